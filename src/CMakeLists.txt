@@ -1,0 +1,15 @@
+# Each folder is one library, which links only to the folders that it may use.
+function(unhitch_folder name type)
+    cmake_parse_arguments(PARSE_ARGV 2 arg "" "" "SOURCES;USES")
+    add_library(uh_${name} ${type} ${arg_SOURCES})
+    target_include_directories(uh_${name} PUBLIC ${PROJECT_SOURCE_DIR}/src
+                                                 ${PROJECT_SOURCE_DIR}/include)
+    target_link_libraries(uh_${name} PUBLIC ${arg_USES})
+endfunction()
+
+add_subdirectory(format)
+add_subdirectory(writer)
+
+if(UNHITCH_TOOLS)
+    add_subdirectory(import)
+endif()

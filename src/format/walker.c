@@ -1,0 +1,216 @@
+#include "format/walker.h"
+
+#include <stdlib.h>
+
+enum {
+    MAX_UNIT_NS = 1000000000
+};
+
+static uint32_t known_site(uint64_t site, uint32_t site_count)
+{
+    return site <= site_count ? (uint32_t)site : 0;
+}
+
+/* Puts the zones that are open at the block's beginning on the stack. */
+static bool resume(uh_walk *walk, const uh_block *block, uh_cursor *open, uint64_t unit_ns,
+                   uint32_t site_count)
+{
+    uint64_t oldest = (uint64_t)block->begin_ns / unit_ns;
+    for (size_t depth = 0; depth < walk->zone_count; depth++) {
+        uint64_t site = uh_take_varint(open);
+        uint64_t age = uh_take_varint(open);
+        uint64_t self = uh_take_varint(open);
+        if (age > oldest || self > age)
+            return false;
+        oldest = age;
+        walk->stack[depth] = (uint32_t)depth;
+        walk->carried_ns[depth] = (int64_t)(self * unit_ns);
+        walk->zones[depth] = (uh_zone){
+            .start_ns = block->begin_ns - (int64_t)(age * unit_ns),
+            .self_ns = walk->carried_ns[depth],
+            .site = known_site(site, site_count),
+            .depth = depth & 0xffffff,
+            .flags = UH_ZONE_RESUMED,
+        };
+    }
+    return !open->failed;
+}
+
+static bool take_note(uh_walk *walk, uh_cursor *records, int64_t time_ns, size_t depth)
+{
+    const uint8_t *first = records->at;
+    uint64_t kind = uh_take_varint(records);
+    uh_take_span(records);
+    if (records->failed ||
+        !uh_grow(&walk->notes, &walk->note_capacity, walk->note_count + 1, sizeof *walk->notes))
+        return false;
+
+    uint32_t zone = depth ? walk->stack[depth - 1] : UH_NO_ZONE;
+    if (kind == UH_NOTE_UNFINISHED && depth)
+        walk->zones[zone].flags |= UH_ZONE_UNFINISHED;
+    else
+        walk->notes[walk->note_count++] =
+            (uh_note){time_ns, zone, {first, (size_t)(records->at - first)}};
+    return true;
+}
+
+/* Runs through the events. The zones still open are left on the stack, their number in `*open`,
+ * and the innermost one has its exclusive time up to the block's end.
+ *
+ * This is the hot loop of every query, which is why all of its state is in local variables. */
+static bool run(uh_walk *walk, const uh_block *block, const uh_columns *columns, uint64_t unit_ns,
+                uint32_t site_count, size_t *open)
+{
+    uh_cursor ops = uh_cursor_over(columns->of[UH_COLUMN_OPS]);
+    uh_cursor begins = uh_cursor_over(columns->of[UH_COLUMN_BEGINS]);
+    uh_cursor ends = uh_cursor_over(columns->of[UH_COLUMN_ENDS]);
+    uh_cursor records = uh_cursor_over(columns->of[UH_COLUMN_RECORDS]);
+    uh_zone *zones = walk->zones;
+    uint32_t *stack = walk->stack;
+    size_t count = walk->zone_count;
+    size_t depth = count;
+    uh_zone outside = {0};
+    uh_zone *top = depth ? &zones[depth - 1] : &outside;
+    uint64_t units_left = (uint64_t)(block->end_ns - block->begin_ns) / unit_ns;
+    int64_t now = block->begin_ns;
+
+    while (uh_cursor_more(&ops)) {
+        uint64_t op = uh_take_varint(&ops);
+        uint64_t units = op == UH_OP_END ? uh_take_varint(&ends) : uh_take_varint(&begins);
+        if (units > units_left)
+            return false;
+        units_left -= units;
+        now += (int64_t)(units * unit_ns);
+        top->self_ns += (int64_t)(units * unit_ns);
+
+        if (op == UH_OP_END) {
+            if (depth == 0)
+                return false;
+            top->end_ns = now;
+            top = --depth ? &zones[stack[depth - 1]] : &outside;
+        } else if (UH_LIKELY(op != UH_OP_NOTE)) {
+            if (begins.failed)
+                return false;
+            top = &zones[count];
+            *top =
+                (uh_zone){now, 0, 0, known_site(op - UH_OP_NOTE, site_count), depth & 0xffffff, 0};
+            stack[depth++] = (uint32_t)count++;
+        } else if (!take_note(walk, &records, now, depth)) {
+            return false;
+        }
+    }
+    top->self_ns += block->end_ns - now;
+    walk->zone_count = count;
+    *open = depth;
+    return !ops.failed && !begins.failed && !ends.failed;
+}
+
+bool uh_walk_block(uh_walk *walk, const uh_block *block, const uh_columns *columns,
+                   uint32_t site_count, bool last)
+{
+    uh_cursor open = uh_cursor_over(columns->of[UH_COLUMN_OPEN]);
+    uint64_t unit_ns = uh_take_varint(&open);
+    uint64_t resumed = uh_take_varint(&open);
+    if (unit_ns == 0 || unit_ns > MAX_UNIT_NS || resumed > UH_MAX_DEPTH)
+        return false;
+
+    /* Each zone that begins takes at least a byte from its column of times. */
+    size_t most = (size_t)resumed + columns->of[UH_COLUMN_BEGINS].size;
+    if (most > (size_t)4 * UH_MAX_BLOCK_ZONES ||
+        !uh_grow(&walk->zones, &walk->zone_capacity, most, sizeof *walk->zones) ||
+        !uh_grow(&walk->stack, &walk->stack_capacity, most, sizeof *walk->stack) ||
+        !uh_grow(&walk->carried_ns, &walk->carried_capacity, resumed, sizeof *walk->carried_ns))
+        return false;
+
+    walk->zone_count = (size_t)resumed;
+    walk->note_count = 0;
+    size_t depth = 0;
+    if (!resume(walk, block, &open, unit_ns, site_count) ||
+        !run(walk, block, columns, unit_ns, site_count, &depth))
+        return false;
+
+    while (depth > 0) {
+        uh_zone *zone = &walk->zones[walk->stack[--depth]];
+        zone->end_ns = block->end_ns;
+        zone->flags |= last ? UH_ZONE_UNFINISHED : UH_ZONE_CONTINUES;
+    }
+    return true;
+}
+
+static bool overlaps(const uh_zone *zone, uh_window window)
+{
+    return zone->start_ns < window.to_ns &&
+           (zone->start_ns >= window.from_ns || zone->end_ns > window.from_ns);
+}
+
+static void cut(uh_zone *zone, uh_window window)
+{
+    bool continues = zone->flags & UH_ZONE_CONTINUES;
+    if (zone->start_ns < window.from_ns) {
+        zone->start_ns = window.from_ns;
+        zone->flags |= UH_ZONE_CLIPPED;
+    }
+    if (zone->end_ns > window.to_ns || (continues && zone->end_ns == window.to_ns)) {
+        zone->end_ns = window.to_ns;
+        zone->flags = (zone->flags & UH_ZONE_RESUMED) | UH_ZONE_CLIPPED;
+    }
+}
+
+/* Drops the notes outside the window, and renumbers the zones of the others to what they will be
+ * once the zones outside it are dropped too. */
+static void clip_notes(uh_walk *walk, uh_window window)
+{
+    uint32_t *renumbered = walk->stack;
+    uint32_t zones_kept = 0;
+    for (size_t i = 0; walk->note_count > 0 && i < walk->zone_count; i++)
+        renumbered[i] = overlaps(&walk->zones[i], window) ? zones_kept++ : UH_NO_ZONE;
+
+    size_t kept = 0;
+    for (size_t i = 0; i < walk->note_count; i++) {
+        uh_note note = walk->notes[i];
+        if (note.zone != UH_NO_ZONE)
+            note.zone = renumbered[note.zone];
+        if (note.time_ns >= window.from_ns && note.time_ns < window.to_ns)
+            walk->notes[kept++] = note;
+    }
+    walk->note_count = kept;
+}
+
+void uh_walk_clip(uh_walk *walk, const uh_block *block, uh_window window,
+                  const int64_t *self_before_ns, size_t open_count)
+{
+    clip_notes(walk, window);
+    size_t kept = 0;
+    for (size_t i = 0; i < walk->zone_count; i++) {
+        uh_zone zone = walk->zones[i];
+        if (!overlaps(&zone, window))
+            continue;
+
+        int64_t carried_ns = 0;
+        if ((zone.flags & UH_ZONE_RESUMED) && block->begin_ns > window.from_ns) {
+            carried_ns = walk->carried_ns[zone.depth];
+            if (zone.start_ns < window.from_ns && zone.depth < open_count)
+                carried_ns -= self_before_ns[zone.depth];
+            carried_ns = uh_min(uh_max(carried_ns, 0), block->begin_ns - window.from_ns);
+        }
+        cut(&zone, window);
+
+        /* Within the block, exclusive time is worked out anew from what is left of the children. */
+        int64_t here_ns = zone.end_ns - uh_max(zone.start_ns, block->begin_ns);
+        zone.self_ns = carried_ns + here_ns;
+        if (zone.depth > 0)
+            walk->zones[walk->stack[zone.depth - 1]].self_ns -= here_ns;
+        walk->stack[zone.depth] = (uint32_t)kept;
+        walk->zones[kept++] = zone;
+    }
+    walk->zone_count = kept;
+}
+
+void uh_walk_free(uh_walk *walk)
+{
+    free(walk->zones);
+    free(walk->notes);
+    free(walk->stack);
+    free(walk->carried_ns);
+    *walk = (uh_walk){0};
+}

@@ -1,0 +1,211 @@
+#include "writer/packer.h"
+
+#include <errno.h>
+#include <stdlib.h>
+
+enum {
+    /* Enough to make a block's fixed costs small, while its zones, once walked, fit in the cache.
+     */
+    BLOCK_EVENTS = 32768,
+    BLOCK_NOTE_BYTES = 512 << 10,
+    EDGE_BATCH = 1024, /* edges for which room is made at once */
+};
+
+typedef struct open_zone {
+    int64_t start;
+    int64_t self;
+    uint32_t site;
+} open_zone;
+
+struct uh_packer {
+    uh_writer *writer;
+    uint32_t unit_ns;
+    bool started;
+    int64_t now;
+
+    /* Entry 0 takes the time outside all zones, so that there always is an innermost entry. */
+    open_zone *stack;
+    size_t stack_capacity;
+    size_t depth;
+
+    /* The block being filled. There is none while the column of open zones is empty. */
+    uh_block block;
+    size_t events_left;
+    uh_buffer columns[UH_COLUMN_ENDS + 1];
+};
+
+static void start_block(uh_packer *packer, int64_t time)
+{
+    /* A block takes over where the last one ended, so that a track's blocks leave no time out. */
+    if (!packer->started)
+        packer->now = time;
+    packer->started = true;
+    packer->block.begin_ns = packer->now * packer->unit_ns;
+
+    /* Deep stacks get long blocks, lest repeating the stack outgrow the events. */
+    packer->events_left = BLOCK_EVENTS + 2 * packer->depth;
+
+    uh_buffer *open = &packer->columns[UH_COLUMN_OPEN];
+    uh_put_varint(open, packer->unit_ns);
+    uh_put_varint(open, packer->depth);
+    for (size_t i = 1; i <= packer->depth; i++) {
+        uh_put_varint(open, packer->stack[i].site);
+        uh_put_varint(open, (uint64_t)(packer->now - packer->stack[i].start));
+        uh_put_varint(open, (uint64_t)packer->stack[i].self);
+    }
+}
+
+static void end_block(uh_packer *packer)
+{
+    uh_columns columns = {0};
+    for (size_t id = 0; id < UH_COUNT(packer->columns); id++) {
+        if (packer->columns[id].failed)
+            uh_writer_fail(packer->writer, ENOMEM);
+        columns.of[id] = uh_buffer_span(&packer->columns[id]);
+        packer->columns[id].size = 0;
+    }
+    packer->block.end_ns = packer->now * packer->unit_ns;
+    if (columns.of[UH_COLUMN_OPEN].size > 0)
+        uh_writer_add_block(packer->writer, packer->block, &columns);
+    packer->block.zones = 0;
+    packer->block.frames = 0;
+    packer->events_left = 0;
+}
+
+/* Sees to it that the block has room for an event. A full block is ended only now, so that the
+ * latest event is always in the block being filled. */
+static void make_room(uh_packer *packer, int64_t time)
+{
+    if (packer->events_left == 0 || packer->columns[UH_COLUMN_RECORDS].size >= BLOCK_NOTE_BYTES) {
+        end_block(packer);
+        start_block(packer, time);
+    }
+}
+
+/* The hot loop of recording. Its state is in local variables because, for all the compiler knows,
+ * each byte stored could change the packer. */
+static bool pack(uh_packer *packer, const uh_edge *edges, size_t count)
+{
+    uh_buffer *columns = packer->columns;
+    uint8_t *ops = uh_buffer_reserve(&columns[UH_COLUMN_OPS], count * UH_VARINT_MAX);
+    uint8_t *begins = uh_buffer_reserve(&columns[UH_COLUMN_BEGINS], count * UH_VARINT_MAX);
+    uint8_t *ends = uh_buffer_reserve(&columns[UH_COLUMN_ENDS], count * UH_VARINT_MAX);
+    if (!ops || !begins || !ends ||
+        !uh_grow(&packer->stack, &packer->stack_capacity, packer->depth + count + 1,
+                 sizeof *packer->stack))
+        return false;
+
+    open_zone *top = &packer->stack[packer->depth];
+    int64_t now = packer->now;
+    for (size_t i = 0; i < count; i++) {
+        uh_edge edge = edges[i];
+        int64_t elapsed = edge.time - now;
+        now = edge.time;
+        if (edge.op == UH_OP_END) {
+            *ops++ = UH_OP_END;
+            ends = uh_store_varint(ends, (uint64_t)elapsed);
+            top--;
+        } else {
+            ops = uh_store_varint(ops, edge.op);
+            begins = uh_store_varint(begins, (uint64_t)elapsed);
+            top->self += elapsed;
+            *++top = (open_zone){now, 0, edge.op - UH_OP_NOTE};
+        }
+    }
+
+    size_t depth = (size_t)(top - packer->stack);
+    packer->block.zones += (uint32_t)((count + depth - packer->depth) / 2);
+    packer->depth = depth;
+    packer->now = now;
+    packer->events_left -= count;
+    columns[UH_COLUMN_OPS].size = (size_t)(ops - columns[UH_COLUMN_OPS].data);
+    columns[UH_COLUMN_BEGINS].size = (size_t)(begins - columns[UH_COLUMN_BEGINS].data);
+    columns[UH_COLUMN_ENDS].size = (size_t)(ends - columns[UH_COLUMN_ENDS].data);
+    return true;
+}
+
+uh_packer *uh_packer_new(uh_writer *writer, uint32_t track, uint32_t unit_ns)
+{
+    uh_packer *packer = calloc(1, sizeof *packer);
+    if (!packer || !uh_grow(&packer->stack, &packer->stack_capacity, 1, sizeof *packer->stack)) {
+        free(packer);
+        uh_writer_fail(writer, ENOMEM);
+        return NULL;
+    }
+    packer->writer = writer;
+    packer->unit_ns = unit_ns;
+    packer->block = (uh_block){.kind = UH_BLOCK_EVENTS, .track = track};
+    return packer;
+}
+
+void uh_packer_add_edges(uh_packer *packer, const uh_edge *edges, size_t count)
+{
+    while (count > 0 && !uh_writer_error(packer->writer)) {
+        make_room(packer, edges->time);
+        size_t batch = count < EDGE_BATCH ? count : EDGE_BATCH;
+        if (batch > packer->events_left)
+            batch = packer->events_left;
+        if (!pack(packer, edges, batch))
+            uh_writer_fail(packer->writer, ENOMEM);
+        edges += batch;
+        count -= batch;
+    }
+}
+
+void uh_packer_begin(uh_packer *packer, int64_t time, uint32_t site, uh_site_kind kind)
+{
+    uh_packer_add_edges(packer, &(uh_edge){time, uh_op_begin(site)}, 1);
+    packer->block.frames += kind == UH_SITE_FRAME;
+    packer->block.zones -= kind == UH_SITE_PROFILER;
+}
+
+void uh_packer_end(uh_packer *packer, int64_t time, bool unfinished)
+{
+    if (unfinished) {
+        /* The note must be in the block that has the end, even if that makes the block longer. */
+        make_room(packer, time);
+        packer->events_left++;
+        uh_packer_note(packer, time, &(uh_record){.kind = UH_NOTE_UNFINISHED});
+        if (!uh_writer_error(packer->writer) && !pack(packer, &(uh_edge){time, UH_OP_END}, 1))
+            uh_writer_fail(packer->writer, ENOMEM);
+    } else {
+        uh_packer_add_edges(packer, &(uh_edge){time, UH_OP_END}, 1);
+    }
+}
+
+void uh_packer_note(uh_packer *packer, int64_t time, const uh_record *note)
+{
+    make_room(packer, time);
+    uh_put_varint(&packer->columns[UH_COLUMN_OPS], UH_OP_NOTE);
+    uh_put_varint(&packer->columns[UH_COLUMN_BEGINS], (uint64_t)(time - packer->now));
+    uh_put_record(&packer->columns[UH_COLUMN_RECORDS], note);
+    packer->stack[packer->depth].self += time - packer->now;
+    packer->now = time;
+    packer->events_left--;
+}
+
+void uh_packer_flush(uh_packer *packer)
+{
+    end_block(packer);
+    for (size_t id = 0; id < UH_COUNT(packer->columns); id++)
+        uh_buffer_free(&packer->columns[id]);
+
+    size_t needed = packer->depth + 1;
+    open_zone *stack = realloc(packer->stack, needed * sizeof *stack);
+    if (stack) {
+        packer->stack = stack;
+        packer->stack_capacity = needed;
+    }
+}
+
+void uh_packer_close(uh_packer *packer, int64_t time)
+{
+    if (packer->depth > 0 && time > packer->now) {
+        if (packer->columns[UH_COLUMN_OPEN].size == 0)
+            start_block(packer, time);
+        packer->now = time;
+    }
+    uh_packer_flush(packer);
+    free(packer->stack);
+    free(packer);
+}
