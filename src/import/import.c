@@ -1,12 +1,36 @@
 #include "import/import.h"
 
+#include "import/chrome/chrome.h"
 #include "import/error.h"
+
+typedef struct importer {
+    bool (*recognises)(uh_span head);
+    bool (*import)(uh_input *input, uh_writer *writer, const uh_import_options *options,
+                   GError **error);
+} importer;
+
+static const importer importers[] = {
+    {uh_chrome_recognises, uh_chrome_import},
+};
+
+/* Windows PowerShell writes this when output is redirected to a file. */
+static bool is_utf16(uh_span head)
+{
+    return head.size >= 2 &&
+           (memcmp(head.data, "\xff\xfe", 2) == 0 || memcmp(head.data, "\xfe\xff", 2) == 0);
+}
 
 bool uh_import(uh_input *input, uh_writer *writer, const uh_import_options *options, GError **error)
 {
-    (void)writer;
-    (void)options;
-    if (uh_input_head(input).size == 0)
+    uh_span head = uh_input_head(input);
+    if (head.size == 0)
         return uh_import_fail(error, "the file is empty");
-    return uh_import_fail(error, "not a trace of a known format");
+    for (size_t i = 0; i < UH_COUNT(importers); i++) {
+        if (importers[i].recognises(head))
+            return importers[i].import(input, writer, options, error);
+    }
+    if (is_utf16(head))
+        return uh_import_fail(error, "the file is UTF-16 text; save it as UTF-8");
+    return uh_import_fail(error, "not a trace: expected an unhitch trace or Chrome trace JSON, "
+                                 "plain or gzipped");
 }

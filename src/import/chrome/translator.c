@@ -1,0 +1,240 @@
+#include "import/chrome/translator.h"
+
+#include "import/chrome/envelope.h"
+#include "import/chrome/notes.h"
+#include "import/error.h"
+
+#include <inttypes.h>
+
+typedef struct batch_mark {
+    size_t count;
+    size_t notes_size;
+} batch_mark;
+
+struct uh_translator {
+    const uh_chrome_sink *sink;
+    uh_names names;
+    uh_notes notes;
+    uh_batch edges;
+    uh_batch zones;
+
+    /* The latest scan. */
+    uh_chunk chunk;
+    uh_json json;
+    uh_chrome_totals totals;
+    GPtrArray *deferred; /* the start of each event that must wait for the commit */
+    batch_mark edges_before;
+    batch_mark zones_before;
+};
+
+uh_translator *uh_translator_new(const uh_chrome_sink *sink)
+{
+    uh_translator *t = g_new0(uh_translator, 1);
+    t->sink = sink;
+    t->edges.sorter = sink->edges;
+    t->zones.sorter = sink->zones;
+    t->deferred = g_ptr_array_new();
+    uh_notes_init(&t->notes);
+    return t;
+}
+
+void uh_translator_free(uh_translator *t)
+{
+    uh_names_free(&t->names);
+    uh_notes_free(&t->notes);
+    uh_batch_free(&t->edges);
+    uh_batch_free(&t->zones);
+    g_ptr_array_unref(t->deferred);
+    g_free(t);
+}
+
+static bool time_fits(int64_t ns, GError **error)
+{
+    return (ns > -UH_MAX_TIME && ns < UH_MAX_TIME) ||
+           uh_import_fail(error, "a time is over 146 years from zero, which is the limit; "
+                                 "\"ts\" and \"dur\" are in microseconds");
+}
+
+static bool add_zone_event(uh_translator *t, const uh_chrome_event *event, uh_item item,
+                           GError **error)
+{
+    item.site = item.kind == UH_ITEM_END ? uh_names_text(&t->names, event, error)
+                                         : uh_names_zone_site(&t->names, event, error);
+    if (!item.site || !(t->sink->zones_only || uh_notes_add_arguments(&t->notes, event, error)))
+        return false;
+    uh_batch *batch = item.kind == UH_ITEM_ZONE ? &t->zones : &t->edges;
+    uh_batch_add(batch, item, uh_buffer_span(&t->notes.records));
+    return true;
+}
+
+static bool add_complete_event(uh_translator *t, const uh_chrome_event *event, uh_item *item,
+                               GError **error)
+{
+    int64_t duration = uh_chrome_time(event->of[UH_MEMBER_DUR]);
+    if (duration < 0) {
+        t->totals.bad_events++;
+        return true;
+    }
+    item->kind = UH_ITEM_ZONE;
+    item->end_ns += duration;
+    return time_fits(duration, error) && time_fits(item->end_ns, error) &&
+           add_zone_event(t, event, *item, error);
+}
+
+static bool add_moment(uh_translator *t, const uh_chrome_event *event, char phase, uh_item item,
+                       GError **error)
+{
+    if (t->sink->zones_only)
+        return true;
+    if (phase == 'C' ? !uh_notes_add_counters(&t->notes, event, &t->names, error)
+                     : !uh_notes_add_message(&t->notes, event, error))
+        return false;
+    item.kind = UH_ITEM_MOMENT;
+    uh_batch_add(&t->zones, item, uh_buffer_span(&t->notes.records));
+    return true;
+}
+
+static bool add_timed_event(uh_translator *t, const uh_chrome_event *event, char phase,
+                            uh_item *item, GError **error)
+{
+    t->notes.records.size = 0;
+    switch (phase) {
+    case 'X':
+        return add_complete_event(t, event, item, error);
+    case 'B':
+    case 'E':
+        item->kind = phase == 'B' ? UH_ITEM_BEGIN : UH_ITEM_END;
+        return add_zone_event(t, event, *item, error);
+    case 'C':
+    case 'i':
+    case 'I':
+    case 'R':
+        return add_moment(t, event, phase, *item, error);
+    default:
+        t->totals.not_imported++;
+        return true;
+    }
+}
+
+/* Returns false, having had no effect, if the event needs the catalog or is past a limit. */
+static bool translate(uh_translator *t, const uh_chrome_event *event, char phase, uint64_t offset,
+                      GError **error)
+{
+    if (phase == 'M')
+        return uh_names_learn(&t->names, event, error);
+    int64_t time = uh_chrome_time(event->of[UH_MEMBER_TS]);
+    if (time == UH_NOT_A_TIME) {
+        t->totals.bad_events++;
+        return true;
+    }
+
+    uh_item item = {.start_ns = time, .end_ns = time, .order = offset};
+    if (!time_fits(time, error) || !(item.track = uh_names_track(&t->names, event, error)) ||
+        !add_timed_event(t, event, phase, &item, error))
+        return false;
+    bool finer_than_us = time % 1000 != 0 || item.end_ns % 1000 != 0;
+    uh_extent_include(&t->totals.extent, (uh_extent){time, item.end_ns, finer_than_us});
+    return true;
+}
+
+static uint64_t offset_of(const uh_translator *t, const uint8_t *at)
+{
+    return t->chunk.offset + (uint64_t)(at - t->chunk.data);
+}
+
+static const uint8_t *scan_object(uh_translator *t, const uint8_t *at)
+{
+    uh_chrome_event event;
+    const uint8_t *next = uh_chrome_scan_event(&t->json, at, &event);
+    if (!next)
+        return NULL;
+
+    char phase = uh_chrome_phase(event.of[UH_MEMBER_PH]);
+    if (phase) {
+        t->totals.events++;
+        if (!translate(t, &event, phase, offset_of(t, at), NULL))
+            g_ptr_array_add(t->deferred, (void *)at);
+    } else if (*uh_json_skip_space(at + 1) != '}') {
+        /* An empty object is no fault: many writers put one first, to make their commas easy. */
+        t->totals.other_values++;
+    }
+    return next;
+}
+
+static const uint8_t *scan_other_value(uh_translator *t, const uint8_t *at)
+{
+    const uint8_t *next = uh_json_skip_value(&t->json, at);
+    if (next == t->json.end)
+        return uh_json_fail(&t->json, next, "a number may go on in the next chunk");
+    t->totals.other_values += next != NULL;
+    return next;
+}
+
+uh_scan uh_translator_scan(uh_translator *t, uh_chunk chunk)
+{
+    t->chunk = chunk;
+    t->json = uh_json_over(chunk.data, chunk.size);
+    t->totals = (uh_chrome_totals){.extent = UH_NO_EXTENT};
+    t->edges_before = (batch_mark){t->edges.count, t->edges.notes.size};
+    t->zones_before = (batch_mark){t->zones.count, t->zones.notes.size};
+    g_ptr_array_set_size(t->deferred, 0);
+
+    const uint8_t *at = chunk.data;
+    for (const uint8_t *next = at; next;) {
+        for (at = next; uh_is_separator(*at);)
+            at++;
+        if (*at == ']')
+            return (uh_scan){UH_SCAN_CLOSED, (size_t)(at + 1 - chunk.data), NULL};
+        next = *at == '{' ? scan_object(t, at) : scan_other_value(t, at);
+    }
+    if (uh_json_cut(&t->json))
+        return (uh_scan){UH_SCAN_MORE, (size_t)(at - chunk.data), NULL};
+    return (uh_scan){UH_SCAN_MALFORMED, (size_t)(t->json.failed_at - chunk.data), t->json.problem};
+}
+
+static void rewind_batch(uh_batch *batch, batch_mark mark)
+{
+    batch->count = mark.count;
+    batch->notes.size = mark.notes_size;
+}
+
+void uh_translator_discard(uh_translator *t)
+{
+    rewind_batch(&t->edges, t->edges_before);
+    rewind_batch(&t->zones, t->zones_before);
+}
+
+static bool translate_deferred(uh_translator *t, GError **error)
+{
+    for (guint i = 0; i < t->deferred->len; i++) {
+        const uint8_t *at = t->deferred->pdata[i];
+        uh_chrome_event event;
+        uh_chrome_scan_event(&t->json, at, &event);
+        uint64_t offset = offset_of(t, at);
+        if (!translate(t, &event, uh_chrome_phase(event.of[UH_MEMBER_PH]), offset, error)) {
+            g_prefix_error(error, "the event at byte %" PRIu64 ": ", offset);
+            return false;
+        }
+    }
+    return true;
+}
+
+bool uh_translator_commit(uh_translator *t, uh_chrome_totals *totals, GError **error)
+{
+    t->names.catalog = t->sink->catalog;
+    bool translated = translate_deferred(t, error);
+    t->names.catalog = NULL;
+
+    uh_extent_include(&totals->extent, t->totals.extent);
+    totals->events += t->totals.events;
+    totals->other_values += t->totals.other_values;
+    totals->bad_events += t->totals.bad_events;
+    totals->not_imported += t->totals.not_imported;
+    return translated;
+}
+
+bool uh_translator_spill(uh_translator *t, bool all, GError **error)
+{
+    bool (*spill)(uh_batch *, GError **) = all ? uh_batch_spill : uh_batch_spill_if_full;
+    return spill(&t->edges, error) && spill(&t->zones, error);
+}
