@@ -9,7 +9,11 @@ endfunction()
 
 add_subdirectory(format)
 add_subdirectory(writer)
+add_subdirectory(drain)
 
 if(UNHITCH_TOOLS)
+    add_subdirectory(reader)
     add_subdirectory(import)
+    add_subdirectory(query)
+    add_subdirectory(cli)
 endif()

@@ -139,8 +139,7 @@ bool uh_walk_block(uh_walk *walk, const uh_block *block, const uh_columns *colum
 
 static bool overlaps(const uh_zone *zone, uh_window window)
 {
-    return zone->start_ns < window.to_ns &&
-           (zone->start_ns >= window.from_ns || zone->end_ns > window.from_ns);
+    return uh_overlaps(window, zone->start_ns, zone->end_ns);
 }
 
 static void cut(uh_zone *zone, uh_window window)

@@ -39,6 +39,12 @@ typedef struct uh_window {
 
 #define UH_ALL_TIME ((uh_window){0, UH_MAX_TIME})
 
+/* What only touches a window does not overlap it, but an instant at its start does. */
+static inline bool uh_overlaps(uh_window window, int64_t start_ns, int64_t end_ns)
+{
+    return start_ns < window.to_ns && (start_ns >= window.from_ns || end_ns > window.from_ns);
+}
+
 typedef struct uh_walk {
     uh_zone *zones; /* in order of beginning, so a zone's ancestors all come before it */
     size_t zone_count;

@@ -1,0 +1,9 @@
+unhitch_folder(cli STATIC
+    SOURCES ask.c convert.c destination.c grid.c options.c output.c render_csv.c
+            render_json.c render_text.c source.c terminal.c
+    USES uh_import uh_query PkgConfig::jansson)
+
+add_executable(unhitch_cli main.c)
+set_target_properties(unhitch_cli PROPERTIES OUTPUT_NAME unhitch)
+target_compile_definitions(unhitch_cli PRIVATE UH_VERSION="${PROJECT_VERSION}")
+target_link_libraries(unhitch_cli PRIVATE uh_cli)

@@ -1,0 +1,66 @@
+/* `unhitch convert`: any readable trace to a packed and indexed one of ours. */
+#include "cli/commands.h"
+#include "cli/destination.h"
+#include "cli/options.h"
+#include "cli/source.h"
+#include "cli/terminal.h"
+
+static bool fill(uh_destination *destination, const char *input, GError **error)
+{
+    bool copied = uh_source_copy(input, destination->writer, error);
+    uh_progress_title(NULL);
+    if (uh_writer_error(destination->writer)) {
+        g_clear_error(error);
+        return uh_destination_failed(destination, uh_writer_error(destination->writer), error);
+    }
+    return copied && uh_destination_publish(destination, error);
+}
+
+static bool convert(const char *input, const char *output, bool force, GError **error)
+{
+    if (!output) {
+        g_set_error_literal(error, G_OPTION_ERROR, G_OPTION_ERROR_FAILED,
+                            "convert needs -o FILE, the trace to write");
+        return false;
+    }
+    uh_destination destination;
+    bool done =
+        uh_destination_open(&destination, output, force, error) && fill(&destination, input, error);
+    uh_destination_close(&destination);
+    return done;
+}
+
+static int run(char **arguments)
+{
+    g_autofree char *output = NULL;
+    g_autofree char *format = NULL;
+    gboolean force = FALSE;
+    const GOptionEntry options[] = {
+        {"output", 'o', 0, G_OPTION_ARG_FILENAME, &output, "The trace to write", "FILE"},
+        {"force", 0, 0, G_OPTION_ARG_NONE, &force, "Replace FILE if it exists", NULL},
+        uh_format_option(&format),
+        {0},
+    };
+    uh_usage usage = {uh_command_convert.name, "TRACE -o FILE", uh_command_convert.summary, options,
+                      false};
+
+    GError *error = NULL;
+    g_auto(GStrv) operands = uh_parse_arguments(&usage, arguments, &error);
+    bool understood = operands && uh_expect_one_trace(&usage, operands, &error);
+    uh_renderer *render = understood ? uh_renderer_named(format, &error) : NULL;
+    if (!render || !convert(operands[0], output, force, &error))
+        return uh_fail(error);
+
+    /* What was written is read back and described, unless it went down a pipe. */
+    if (!g_file_test(output, G_FILE_TEST_IS_REGULAR))
+        return UH_EXIT_FINE;
+    uh_request request = uh_request_default();
+    g_autofree char *path = g_canonicalize_filename(output, NULL);
+    return uh_print_report(&uh_query_info, path, &request, render);
+}
+
+const uh_command uh_command_convert = {
+    "convert",
+    "Write a trace of any supported format as a packed, indexed .unhitch file",
+    run,
+};

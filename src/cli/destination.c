@@ -1,0 +1,101 @@
+#include "cli/destination.h"
+
+#include "reader/codec.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <limits.h>
+#include <signal.h>
+#include <stdio.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+static char draft_to_remove[PATH_MAX];
+
+static void remove_draft_and_die(int number)
+{
+    unlink(draft_to_remove);
+    signal(number, SIG_DFL);
+    raise(number);
+}
+
+static void remove_on_signal(const char *draft)
+{
+    static const int fatal[] = {SIGINT, SIGTERM, SIGHUP};
+    g_strlcpy(draft_to_remove, draft, sizeof draft_to_remove);
+    for (size_t i = 0; i < UH_COUNT(fatal); i++) {
+        if (signal(fatal[i], remove_draft_and_die) == SIG_IGN)
+            signal(fatal[i], SIG_IGN);
+    }
+}
+
+bool uh_destination_failed(const uh_destination *destination, int number, GError **error)
+{
+    g_set_error(error, G_FILE_ERROR, (gint)g_file_error_from_errno(number), "cannot write %s: %s",
+                destination->path,
+                number == EEXIST ? "it exists; --force replaces it" : g_strerror(number));
+    return false;
+}
+
+static int open_file(uh_destination *destination)
+{
+    struct stat status;
+    if (stat(destination->path, &status) == 0) {
+        /* A device or a pipe is written to, never replaced. */
+        if (!S_ISREG(status.st_mode))
+            return open(destination->path, O_WRONLY | O_CLOEXEC | O_NOCTTY);
+        errno = EEXIST;
+        if (!destination->replace)
+            return -1;
+    }
+    g_autofree char *folder = g_path_get_dirname(destination->path);
+    g_autofree char *draft = g_build_filename(folder, ".unhitch-XXXXXX", NULL);
+    int fd = g_mkstemp_full(draft, O_WRONLY | O_CLOEXEC, 0666);
+    if (fd >= 0) {
+        remove_on_signal(draft);
+        destination->draft = g_steal_pointer(&draft);
+    }
+    return fd;
+}
+
+bool uh_destination_open(uh_destination *destination, const char *path, bool replace,
+                         GError **error)
+{
+    *destination = (uh_destination){.path = path, .replace = replace, .file.fd = -1};
+    int fd = open_file(destination);
+    if (fd < 0)
+        return uh_destination_failed(destination, errno, error);
+    destination->compressor = uh_compressor_new();
+    destination->writer =
+        uh_writer_new(uh_file_sink_over(&destination->file, fd), destination->compressor);
+    return destination->writer || uh_destination_failed(destination, ENOMEM, error);
+}
+
+bool uh_destination_publish(uh_destination *destination, GError **error)
+{
+    if (!destination->draft)
+        return true;
+    /* The name is claimed first, as a file may have appeared since it was found free. Renaming
+     * without replacing would do that in one step, but not on every file system. */
+    if (!destination->replace) {
+        int claim = open(destination->path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
+        if (claim < 0)
+            return uh_destination_failed(destination, errno, error);
+        close(claim);
+    }
+    if (rename(destination->draft, destination->path) != 0)
+        return uh_destination_failed(destination, errno, error);
+    g_clear_pointer(&destination->draft, g_free);
+    return true;
+}
+
+void uh_destination_close(uh_destination *destination)
+{
+    uh_writer_free(destination->writer);
+    uh_compressor_free(destination->compressor);
+    if (destination->file.fd >= 0)
+        close(destination->file.fd);
+    if (destination->draft)
+        unlink(destination->draft);
+    g_free(destination->draft);
+}

@@ -1,0 +1,72 @@
+/* A report's main rows as CSV. */
+#include "cli/grid.h"
+#include "cli/output.h"
+#include "cli/render.h"
+#include "cli/terminal.h"
+
+#include <unistd.h>
+
+typedef void text_appender(GString *out, const char *text);
+
+static void append_quoted(GString *out, const GString *text)
+{
+    /* A spreadsheet runs a cell that starts like a formula, unless an apostrophe comes first. */
+    bool like_formula = text->str[0] && strchr("=+-@\t\r", text->str[0]);
+    bool quoted = like_formula || strcspn(text->str, ",;\"\r\n\t") < text->len;
+    if (quoted)
+        g_string_append(out, like_formula ? "\"'" : "\"");
+    for (size_t i = 0; i < text->len; i++) {
+        if (text->str[i] == '"')
+            g_string_append_c(out, '"');
+        g_string_append_c(out, text->str[i]);
+    }
+    if (quoted)
+        g_string_append_c(out, '"');
+}
+
+static void append_cell(GString *out, const uh_field *field, const void *value,
+                        text_appender *append)
+{
+    if (field->type == UH_FIELD_TEXT || field->type == UH_FIELD_PATH) {
+        g_autoptr(GString) text = g_string_new(NULL);
+        if (field->type == UH_FIELD_TEXT)
+            append(text, value);
+        else
+            uh_append_path(text, value, append);
+        append_quoted(out, text);
+    } else if (field->type == UH_FIELD_FLAG) {
+        g_string_append(out, *(const bool *)value ? "true" : "false");
+    } else {
+        uh_append_integer(out, *(const int64_t *)value);
+    }
+}
+
+void uh_render_csv(const uh_query *query, const uh_report *report, int64_t top)
+{
+    const uh_field *table =
+        query->main_rows ? uh_field_named(query->fields, query->main_rows) : NULL;
+    const uh_rows *rows =
+        table ? uh_field_in(report->answer, table) : &(uh_rows){report->answer, 1, 0};
+    size_t count = table ? uh_rows_to_print(table, rows, top) : 1;
+    uh_grid grid = uh_grid_of(table ? table->fields : query->fields, false, table != NULL);
+    text_appender *append = isatty(STDOUT_FILENO) ? uh_append_printable : uh_append_plain;
+
+    g_autoptr(GString) out = g_string_new(NULL);
+    for (size_t column = 0; column < grid.count; column++) {
+        g_string_append(out, grid.columns[column]->key);
+        g_string_append_c(out, column + 1 < grid.count ? ',' : '\n');
+    }
+    for (size_t i = 0; i < count; i++) {
+        const void *row = uh_row_at(rows, i);
+        for (size_t line = 0; line < uh_grid_lines(&grid, row); line++) {
+            for (size_t column = 0; column < grid.count; column++) {
+                const void *value = uh_grid_cell(&grid, row, line, column);
+                if (value)
+                    append_cell(out, grid.columns[column], value, append);
+                g_string_append_c(out, column + 1 < grid.count ? ',' : '\n');
+            }
+        }
+        uh_emit(out, false);
+    }
+    uh_emit(out, true);
+}

@@ -1,0 +1,108 @@
+#include "cli/terminal.h"
+
+#include "reader/trace.h"
+
+#include <unistd.h>
+
+enum {
+    PROGRESS_DELAY_US = 300000,
+    PROGRESS_PERIOD_US = 100000
+};
+
+static struct {
+    GMutex lock;
+    const char *title; /* NULL unless there is work, and a terminal to show it on */
+    gint64 started_us;
+    gint64 due_us;
+    bool shown;
+} progress;
+
+/* Controls, and the marks that reorder text from right to left. */
+static bool is_obeyed(gunichar c)
+{
+    return g_unichar_iscntrl(c) || (c >= 0x2028 && c <= 0x202e) || (c >= 0x2066 && c <= 0x2069);
+}
+
+void uh_append_printable(GString *out, const char *text)
+{
+    while (*text) {
+        gunichar c = g_utf8_get_char_validated(text, -1);
+        if (g_str_has_prefix(text, UH_TEXT_NUL)) {
+            g_string_append(out, "\\x00");
+            text += strlen(UH_TEXT_NUL);
+        } else if (!g_unichar_validate(c)) {
+            g_string_append_printf(out, "\\x%02x", (unsigned char)*text++);
+        } else {
+            if (is_obeyed(c))
+                g_string_append_printf(out, c < 0x80 ? "\\x%02x" : "\\u%04x", c);
+            else
+                g_string_append_unichar(out, c);
+            text = g_utf8_next_char(text);
+        }
+    }
+}
+
+static bool is_capable_terminal(FILE *stream)
+{
+    return isatty(fileno(stream)) && g_strcmp0(g_getenv("TERM"), "dumb") != 0;
+}
+
+bool uh_has_colour(FILE *stream)
+{
+    const char *refusal = g_getenv("NO_COLOR");
+    return is_capable_terminal(stream) && !(refusal && *refusal);
+}
+
+static void erase_progress(void)
+{
+    if (progress.shown)
+        fputs("\r\x1b[K", stderr);
+    progress.shown = false;
+}
+
+void uh_say(const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    g_autofree char *text = g_strdup_vprintf(format, arguments);
+    va_end(arguments);
+
+    g_autoptr(GString) line = g_string_new("unhitch: ");
+    uh_append_printable(line, text);
+    erase_progress();
+    fprintf(stderr, "%s\n", line->str);
+}
+
+int uh_fail(GError *error)
+{
+    uh_say("%s", error->message);
+    g_error_free(error);
+    return UH_EXIT_BAD_INPUT;
+}
+
+void uh_progress_title(const char *title)
+{
+    erase_progress();
+    progress.title = is_capable_terminal(stderr) ? title : NULL;
+    if (progress.started_us == 0) {
+        progress.started_us = g_get_monotonic_time();
+        progress.due_us = progress.started_us + PROGRESS_DELAY_US;
+    }
+}
+
+void uh_progress(double done)
+{
+    if (!progress.title || !g_mutex_trylock(&progress.lock))
+        return;
+    gint64 now_us = g_get_monotonic_time();
+    if (now_us >= progress.due_us) {
+        progress.due_us = now_us + PROGRESS_PERIOD_US;
+        progress.shown = true;
+        if (done < 0)
+            fprintf(stderr, "\r%s: %.1f s\x1b[K", progress.title,
+                    (double)(now_us - progress.started_us) / G_USEC_PER_SEC);
+        else
+            fprintf(stderr, "\r%s: %.0f%%\x1b[K", progress.title, 100 * done);
+    }
+    g_mutex_unlock(&progress.lock);
+}

@@ -1,0 +1,35 @@
+/* Talking to the person at the terminal: safe text, messages and progress. */
+#ifndef UH_CLI_TERMINAL_H
+#define UH_CLI_TERMINAL_H
+
+#include <glib.h>
+#include <stdbool.h>
+#include <stdio.h>
+
+enum {
+    UH_EXIT_FINE = 0,
+    UH_EXIT_BAD_INPUT = 2
+};
+
+/* Appends text so that it can only be read: what a terminal would obey becomes an escape like \x1b.
+ */
+void uh_append_printable(GString *out, const char *text);
+
+/* Whether output to this stream may use colour. */
+bool uh_has_colour(FILE *stream);
+
+/* Prints "unhitch: " and a line of printable text on standard error. Main thread only. */
+void uh_say(const char *format, ...) G_GNUC_PRINTF(1, 2);
+
+/* Says the error and frees it. Returns UH_EXIT_BAD_INPUT. */
+int uh_fail(GError *error);
+
+/* Names the work that uh_progress reports on, or with NULL ends it. Only while no other thread
+ * runs. */
+void uh_progress_title(const char *title);
+
+/* Shows the share that is done, or only the time if it is negative, once the work has taken a
+ * while and if standard error is a terminal. Any thread. */
+void uh_progress(double done);
+
+#endif

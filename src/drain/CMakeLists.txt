@@ -1,0 +1,1 @@
+unhitch_folder(drain STATIC SOURCES spike_rule.c USES uh_writer)

@@ -1,0 +1,107 @@
+#include "query/caveats.h"
+
+#include "query/units.h"
+
+#include <inttypes.h>
+
+enum {
+    LISTED = 5
+}; /* warnings of one kind, before the rest are only counted */
+
+const char *uh_gap_reason_text(uh_gap_reason reason)
+{
+    static const char *const texts[] = {
+        [UH_GAP_DROPPED] = "the recorder had to drop them",
+        [UH_GAP_SCRIBBLED] = "the program wrote over the recorder's memory",
+        [UH_GAP_DAMAGED] = "the file is damaged",
+    };
+    return texts[reason];
+}
+
+const char *uh_anomaly_text(uh_tally_kind kind)
+{
+    static const char *const texts[UH_TALLY_WAIT + 1] = {
+        [UH_TALLY_STRAY_END] = "an end matched no open zone, and was ignored",
+        [UH_TALLY_MISSING_END] = "a zone was never ended, and ends with the scope around it",
+        [UH_TALLY_TOO_DEEP] = "a zone was nested too deeply, and was left out",
+        [UH_TALLY_CLOCK_REVERSE] = "the clock went backward, and was held still",
+        [UH_TALLY_BAD_EVENT] = "an event had no usable time, and was left out",
+    };
+    return texts[kind];
+}
+
+int64_t uh_tally_total(const uh_trace *trace, uh_tally_kind kind)
+{
+    int64_t total = 0;
+    for (guint i = 0; i < trace->tallies->len; i++) {
+        const uh_tally *tally = &g_array_index(trace->tallies, uh_tally, i);
+        if (tally->kind == kind)
+            total = uh_add_amounts(total, tally->amount);
+    }
+    return total;
+}
+
+int64_t uh_anomaly_total(const uh_trace *trace)
+{
+    int64_t total = 0;
+    for (uh_tally_kind kind = 0; kind <= UH_TALLY_WAIT; kind++) {
+        if (uh_anomaly_text(kind))
+            total = uh_add_amounts(total, uh_tally_total(trace, kind));
+    }
+    return total;
+}
+
+static void warn_of_file(const uh_trace *trace, uh_report *report)
+{
+    const GArray *holes = trace->contents.holes;
+    for (guint i = 0; i < MIN(holes->len, LISTED); i++) {
+        const uh_hole *hole = &g_array_index(holes, uh_hole, i);
+        bool cut = !trace->contents.has_end && hole->offset + hole->size == trace->size;
+        uh_report_warn(report, "%s at offset %" PRIu64 " of the file: %s left out",
+                       cut ? "a block is cut off" : "there is damage", hole->offset,
+                       uh_show_bytes((int64_t)hole->size).text);
+    }
+    if (holes->len > LISTED)
+        uh_report_warn(report, "the file is damaged in %u more places", holes->len - LISTED);
+
+    if (!trace->contents.has_end)
+        uh_report_warn(report,
+                       "the trace is incomplete: it was cut short, or is still being written. All "
+                       "after %s is missing, and for some threads a little before",
+                       uh_show_time(trace->duration_ns).text);
+    else if (!trace->finished)
+        uh_report_warn(report, "the trace is incomplete: its source was cut short or damaged");
+}
+
+static void warn_of_gaps(const uh_question *question)
+{
+    const uh_trace *trace = question->trace;
+    uh_window window = question->request->window;
+    guint found = 0;
+    for (guint i = 0; i < trace->gaps->len; i++) {
+        const uh_gap *gap = &g_array_index(trace->gaps, uh_gap, i);
+        bool concerns = (gap->track == 0 || question->tracks[gap->track]) &&
+                        gap->begin_ns < window.to_ns && gap->end_ns >= window.from_ns;
+        if (!concerns || ++found > LISTED)
+            continue;
+        uh_report_warn(question->report, "%s%sevents of %s are missing from %s to %s: %s",
+                       gap->events ? uh_show_count(gap->events).text : "", gap->events ? " " : "",
+                       gap->track ? uh_track_at(trace, (size_t)gap->track)->name : "some thread",
+                       uh_show_time(gap->begin_ns).text, uh_show_time(gap->end_ns).text,
+                       uh_gap_reason_text((uh_gap_reason)gap->reason));
+    }
+    if (found > LISTED)
+        uh_report_warn(question->report, "there are %u more gaps, which `unhitch info` lists",
+                       found - LISTED);
+}
+
+void uh_add_caveats(const uh_question *question)
+{
+    warn_of_file(question->trace, question->report);
+    warn_of_gaps(question);
+    int64_t anomalies = uh_anomaly_total(question->trace);
+    if (anomalies > 0)
+        uh_report_warn(question->report,
+                       "%s event%s had to be repaired or left out; `unhitch info` says where",
+                       uh_show_count(anomalies).text, uh_plural(anomalies));
+}

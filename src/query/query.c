@@ -1,0 +1,22 @@
+#include "query/query.h"
+
+#include "query/caveats.h"
+
+const uh_query *const uh_queries[] = {
+    &uh_query_spikes, &uh_query_frames, &uh_query_stats, &uh_query_info, NULL,
+};
+
+uh_report *uh_query_run(const uh_query *query, uh_trace *trace, const uh_request *request,
+                        GError **error)
+{
+    g_autofree bool *tracks = uh_request_tracks(request, trace, error);
+    if (!tracks)
+        return NULL;
+    g_autoptr(uh_report) report = uh_report_new();
+    uh_question question = {trace, request, tracks, report};
+    report->answer = query->answer(&question, error);
+    if (!report->answer)
+        return NULL;
+    uh_add_caveats(&question);
+    return g_steal_pointer(&report);
+}

@@ -1,0 +1,37 @@
+/* The queries. Each is declared once, and its flags, help and output come from that declaration. */
+#ifndef UH_QUERY_QUERY_H
+#define UH_QUERY_QUERY_H
+
+#include "query/report.h"
+#include "query/request.h"
+
+/* All that a query is given. */
+typedef struct uh_question {
+    uh_trace *trace;
+    const uh_request *request;
+    const bool *tracks; /* by id, those that the request is about */
+    uh_report *report;
+} uh_question;
+
+typedef struct uh_query {
+    const char *name;
+    const char *summary;
+    const uh_parameter *const *parameters; /* ends in NULL */
+    const uh_field *fields;                /* of the answer */
+    const char *main_rows; /* the key of the rows that CSV holds; NULL for the answer itself */
+    bool zones_only;       /* it reads no arguments, counters or messages */
+
+    /* Returns the answer, which the report owns, or NULL with an error. */
+    const void *(*answer)(const uh_question *question, GError **error);
+} uh_query;
+
+extern const uh_query uh_query_info, uh_query_frames, uh_query_spikes, uh_query_stats;
+
+/* All of them, ending in NULL. */
+extern const uh_query *const uh_queries[];
+
+/* Answers, with warnings of all that is missing from the answer. The caller frees the report. */
+uh_report *uh_query_run(const uh_query *query, uh_trace *trace, const uh_request *request,
+                        GError **error);
+
+#endif

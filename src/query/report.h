@@ -1,0 +1,94 @@
+/* What a query answers with: a C struct, and a declaration of its fields from which every output
+ * format is rendered. A report is built and read by one thread, and lasts no longer than its trace.
+ */
+#ifndef UH_QUERY_REPORT_H
+#define UH_QUERY_REPORT_H
+
+#include <glib.h>
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+/* In a field of any numeric type: there is no such figure. */
+#define UH_ABSENT INT64_MIN
+
+typedef enum uh_field_type {
+    UH_FIELD_COUNT,        /* int64_t */
+    UH_FIELD_COUNT_IF_ANY, /* the same, but text leaves a 0 blank */
+    UH_FIELD_NUMBER,       /* int64_t that names something, such as a line, and is shown plain */
+    UH_FIELD_DURATION,     /* int64_t nanoseconds */
+    UH_FIELD_TIME,         /* int64_t nanoseconds since the trace's start */
+    UH_FIELD_BYTES,        /* int64_t */
+    UH_FIELD_BAR,          /* int64_t, drawn in proportion to the largest in its column */
+    UH_FIELD_FLAG,         /* bool */
+    UH_FIELD_TEXT,         /* const char *, as a trace holds texts; NULL if there is none */
+    UH_FIELD_PATH,         /* const char **, ending in NULL */
+    UH_FIELD_GROUP,        /* a struct, with fields of its own */
+    UH_FIELD_ROWS,         /* uh_rows, with the fields of each row */
+    UH_FIELD_ALL_ROWS,     /* the same, but never cut to the top ones */
+} uh_field_type;
+
+typedef struct uh_field {
+    const char *key;     /* in JSON and CSV; NULL leaves the field out of those */
+    const char *heading; /* in text; NULL leaves it out of that. Both NULL ends a list. */
+    uh_field_type type;
+    size_t offset;
+    const struct uh_field *fields;
+} uh_field;
+
+#define UH_FIELD(owner, member, key, heading, type)                                                \
+    {                                                                                              \
+        key, heading, UH_FIELD_##type, offsetof(owner, member), NULL                               \
+    }
+#define UH_NESTED(owner, member, key, heading, type, fields)                                       \
+    {                                                                                              \
+        key, heading, UH_FIELD_##type, offsetof(owner, member), fields                             \
+    }
+
+typedef struct uh_rows {
+    const void *first;
+    size_t count;
+    size_t row_size;
+} uh_rows;
+
+typedef struct uh_report {
+    const void *answer;   /* the struct that the query's fields describe */
+    const char *headline; /* the answer in a sentence, or NULL */
+    GPtrArray *warnings;  /* texts: what the reader must know to trust the answer */
+    GPtrArray *memory;
+    GStringChunk *texts;
+} uh_report;
+
+uh_report *uh_report_new(void);
+void uh_report_free(uh_report *report);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(uh_report, uh_report_free)
+
+/* All of these give something that the report owns. */
+void *uh_report_alloc(uh_report *report, size_t size);   /* zeroed */
+uh_rows uh_report_rows(uh_report *report, GArray *rows); /* takes over the array */
+const char *uh_report_text(uh_report *report, const char *format, ...) G_GNUC_PRINTF(2, 3);
+
+void uh_report_warn(uh_report *report, const char *format, ...) G_GNUC_PRINTF(2, 3);
+
+static inline bool uh_field_exists(const uh_field *field)
+{
+    return field->key || field->heading;
+}
+
+static inline const void *uh_field_in(const void *owner, const uh_field *field)
+{
+    return (const char *)owner + field->offset;
+}
+
+static inline const void *uh_row_at(const uh_rows *rows, size_t index)
+{
+    return (const char *)rows->first + index * rows->row_size;
+}
+
+/* A field's text or path itself, or the address of any other value. NULL if it is absent. */
+const void *uh_field_value(const void *owner, const uh_field *field);
+
+/* The field with this key, or NULL. */
+const uh_field *uh_field_named(const uh_field *fields, const char *key);
+
+#endif

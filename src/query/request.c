@@ -1,0 +1,149 @@
+#include "query/request.h"
+
+#include "query/units.h"
+
+const uh_parameter uh_parameter_from = {"from", "TIME", "Leave out what is before this, as in 1.5s",
+                                        UH_PARAMETER_TIME, offsetof(uh_request, window.from_ns)};
+const uh_parameter uh_parameter_to = {"to", "TIME", "Leave out what is from this time on",
+                                      UH_PARAMETER_TIME, offsetof(uh_request, window.to_ns)};
+const uh_parameter uh_parameter_thread = {"thread", "NAME",
+                                          "Take only threads of this name or id; may be repeated",
+                                          UH_PARAMETER_TEXTS, offsetof(uh_request, threads)};
+const uh_parameter uh_parameter_gpu = {"gpu", NULL, "Take GPU queues too", UH_PARAMETER_FLAG,
+                                       offsetof(uh_request, gpu)};
+const uh_parameter uh_parameter_frame = {"frame", "NAME", "Take the zones of this name as frames",
+                                         UH_PARAMETER_TEXT, offsetof(uh_request, frame)};
+const uh_parameter uh_parameter_frame_depth = {
+    "frame-depth", "N", "Take the zones at this depth as frames; roots are at 0",
+    UH_PARAMETER_COUNT, offsetof(uh_request, frame_depth)};
+const uh_parameter uh_parameter_budget = {
+    "budget", "MS", "Hold every frame to this budget; 0 for none", UH_PARAMETER_MILLISECONDS,
+    offsetof(uh_request, budget_ns)};
+const uh_parameter uh_parameter_top = {"top", "N", "Show only the first N rows", UH_PARAMETER_COUNT,
+                                       offsetof(uh_request, top)};
+
+uh_request uh_request_default(void)
+{
+    return (uh_request){.window = UH_ALL_TIME, .frame_depth = -1, .budget_ns = -1, .top = -1};
+}
+
+static bool refuse(const uh_parameter *parameter, const char *value, const char *wanted,
+                   GError **error)
+{
+    g_set_error(error, G_OPTION_ERROR, G_OPTION_ERROR_BAD_VALUE, "--%s needs %s, not '%s'",
+                parameter->name, wanted, value);
+    return false;
+}
+
+bool uh_request_set(uh_request *request, const uh_parameter *parameter, const char *const *values,
+                    GError **error)
+{
+    void *member = (char *)request + parameter->offset;
+    const char *value = values[g_strv_length((char **)values) - 1];
+    switch (parameter->type) {
+    case UH_PARAMETER_FLAG:
+        *(bool *)member = true;
+        return true;
+    case UH_PARAMETER_COUNT:
+        return g_ascii_string_to_signed(value, 10, 0, INT64_MAX, member, NULL) ||
+               refuse(parameter, value, "a whole number, 0 or more", error);
+    case UH_PARAMETER_TIME:
+        return uh_parse_duration(value, strcmp(value, "0") == 0 ? "s" : NULL, member) ||
+               refuse(parameter, value, "a time with a unit (ns, us, ms, s, min, h), as in 1.5s",
+                      error);
+    case UH_PARAMETER_MILLISECONDS:
+        return uh_parse_duration(value, "ms", member) ||
+               refuse(parameter, value, "milliseconds, as in 16.6", error);
+    case UH_PARAMETER_TEXT:
+        *(const char **)member = value;
+        return true;
+    case UH_PARAMETER_TEXTS:
+        *(const char *const **)member = values;
+        return true;
+    }
+    return false;
+}
+
+/* How many pairs of neighbouring letters in `wanted` also stand in `name`, ignoring case. */
+static int likeness(const char *name, const char *wanted)
+{
+    int shared = 0;
+    for (const char *pair = wanted; pair[0] && pair[1]; pair++)
+        shared += strcasestr(name, (char[]){pair[0], pair[1], '\0'}) != NULL;
+    return shared;
+}
+
+void uh_set_unknown_name(GError **error, const char *what, const char *name, GPtrArray *names)
+{
+    enum {
+        OFFERED = 6
+    };
+    g_autoptr(GString) offer = g_string_new(NULL);
+    g_autoptr(GHashTable) offered = g_hash_table_new(g_str_hash, g_str_equal);
+    while (g_hash_table_size(offered) < OFFERED) {
+        const char *best = NULL;
+        double best_score = -1;
+        for (guint i = 0; i < names->len; i++) {
+            const char *candidate = g_ptr_array_index(names, i);
+            double score = likeness(candidate, name) + 1 / (2 + (double)strlen(candidate));
+            if (score > best_score && !g_hash_table_contains(offered, candidate)) {
+                best = candidate;
+                best_score = score;
+            }
+        }
+        if (!best)
+            break;
+        g_string_append_printf(offer, "%s'%s'", offer->len ? ", " : "; the nearest are ", best);
+        g_hash_table_add(offered, (gpointer)best);
+    }
+    g_set_error(error, G_OPTION_ERROR, G_OPTION_ERROR_BAD_VALUE, "there is no %s named '%s'%s",
+                what, name, offer->str);
+}
+
+static bool check_window(uh_window window, const uh_trace *trace, GError **error)
+{
+    if (window.from_ns >= window.to_ns) {
+        g_set_error_literal(error, G_OPTION_ERROR, G_OPTION_ERROR_BAD_VALUE,
+                            "--from must be earlier than --to");
+        return false;
+    }
+    if (window.from_ns > trace->duration_ns) {
+        g_set_error(error, G_OPTION_ERROR, G_OPTION_ERROR_BAD_VALUE,
+                    "--from is past the end of the trace, which lasts %s",
+                    uh_show_duration(trace->duration_ns).text);
+        return false;
+    }
+    return true;
+}
+
+static bool take_named(const uh_trace *trace, const char *name, bool *taken, GError **error)
+{
+    g_autoptr(GPtrArray) names = g_ptr_array_new();
+    bool found = false;
+    for (guint id = 1; id < trace->tracks->len; id++) {
+        const uh_track *track = uh_track_at(trace, uh_track_at(trace, id)->owner);
+        if (strcmp(track->name, name) == 0 || strcmp(track->os_id, name) == 0)
+            found = taken[id] = true;
+        g_ptr_array_add(names, (gpointer)track->name);
+    }
+    if (!found)
+        uh_set_unknown_name(error, "thread", name, names);
+    return found;
+}
+
+bool *uh_request_tracks(const uh_request *request, const uh_trace *trace, GError **error)
+{
+    if (!check_window(request->window, trace, error))
+        return NULL;
+    g_autofree bool *taken = g_new0(bool, trace->tracks->len);
+    for (const char *const *name = request->threads; name && *name; name++) {
+        if (!take_named(trace, *name, taken, error))
+            return NULL;
+    }
+    for (guint id = 1; !request->threads && id < trace->tracks->len; id++) {
+        uh_track_kind kind = uh_track_at(trace, id)->kind;
+        taken[id] = kind == UH_TRACK_THREAD || kind == UH_TRACK_FIBER ||
+                    (kind == UH_TRACK_GPU && request->gpu);
+    }
+    return g_steal_pointer(&taken);
+}

@@ -1,0 +1,55 @@
+/* What a query is asked: the parameters that queries share, and their reading from text. */
+#ifndef UH_QUERY_REQUEST_H
+#define UH_QUERY_REQUEST_H
+
+#include "format/walker.h"
+#include "reader/trace.h"
+
+/* Its texts are borrowed from whoever set them. */
+typedef struct uh_request {
+    uh_window window;
+    const char *const *threads; /* ends in NULL; NULL for all */
+    bool gpu;
+    const char *frame;   /* NULL for the marked frames */
+    int64_t frame_depth; /* -1 for any */
+    int64_t budget_ns;   /* -1 for each frame's own */
+    int64_t top;         /* -1 if not given */
+    const char *sort;    /* NULL for the query's own order */
+    const char *by;
+    bool verify;
+} uh_request;
+
+typedef enum uh_parameter_type {
+    UH_PARAMETER_FLAG,
+    UH_PARAMETER_COUNT,
+    UH_PARAMETER_TIME,         /* with a unit */
+    UH_PARAMETER_MILLISECONDS, /* or with a unit */
+    UH_PARAMETER_TEXT,
+    UH_PARAMETER_TEXTS, /* may be given several times */
+} uh_parameter_type;
+
+typedef struct uh_parameter {
+    const char *name;
+    const char *placeholder;
+    const char *help;
+    uh_parameter_type type;
+    size_t offset; /* in uh_request */
+} uh_parameter;
+
+extern const uh_parameter uh_parameter_from, uh_parameter_to, uh_parameter_thread, uh_parameter_gpu,
+    uh_parameter_frame, uh_parameter_frame_depth, uh_parameter_budget, uh_parameter_top;
+
+uh_request uh_request_default(void);
+
+/* Sets a parameter from the values given for it, which end in NULL and must outlive the request. */
+bool uh_request_set(uh_request *request, const uh_parameter *parameter, const char *const *values,
+                    GError **error);
+
+/* Says, by id, which tracks the request is about. The caller frees it. Returns NULL if the request
+ * names a thread or a time that the trace does not have. */
+bool *uh_request_tracks(const uh_request *request, const uh_trace *trace, GError **error);
+
+/* Sets an error that there is no `what` of that name, and lists the likeliest of `names`. */
+void uh_set_unknown_name(GError **error, const char *what, const char *name, GPtrArray *names);
+
+#endif

@@ -1,0 +1,43 @@
+/* Finding the frames of a trace, and choosing the series that a report is about. */
+#ifndef UH_QUERY_SERIES_H
+#define UH_QUERY_SERIES_H
+
+#include "query/query.h"
+
+typedef struct uh_frame {
+    int64_t number;
+    int64_t start_ns;
+    int64_t duration_ns;
+    int64_t budget_ns; /* UH_ABSENT if it has none */
+    uint32_t track;    /* the lane that it is on */
+    unsigned depth : 24;
+    bool open; /* its end was not recorded, so it lasted at least this long */
+} uh_frame;
+
+/* One frame name on one track. */
+typedef struct uh_series_name {
+    const char *name;
+    const char *track;
+    const char *track_id;
+    int64_t frames;
+} uh_series_name;
+
+extern const uh_field uh_series_fields[];
+
+/* Those of any query about a series. */
+extern const uh_parameter *const uh_series_parameters[];
+
+/* The report owns all of it. */
+typedef struct uh_series {
+    uh_series_name name;
+    uh_frame *frames; /* all of them, in order, whatever the window */
+    size_t count;
+    size_t first_shown; /* from here, `shown` frames overlap the window */
+    size_t shown;
+    uh_rows others; /* uh_series_name */
+} uh_series;
+
+/* Finds the series with the most frames. Fails if there are no frames. */
+bool uh_find_series(const uh_question *question, uh_series *series, GError **error);
+
+#endif

@@ -1,0 +1,284 @@
+/* The `spikes` query: the frames that stand out, each with its causes, and those grouped. */
+#include "drain/spike_rule.h"
+#include "query/causes.h"
+#include "query/units.h"
+#include "query/whereabouts.h"
+
+enum {
+    COMPARED = 16,        /* ordinary frames, the nearest, that a spike is compared with */
+    SPIKES_PER_TASK = 16, /* neighbouring spikes share the reading of blocks and frames */
+};
+
+typedef struct cause {
+    const char **path;
+    const char *kind;
+    int64_t excess_ns;
+    int64_t calls;
+    int64_t typical_calls;
+    uh_place place;
+} cause;
+
+typedef struct spike {
+    uh_frame frame;
+    size_t position; /* among the finished frames */
+    int64_t typical_ns;
+    int64_t excess_ns;
+    const char *wall_time;
+    uh_rows causes;
+} spike;
+
+typedef struct cluster {
+    const char **path;
+    const char *kind;
+    int64_t spikes;
+    int64_t lost_ns;
+    int64_t worst_frame;
+} cluster;
+
+typedef struct spikes {
+    uh_series_name series;
+    uh_rows clusters;
+    uh_rows spikes;
+    uh_rows others;
+} spikes;
+
+static const uh_field cause_fields[] = {
+    UH_FIELD(cause, excess_ns, "excess_ns", "excess", DURATION),
+    UH_FIELD(cause, kind, "kind", "kind", TEXT),
+    UH_FIELD(cause, calls, "calls", "calls", COUNT),
+    UH_FIELD(cause, typical_calls, "typical_calls", "usually", COUNT),
+    UH_PLACE_FIELDS(cause, place),
+    UH_FIELD(cause, path, "path", "cause", PATH),
+    {0},
+};
+
+static const uh_field spike_fields[] = {
+    UH_FIELD(spike, frame.number, "frame", "frame", NUMBER),
+    UH_FIELD(spike, frame.start_ns, "start_ns", "start", TIME),
+    UH_FIELD(spike, wall_time, "wall_time", NULL, TEXT),
+    UH_FIELD(spike, frame.duration_ns, "duration_ns", "duration", DURATION),
+    UH_FIELD(spike, typical_ns, "typical_ns", "typical", DURATION),
+    UH_NESTED(spike, causes, "causes", "", ALL_ROWS, cause_fields),
+    {0},
+};
+
+static const uh_field cluster_fields[] = {
+    UH_FIELD(cluster, lost_ns, "lost_ns", "time lost", DURATION),
+    UH_FIELD(cluster, spikes, "count", "spikes", COUNT),
+    UH_FIELD(cluster, worst_frame, "worst_frame", "worst frame", NUMBER),
+    UH_FIELD(cluster, kind, "kind", "kind", TEXT),
+    UH_FIELD(cluster, path, "path", "main cause", PATH),
+    {0},
+};
+
+static const uh_field fields[] = {
+    UH_NESTED(spikes, series, "series", NULL, GROUP, uh_series_fields),
+    UH_NESTED(spikes, clusters, "clusters", "", ROWS, cluster_fields),
+    UH_NESTED(spikes, spikes, "spikes", "", ROWS, spike_fields),
+    UH_NESTED(spikes, others, "other_series", "", ROWS, uh_series_fields),
+    {0},
+};
+
+typedef struct inquiry {
+    const uh_question *question;
+    uh_timers timers;
+    GPtrArray *frames; /* the finished ones */
+    bool *is_spike;    /* by position among those */
+    GArray *spikes;    /* those in the window */
+    GMutex report_lock;
+} inquiry;
+
+static const uh_frame *frame_at(const inquiry *q, size_t position)
+{
+    return g_ptr_array_index(q->frames, position);
+}
+
+static void find_spikes(inquiry *q, const uh_series *series)
+{
+    size_t count = q->frames->len;
+    uh_neighbourhood around = {0};
+    for (size_t i = 0; i < MIN(count, UH_NEIGHBOURHOOD); i++)
+        uh_neighbourhood_add(&around, frame_at(q, i)->duration_ns);
+
+    for (size_t i = 0; i < count; i++) {
+        size_t reach = UH_NEIGHBOURHOOD / 2;
+        if (i > reach && i + reach < count) {
+            uh_neighbourhood_remove(&around, frame_at(q, i - reach - 1)->duration_ns);
+            uh_neighbourhood_add(&around, frame_at(q, i + reach)->duration_ns);
+        }
+        const uh_frame *frame = frame_at(q, i);
+        q->is_spike[i] = uh_is_spike(&around, frame->duration_ns, uh_max(frame->budget_ns, 0));
+        if (q->is_spike[i] && (size_t)frame->number - series->first_shown < series->shown) {
+            int64_t typical_ns = uh_typical_duration(&around);
+            spike found = {*frame, i, typical_ns, frame->duration_ns - typical_ns, NULL, {0}};
+            g_array_append_val(q->spikes, found);
+        }
+    }
+}
+
+/* Gives the profiles of the ordinary frames nearest to a spike, and returns the spike's own. They
+ * are made in order of time, and `made` keeps them by position. */
+static GArray *profile_around(const inquiry *q, uh_profiler *profiler, GHashTable *made,
+                              size_t position, GPtrArray *neighbours)
+{
+    size_t first = position;
+    size_t last = position;
+    for (size_t taken = 0, step = 0; taken < COMPARED && step < UH_NEIGHBOURHOOD; step++) {
+        if (first > 0)
+            taken += !q->is_spike[--first];
+        if (last + 1 < q->frames->len)
+            taken += !q->is_spike[++last];
+    }
+    for (size_t i = first; i <= last; i++) {
+        GArray *profile = g_hash_table_lookup(made, GSIZE_TO_POINTER(i));
+        if (!profile && (i == position || !q->is_spike[i])) {
+            profile = uh_profile_frame(profiler, frame_at(q, i));
+            g_hash_table_insert(made, GSIZE_TO_POINTER(i), profile);
+        }
+        if (!q->is_spike[i])
+            g_ptr_array_add(neighbours, profile);
+    }
+    return g_hash_table_lookup(made, GSIZE_TO_POINTER(position));
+}
+
+static cause describe(const uh_profiler *profiler, const uh_blame *blame, uh_report *report)
+{
+    size_t length = 1;
+    for (uint32_t path = blame->path; path != 0; path = uh_path_at(profiler, path)->parent)
+        length++;
+    const char **names = uh_report_alloc(report, (length + 1) * sizeof *names);
+    for (uint32_t path = blame->path; length > 0; path = uh_path_at(profiler, path)->parent)
+        names[--length] = uh_site_at(profiler->trace, uh_path_at(profiler, path)->site)->name;
+
+    const uh_source_site *site =
+        uh_site_at(profiler->trace, uh_path_at(profiler, blame->path)->site);
+    return (cause){names,        blame->kind,          blame->excess_ns,
+                   blame->calls, blame->typical_calls, uh_place_of(report, site)};
+}
+
+static void explain_some(void *context, uh_scanner *scanner, size_t task)
+{
+    inquiry *q = context;
+    uh_report *report = q->question->report;
+    uh_profiler profiler = uh_profiler_new(q->question->trace, &q->timers, scanner);
+    g_autoptr(GHashTable) made =
+        g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_array_unref);
+
+    size_t end = MIN((task + 1) * SPIKES_PER_TASK, q->spikes->len);
+    for (size_t i = task * SPIKES_PER_TASK; i < end; i++) {
+        spike *s = &g_array_index(q->spikes, spike, i);
+        g_autoptr(GPtrArray) neighbours = g_ptr_array_new();
+        const GArray *profile = profile_around(q, &profiler, made, s->position, neighbours);
+        g_autoptr(GArray) blames =
+            uh_find_causes(&profiler, profile, (GArray **)neighbours->pdata, neighbours->len);
+
+        g_mutex_lock(&q->report_lock);
+        cause *causes = uh_report_alloc(report, blames->len * sizeof *causes);
+        for (guint j = 0; j < blames->len; j++)
+            causes[j] = describe(&profiler, &g_array_index(blames, uh_blame, j), report);
+        s->causes = (uh_rows){causes, blames->len, sizeof *causes};
+        s->wall_time = uh_wall_time_text(report, profiler.trace, s->frame.start_ns);
+        g_mutex_unlock(&q->report_lock);
+    }
+    uh_profiler_free(&profiler);
+}
+
+static int longest_excess_first(gconstpointer left, gconstpointer right)
+{
+    int64_t a = ((const spike *)left)->excess_ns;
+    int64_t b = ((const spike *)right)->excess_ns;
+    return (a < b) - (a > b);
+}
+
+static int most_lost_first(gconstpointer left, gconstpointer right)
+{
+    int64_t a = ((const cluster *)left)->lost_ns;
+    int64_t b = ((const cluster *)right)->lost_ns;
+    return (a < b) - (a > b);
+}
+
+/* Groups the spikes, which come worst first, by the path and kind of their main cause. */
+static GArray *make_clusters(const GArray *all)
+{
+    GArray *clusters = g_array_new(FALSE, FALSE, sizeof(cluster));
+    g_autoptr(GHashTable) numbers =
+        g_hash_table_new_full(g_bytes_hash, g_bytes_equal, (GDestroyNotify)g_bytes_unref, NULL);
+    for (guint i = 0; i < all->len; i++) {
+        const spike *s = &g_array_index(all, spike, i);
+        const cause *chief = s->causes.first;
+        if (s->causes.count == 0)
+            continue;
+        /* Equal names are the same pointer, so the pointers make a key. */
+        GByteArray *bytes = g_byte_array_new();
+        g_byte_array_append(bytes, (const guint8 *)&chief->kind, sizeof chief->kind);
+        g_byte_array_append(bytes, (const guint8 *)chief->path,
+                            g_strv_length((char **)chief->path) * (guint)sizeof *chief->path);
+        GBytes *key = g_byte_array_free_to_bytes(bytes);
+        guint number = GPOINTER_TO_UINT(g_hash_table_lookup(numbers, key));
+        if (number == 0) {
+            g_array_append_vals(clusters,
+                                &(cluster){chief->path, chief->kind, 0, 0, s->frame.number}, 1);
+            number = clusters->len;
+        }
+        g_hash_table_insert(numbers, key, GUINT_TO_POINTER(number));
+        g_array_index(clusters, cluster, number - 1).spikes++;
+        g_array_index(clusters, cluster, number - 1).lost_ns += s->excess_ns;
+    }
+    g_array_sort(clusters, most_lost_first);
+    return clusters;
+}
+
+static const char *headline(const uh_series *series, const GArray *all, uh_report *report)
+{
+    int64_t lost_ns = 0;
+    for (guint i = 0; i < all->len; i++)
+        lost_ns += g_array_index(all, spike, i).excess_ns;
+    const char *among = uh_report_text(
+        report, "in %s frame%s of '%s' on %s", uh_show_count((int64_t)series->shown).text,
+        uh_plural((int64_t)series->shown), series->name.name, series->name.track);
+    if (all->len == 0)
+        return uh_report_text(report, "No spikes %s", among);
+    return uh_report_text(report, "%s spike%s %s, %s lost", uh_show_count(all->len).text,
+                          uh_plural(all->len), among, uh_show_duration(lost_ns).text);
+}
+
+static const void *answer(const uh_question *question, GError **error)
+{
+    uh_series series;
+    if (!uh_find_series(question, &series, error))
+        return NULL;
+    g_autoptr(GPtrArray) finished = g_ptr_array_sized_new((guint)series.count);
+    for (size_t i = 0; i < series.count; i++) {
+        if (!series.frames[i].open)
+            g_ptr_array_add(finished, &series.frames[i]);
+    }
+    g_autofree bool *is_spike = g_new(bool, finished->len);
+    inquiry q = {question, uh_timers_new(question->trace, false),    finished,
+                 is_spike, g_array_new(FALSE, FALSE, sizeof(spike)), {0}};
+    g_mutex_init(&q.report_lock);
+    find_spikes(&q, &series);
+    uh_parallel(question->trace, (q.spikes->len + SPIKES_PER_TASK - 1) / SPIKES_PER_TASK,
+                uh_worker_count(), explain_some, &q);
+    g_mutex_clear(&q.report_lock);
+    uh_timers_free(&q.timers);
+    g_array_sort(q.spikes, longest_excess_first);
+
+    uh_report *report = question->report;
+    spikes *result = uh_report_alloc(report, sizeof *result);
+    report->headline = headline(&series, q.spikes, report);
+    result->series = series.name;
+    result->others = series.others;
+    result->clusters = uh_report_rows(report, make_clusters(q.spikes));
+    result->spikes = uh_report_rows(report, q.spikes);
+    return result;
+}
+
+const uh_query uh_query_spikes = {
+    .name = "spikes",
+    .summary = "Find the frames that stand out, and say why each was slow",
+    .parameters = uh_series_parameters,
+    .fields = fields,
+    .main_rows = "spikes",
+    .zones_only = true,
+    .answer = answer,
+};

@@ -1,0 +1,53 @@
+#include "query/timers.h"
+
+/* Equal texts of a trace are the same pointer. */
+
+static guint hash_name(gconstpointer site)
+{
+    return g_direct_hash(((const uh_source_site *)site)->name);
+}
+
+static gboolean same_name(gconstpointer left, gconstpointer right)
+{
+    const uh_source_site *a = left;
+    const uh_source_site *b = right;
+    return a->name == b->name && (a->kind == UH_SITE_PROFILER) == (b->kind == UH_SITE_PROFILER);
+}
+
+static guint hash_place(gconstpointer key)
+{
+    const uh_source_site *site = key;
+    return hash_name(site) ^ (g_direct_hash(site->file) + (guint)site->line) * 0x9e3779b9U;
+}
+
+static gboolean same_place(gconstpointer left, gconstpointer right)
+{
+    const uh_source_site *a = left;
+    const uh_source_site *b = right;
+    return same_name(a, b) && a->file == b->file && a->line == b->line;
+}
+
+uh_timers uh_timers_new(const uh_trace *trace, bool by_site)
+{
+    g_autoptr(GHashTable) known =
+        by_site ? g_hash_table_new(hash_place, same_place) : g_hash_table_new(hash_name, same_name);
+    uh_timers timers = {g_new(uint32_t, trace->sites->len),
+                        g_new(const uh_source_site *, trace->sites->len), 0};
+    for (guint id = 0; id < trace->sites->len; id++) {
+        uh_source_site *site = uh_site_at(trace, id);
+        gpointer timer = GUINT_TO_POINTER(timers.count);
+        if (!g_hash_table_lookup_extended(known, site, NULL, &timer)) {
+            timer = GUINT_TO_POINTER(timers.count);
+            timers.sites[timers.count++] = site;
+            g_hash_table_insert(known, site, timer);
+        }
+        timers.of_site[id] = GPOINTER_TO_UINT(timer);
+    }
+    return timers;
+}
+
+void uh_timers_free(uh_timers *timers)
+{
+    g_free(timers->of_site);
+    g_free(timers->sites);
+}

@@ -1,0 +1,18 @@
+/* Timers: the sites of a trace, grouped by name or by name and place. */
+#ifndef UH_QUERY_TIMERS_H
+#define UH_QUERY_TIMERS_H
+
+#include "reader/trace.h"
+
+/* Read-only once made, so any thread may use it. */
+typedef struct uh_timers {
+    uint32_t *of_site;            /* the timer of each site */
+    const uh_source_site **sites; /* the first site of each timer */
+    uint32_t count;
+} uh_timers;
+
+/* The profiler's own sites never share a timer with the program's. The caller frees the result. */
+uh_timers uh_timers_new(const uh_trace *trace, bool by_site);
+void uh_timers_free(uh_timers *timers);
+
+#endif

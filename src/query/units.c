@@ -1,0 +1,91 @@
+#include "query/units.h"
+
+#include "format/block.h"
+
+#include <glib.h>
+#include <inttypes.h>
+#include <math.h>
+
+uh_figure uh_show_count(int64_t count)
+{
+    char digits[24];
+    int length = g_snprintf(digits, sizeof digits, "%" PRId64, count);
+    uh_figure figure = {0};
+    char *out = figure.text;
+    for (int i = 0; i < length; i++) {
+        if (i > 0 && digits[i - 1] != '-' && (length - i) % 3 == 0)
+            *out++ = ',';
+        *out++ = digits[i];
+    }
+    return figure;
+}
+
+uh_figure uh_show_duration(int64_t ns)
+{
+    static const char *const units[] = {"ns", "us", "ms", "s"};
+    double value = (double)ns;
+    size_t unit = 0;
+    for (; fabs(value) >= 999.5 && unit + 1 < UH_COUNT(units); unit++)
+        value /= 1000;
+
+    int decimals = 0;
+    if (unit > 0 && fabs(value) < 99.95)
+        decimals = fabs(value) < 9.995 ? 2 : 1;
+    uh_figure figure;
+    g_snprintf(figure.text, sizeof figure.text, "%.*f %s", decimals, value, units[unit]);
+    return figure;
+}
+
+uh_figure uh_show_time(int64_t ns)
+{
+    uh_figure figure;
+    g_snprintf(figure.text, sizeof figure.text, "%.6f s", (double)ns / 1e9);
+    return figure;
+}
+
+uh_figure uh_show_bytes(int64_t bytes)
+{
+    g_autofree char *size = g_format_size_full((guint64)bytes, G_FORMAT_SIZE_IEC_UNITS);
+    g_auto(GStrv) words = g_strsplit(size, "\u00a0", -1);
+    g_autofree char *spaced = g_strjoinv(" ", words);
+    uh_figure figure;
+    g_strlcpy(figure.text, spaced, sizeof figure.text);
+    return figure;
+}
+
+static int64_t unit_in_ns(const char *name)
+{
+    static const struct {
+        const char *name;
+        int64_t ns;
+    } units[] = {
+        {"ns", 1},         {"us", 1000},         {"µs", 1000},       {"ms", 1000000},
+        {"s", 1000000000}, {"min", 60000000000}, {"m", 60000000000}, {"h", 3600000000000},
+    };
+    for (size_t i = 0; name && i < UH_COUNT(units); i++) {
+        if (strcmp(name, units[i].name) == 0)
+            return units[i].ns;
+    }
+    return 0;
+}
+
+bool uh_parse_duration(const char *text, const char *default_unit, int64_t *ns)
+{
+    static const char digits[] = "0123456789";
+    size_t whole_digits = strspn(text, digits);
+    const char *fraction = text + whole_digits + (text[whole_digits] == '.');
+    size_t fraction_digits = strspn(fraction, digits);
+    const char *name = fraction + fraction_digits;
+    name += *name == ' ';
+    int64_t unit = unit_in_ns(*name ? name : default_unit);
+    guint64 whole = whole_digits ? g_ascii_strtoull(text, NULL, 10) : 0;
+    if (whole_digits + fraction_digits == 0 || unit == 0 || whole >= (guint64)(UH_MAX_TIME / unit))
+        return false;
+
+    /* In halves of a nanosecond, from the last digit up, so that it rounds only once. */
+    int64_t halves = 0;
+    for (size_t i = fraction_digits; i > 0; i--)
+        halves = (halves + 2 * unit * (fraction[i - 1] - '0')) / 10;
+    *ns = (int64_t)whole * unit + (halves + 1) / 2;
+    return true;
+}

@@ -1,0 +1,26 @@
+/* Where and when something happened, in the terms of the source and of the program's logs. */
+#ifndef UH_QUERY_WHEREABOUTS_H
+#define UH_QUERY_WHEREABOUTS_H
+
+#include "query/report.h"
+#include "reader/trace.h"
+
+/* A place in the source. Its fields are absent if the site has none. */
+typedef struct uh_place {
+    const char *text; /* short, for people: "world.c:120" */
+    const char *file;
+    int64_t line;
+} uh_place;
+
+#define UH_PLACE_FIELDS(owner, member)                                                             \
+    UH_FIELD(owner, member.text, NULL, "site", TEXT),                                              \
+        UH_FIELD(owner, member.file, "file", NULL, TEXT),                                          \
+        UH_FIELD(owner, member.line, "line", NULL, NUMBER)
+
+/* The report owns the texts that these give. */
+uh_place uh_place_of(uh_report *report, const uh_source_site *site);
+
+/* A time in the trace as an ISO 8601 date in UTC, or NULL if the trace has no wall clock. */
+const char *uh_wall_time_text(uh_report *report, const uh_trace *trace, int64_t time_ns);
+
+#endif

@@ -1,0 +1,166 @@
+#include "reader/contents.h"
+
+#include "reader/codec.h"
+
+#include <unistd.h>
+
+enum {
+    SEARCH_CHUNK = 1 << 16
+};
+
+/* Where a block's definitions start in the contents. */
+typedef struct bookmark {
+    uint64_t offset;
+    guint definitions;
+} bookmark;
+
+typedef struct search {
+    int fd;
+    uint64_t size;
+    uh_loader loader;
+    uh_contents contents;
+    GArray *bookmarks;
+} search;
+
+static void add_definitions(search *s, const uh_columns *columns)
+{
+    uh_span records = columns->of[UH_COLUMN_RECORDS];
+    g_byte_array_append(s->contents.definitions, records.data, (guint)records.size);
+}
+
+static uint64_t link_of(const uh_columns *columns)
+{
+    uh_span link = columns->of[UH_COLUMN_LINK];
+    return link.size == sizeof(uint64_t) ? uh_load_u64(link.data) : UINT64_MAX;
+}
+
+static bool load_at(search *s, uint64_t offset, uh_block_kind kind, uh_columns *columns)
+{
+    uh_block block;
+    return uh_load_header(s->fd, offset, &block) && block.kind == kind &&
+           uh_load_columns(&s->loader, s->fd, &block, columns);
+}
+
+static bool add_index(search *s, uint64_t offset)
+{
+    uh_columns columns;
+    if (!load_at(s, offset, UH_BLOCK_INDEX, &columns))
+        return false;
+    add_definitions(s, &columns);
+    uh_cursor entries = uh_cursor_over(columns.of[UH_COLUMN_ENTRIES]);
+    for (uh_block block = {0}; uh_take_entry(&entries, &block);) {
+        if (block.offset >= offset || uh_block_end(&block) > offset)
+            return false;
+        if (block.kind == UH_BLOCK_EVENTS)
+            g_array_append_val(s->contents.blocks, block);
+    }
+    return !entries.failed;
+}
+
+/* Follows the links from the end block back to the first index block, then reads them forward. */
+static bool read_indexes(search *s)
+{
+    g_autoptr(GArray) chain = g_array_new(FALSE, FALSE, sizeof(uint64_t));
+    uint64_t offset = s->size - UH_END_BLOCK_SIZE;
+    for (uh_block_kind kind = UH_BLOCK_END; offset != 0; kind = UH_BLOCK_INDEX) {
+        uh_columns columns;
+        if (!load_at(s, offset, kind, &columns) || link_of(&columns) >= offset)
+            return false;
+        if (kind == UH_BLOCK_INDEX)
+            g_array_append_val(chain, offset);
+        offset = link_of(&columns);
+    }
+    for (guint i = chain->len; i > 0; i--) {
+        if (!add_index(s, g_array_index(chain, uint64_t, i - 1)))
+            return false;
+    }
+    return chain->len > 0;
+}
+
+/* The offset of the first sound header at or after `offset`, or the file's size. */
+static uint64_t find_header(const search *s, uint64_t offset)
+{
+    g_autofree uint8_t *chunk = g_malloc(SEARCH_CHUNK + UH_BLOCK_HEADER_SIZE);
+    for (; offset < s->size; offset += SEARCH_CHUNK) {
+        ssize_t size = pread(s->fd, chunk, SEARCH_CHUNK + UH_BLOCK_HEADER_SIZE, (off_t)offset);
+        for (ssize_t i = 0; i + UH_BLOCK_HEADER_SIZE <= size; i++) {
+            uh_block block;
+            if (chunk[i] == (uint8_t)UH_BLOCK_SYNC[0] && uh_block_parse(chunk + i, &block))
+                return MIN(offset + (uint64_t)i, s->size);
+        }
+    }
+    return s->size;
+}
+
+/* An index block repeats all definitions since the one before it, and so takes their place. */
+static void forget_definitions_after(search *s, uint64_t offset)
+{
+    while (s->bookmarks->len > 0) {
+        bookmark last = g_array_index(s->bookmarks, bookmark, s->bookmarks->len - 1);
+        if (last.offset <= offset)
+            break;
+        g_byte_array_set_size(s->contents.definitions, last.definitions);
+        g_array_set_size(s->bookmarks, s->bookmarks->len - 1);
+    }
+}
+
+/* Events are only listed: their payload is checked when a query reads it. */
+static bool add_block(search *s, const uh_block *block)
+{
+    if (block->kind == UH_BLOCK_EVENTS)
+        g_array_append_val(s->contents.blocks, *block);
+    s->contents.has_end |= block->kind == UH_BLOCK_END;
+    if (block->kind != UH_BLOCK_DEFINITIONS && block->kind != UH_BLOCK_INDEX)
+        return block->kind == UH_BLOCK_EVENTS || uh_load_stored(&s->loader, s->fd, block);
+
+    uh_columns columns;
+    if (!uh_load_columns(&s->loader, s->fd, block, &columns))
+        return false;
+    if (block->kind == UH_BLOCK_INDEX)
+        forget_definitions_after(s, link_of(&columns));
+    bookmark mark = {block->offset, s->contents.definitions->len};
+    g_array_append_val(s->bookmarks, mark);
+    add_definitions(s, &columns);
+    return true;
+}
+
+static void go_through(search *s)
+{
+    g_byte_array_set_size(s->contents.definitions, 0);
+    g_array_set_size(s->contents.blocks, 0);
+    uint64_t previous = UH_FILE_HEADER_SIZE;
+    for (uint64_t offset = UH_FILE_HEADER_SIZE; offset < s->size;) {
+        uh_block block;
+        if (uh_load_header(s->fd, offset, &block) && uh_block_end(&block) <= s->size &&
+            add_block(s, &block)) {
+            previous = offset + 1;
+            offset = uh_block_end(&block);
+            continue;
+        }
+        /* If bytes have gone missing from the last block, the next one starts before its end. */
+        uint64_t next = find_header(s, previous);
+        if (next == offset)
+            next = find_header(s, offset + 1);
+        uh_hole hole = {offset, next - offset};
+        if (next > offset)
+            g_array_append_val(s->contents.holes, hole);
+        previous = next + 1;
+        offset = next;
+    }
+}
+
+uh_contents uh_contents_read(int fd, uint64_t size)
+{
+    g_autoptr(GArray) bookmarks = g_array_new(FALSE, FALSE, sizeof(bookmark));
+    search s = {.fd = fd, .size = size, .bookmarks = bookmarks};
+    s.contents.definitions = g_byte_array_new();
+    s.contents.blocks = g_array_new(FALSE, FALSE, sizeof(uh_block));
+    s.contents.holes = g_array_new(FALSE, FALSE, sizeof(uh_hole));
+
+    if (size > UH_END_BLOCK_SIZE && read_indexes(&s))
+        s.contents.has_end = true;
+    else
+        go_through(&s);
+    uh_loader_free(&s.loader);
+    return s.contents;
+}

@@ -1,0 +1,25 @@
+/* Finding what a trace file holds: from its index or, failing that, by going through it. */
+#ifndef UH_READER_CONTENTS_H
+#define UH_READER_CONTENTS_H
+
+#include "format/block.h"
+
+#include <glib.h>
+
+/* Bytes of the file that are no sound block. */
+typedef struct uh_hole {
+    uint64_t offset;
+    uint64_t size;
+} uh_hole;
+
+typedef struct uh_contents {
+    GByteArray *definitions; /* records, in the order of writing */
+    GArray *blocks;          /* uh_block, of events, in the order of writing */
+    GArray *holes;           /* uh_hole */
+    bool has_end;            /* the file goes on to its end block */
+} uh_contents;
+
+/* Always succeeds: at worst, the contents are one hole. The caller frees the three arrays. */
+uh_contents uh_contents_read(int fd, uint64_t size);
+
+#endif

@@ -1,0 +1,202 @@
+#include "reader/definitions.h"
+
+const char *uh_trace_intern(uh_trace *trace, uh_span bytes)
+{
+    g_autoptr(GString) text = g_string_sized_new(bytes.size);
+    for (size_t done = 0; done < bytes.size;) {
+        const char *piece = (const char *)bytes.data + done;
+        size_t size = strnlen(piece, bytes.size - done);
+        g_autofree char *valid = g_utf8_make_valid(piece, (gssize)size);
+        g_string_append(text, valid);
+        if (done + size < bytes.size)
+            g_string_append(text, UH_TEXT_NUL);
+        done += size + 1;
+    }
+    return g_string_chunk_insert_const(trace->texts, text->str);
+}
+
+static const char *constant(uh_trace *trace, const char *text)
+{
+    return g_string_chunk_insert_const(trace->texts, text);
+}
+
+/* Ids are dense and each costs the file a byte at least, so a small file cannot ask for much. */
+static bool possible(const uh_trace *trace, int64_t id)
+{
+    return id >= 0 && id <= UH_MAX_ID && (uint64_t)id <= trace->size;
+}
+
+static bool need_process(uh_trace *trace, int64_t id)
+{
+    while (possible(trace, id) && trace->processes->len <= id) {
+        const char *none = constant(trace, "");
+        uh_process stand_in = {none, none, none, none};
+        g_array_append_val(trace->processes, stand_in);
+    }
+    return possible(trace, id);
+}
+
+bool uh_need_track(uh_trace *trace, int64_t id)
+{
+    while (possible(trace, id) && trace->tracks->len <= id) {
+        uh_track stand_in = {constant(trace, "(name lost)"), constant(trace, ""),
+                             .owner = trace->tracks->len};
+        g_array_append_val(trace->tracks, stand_in);
+    }
+    return possible(trace, id);
+}
+
+static bool need_site(uh_trace *trace, int64_t id)
+{
+    while (possible(trace, id) && trace->sites->len <= id) {
+        uh_source_site stand_in = {constant(trace, "(name lost)"), constant(trace, ""), 0, 0};
+        g_array_append_val(trace->sites, stand_in);
+    }
+    return possible(trace, id);
+}
+
+static void define_process(uh_trace *trace, const struct uh_process_record *record)
+{
+    if (record->id == 0 || !need_process(trace, record->id))
+        return;
+    *uh_process_at(trace, (size_t)record->id) = (uh_process){
+        .os_id = uh_trace_intern(trace, record->os_id),
+        .name = uh_trace_intern(trace, record->name),
+        .build_id = uh_trace_intern(trace, record->build_id),
+        .clock = uh_trace_intern(trace, record->clock),
+    };
+}
+
+static void define_track(uh_trace *trace, const struct uh_track_record *record)
+{
+    if (record->id == 0 || !uh_need_track(trace, record->id))
+        return;
+    bool is_lane = record->lane_of > 0 && record->lane_of < record->id;
+    bool known_kind = record->kind >= 0 && record->kind <= UH_TRACK_ASYNC;
+    uh_track *track = uh_track_at(trace, (size_t)record->id);
+    *track = (uh_track){
+        .name = uh_trace_intern(trace, record->name),
+        .os_id = uh_trace_intern(trace, record->os_id),
+        .process = need_process(trace, record->process) ? (uint32_t)record->process : 0,
+        .owner =
+            is_lane ? uh_track_at(trace, (size_t)record->lane_of)->owner : (uint32_t)record->id,
+        .kind = known_kind ? (uh_track_kind)record->kind : UH_TRACK_ASYNC,
+    };
+    if (!*track->name) {
+        g_autofree char *name = g_strconcat("thread ", track->os_id, NULL);
+        track->name = constant(trace, name);
+    }
+}
+
+static void define_site(uh_trace *trace, const struct uh_site_record *record)
+{
+    if (record->id == 0 || !need_site(trace, record->id))
+        return;
+    bool known_kind = record->kind >= 0 && record->kind <= UH_SITE_PROFILER;
+    *uh_site_at(trace, (size_t)record->id) = (uh_source_site){
+        .name = uh_trace_intern(trace, record->name),
+        .file = uh_trace_intern(trace, record->file),
+        .line = record->line,
+        .kind = known_kind ? (uh_site_kind)record->kind : UH_SITE_ZONE,
+    };
+}
+
+/* The index in `items` of the item with this key, which is a new zeroed one if there was none. */
+static guint place_of(GHashTable *places, gconstpointer key, GArray *items)
+{
+    guint number = GPOINTER_TO_UINT(g_hash_table_lookup(places, key));
+    if (number == 0) {
+        number = items->len + 1;
+        g_array_set_size(items, number);
+        g_hash_table_insert(places, (gpointer)key, GUINT_TO_POINTER(number));
+    }
+    return number - 1;
+}
+
+static void define_label(uh_trace *trace, GHashTable *places, const struct uh_label_record *record)
+{
+    uh_trace_label label = {uh_trace_intern(trace, record->key),
+                            uh_trace_intern(trace, record->value)};
+    guint place = place_of(places, label.key, trace->labels);
+    g_array_index(trace->labels, uh_trace_label, place) = label;
+}
+
+static void add_tally(uh_trace *trace, GHashTable *places, uh_tally tally)
+{
+    enum {
+        KINDS = UH_TALLY_WAIT + 1
+    };
+    if (tally.kind < 0 || tally.kind >= KINDS || tally.amount <= 0 || tally.amount >= UH_MAX_TIME)
+        return;
+    if (!need_site(trace, tally.site))
+        tally.site = 0;
+    guint place =
+        place_of(places, GUINT_TO_POINTER(tally.site * KINDS + tally.kind), trace->tallies);
+    uh_tally *sum = &g_array_index(trace->tallies, uh_tally, place);
+    tally.amount = uh_min(sum->amount + tally.amount, UH_MAX_TIME - 1);
+    *sum = tally;
+}
+
+static bool is_time(int64_t ns)
+{
+    return ns >= 0 && ns < UH_MAX_TIME;
+}
+
+static void add_gap(uh_trace *trace, uh_gap gap)
+{
+    if (!uh_need_track(trace, gap.track))
+        gap.track = 0;
+    if (gap.reason < 0 || gap.reason > UH_GAP_DAMAGED)
+        gap.reason = UH_GAP_DROPPED;
+    if (is_time(gap.begin_ns) && is_time(gap.end_ns) && is_time(gap.events))
+        g_array_append_val(trace->gaps, gap);
+}
+
+void uh_apply_definitions(uh_trace *trace)
+{
+    g_autoptr(GHashTable) labels = g_hash_table_new(NULL, NULL);
+    g_autoptr(GHashTable) tallies = g_hash_table_new(NULL, NULL);
+    trace->host = trace->source = constant(trace, "");
+    need_process(trace, 0);
+    uh_need_track(trace, 0);
+    need_site(trace, 0);
+
+    const GByteArray *definitions = trace->contents.definitions;
+    uh_cursor cursor = uh_cursor_over((uh_span){definitions->data, definitions->len});
+    for (uh_record record; uh_take_record(&cursor, &record);) {
+        switch (record.kind) {
+        case UH_RECORD_TRACE:
+            trace->wall_ns = record.trace.wall_ns;
+            trace->monotonic_ns = record.trace.monotonic_ns;
+            trace->host = uh_trace_intern(trace, record.trace.host);
+            trace->source = uh_trace_intern(trace, record.trace.source);
+            break;
+        case UH_RECORD_PROCESS:
+            define_process(trace, &record.process);
+            break;
+        case UH_RECORD_TRACK:
+            define_track(trace, &record.track);
+            break;
+        case UH_RECORD_SITE:
+            define_site(trace, &record.site);
+            break;
+        case UH_RECORD_LABEL:
+            define_label(trace, labels, &record.label);
+            break;
+        case UH_RECORD_GAP:
+            add_gap(trace, record.gap);
+            break;
+        case UH_RECORD_TALLY:
+            add_tally(trace, tallies, record.tally);
+            break;
+        case UH_RECORD_FINISH:
+            trace->finished = record.finish.complete && trace->contents.has_end;
+            trace->duration_ns = is_time(record.finish.end_ns) ? record.finish.end_ns : 0;
+            trace->signal = record.finish.signal;
+            break;
+        default:
+            break;
+        }
+    }
+    trace->finished &= !cursor.failed;
+}

@@ -1,0 +1,167 @@
+#include "reader/trace.h"
+
+#include "reader/definitions.h"
+
+#include <errno.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+static bool has_magic(uh_span head)
+{
+    return head.size > 0 &&
+           memcmp(head.data, UH_FILE_MAGIC, MIN(head.size, UH_FILE_MAGIC_SIZE)) == 0;
+}
+
+bool uh_trace_recognise(uh_span head)
+{
+    if (has_magic(head))
+        return true;
+    /* If the start of the file is damaged, a block soon after it is as telling. */
+    uh_block block;
+    for (size_t i = 0; i + UH_BLOCK_HEADER_SIZE <= head.size; i++) {
+        if (uh_block_parse(head.data + i, &block))
+            return true;
+    }
+    return false;
+}
+
+/* Sets `*damaged` if the header is not one that any version writes. */
+static bool check_header(int fd, bool *damaged, GError **error)
+{
+    enum {
+        HIGHEST_VERSION_EVER = 255
+    };
+    uint8_t header[UH_FILE_HEADER_SIZE];
+    if (pread(fd, header, sizeof header, 0) != sizeof header)
+        return true;
+    uint32_t version = uh_load_u32(header + UH_FILE_MAGIC_SIZE);
+    *damaged = !has_magic((uh_span){header, sizeof header}) || version == 0 ||
+               version > HIGHEST_VERSION_EVER;
+    if (*damaged || version <= UH_FORMAT_VERSION)
+        return true;
+    g_set_error(error, G_FILE_ERROR, G_FILE_ERROR_INVAL,
+                "the trace has format version %u, and this unhitch reads up to version %d; use a "
+                "newer unhitch",
+                version, UH_FORMAT_VERSION);
+    return false;
+}
+
+/* Sorts the blocks by track, keeping their order, and points each track at its own. A block that
+ * has no possible track, or that goes back in time, cannot be a real one. */
+static void sort_blocks(uh_trace *trace)
+{
+    g_autoptr(GArray) found = trace->contents.blocks;
+    guint kept = 0;
+    for (guint i = 0; i < found->len; i++) {
+        const uh_block *block = &g_array_index(found, uh_block, i);
+        uh_track *track =
+            uh_need_track(trace, block->track) ? uh_track_at(trace, block->track) : NULL;
+        if (!track || block->track == 0 ||
+            (track->blocks && block->begin_ns < track->blocks->end_ns)) {
+            uh_hole hole = {block->offset, uh_block_end(block) - block->offset};
+            g_array_append_val(trace->contents.holes, hole);
+            continue;
+        }
+        trace->duration_ns = uh_max(trace->duration_ns, block->end_ns);
+        track->block_count++;
+        track->blocks = &g_array_index(found, uh_block, kept);
+        g_array_index(found, uh_block, kept++) = *block;
+    }
+
+    GArray *sorted = g_array_sized_new(FALSE, FALSE, sizeof(uh_block), kept + 1);
+    g_array_set_size(sorted, kept);
+    g_autofree size_t *next = g_new(size_t, trace->tracks->len);
+    size_t first = 0;
+    for (guint id = 0; id < trace->tracks->len; id++) {
+        uh_track_at(trace, id)->blocks = &g_array_index(sorted, uh_block, first);
+        next[id] = first;
+        first += uh_track_at(trace, id)->block_count;
+    }
+    for (guint i = 0; i < kept; i++) {
+        const uh_block *block = &g_array_index(found, uh_block, i);
+        g_array_index(sorted, uh_block, next[block->track]++) = *block;
+    }
+    trace->contents.blocks = sorted;
+}
+
+/* A track's blocks leave no time out, so time between two of them was in a block that is lost. */
+static void find_lost_blocks(uh_trace *trace)
+{
+    const GArray *blocks = trace->contents.blocks;
+    for (guint i = 1; trace->contents.holes->len > 0 && i < blocks->len; i++) {
+        const uh_block *before = &g_array_index(blocks, uh_block, i - 1);
+        const uh_block *after = before + 1;
+        uh_gap gap = {after->track, UH_GAP_DAMAGED, before->end_ns, after->begin_ns, 0};
+        if (before->track == after->track && gap.begin_ns < gap.end_ns)
+            g_array_append_val(trace->gaps, gap);
+    }
+}
+
+uh_trace *uh_trace_open(int fd, GError **error)
+{
+    struct stat status;
+    bool header_damaged = false;
+    if (fstat(fd, &status) != 0) {
+        g_set_error_literal(error, G_FILE_ERROR, G_FILE_ERROR_IO, g_strerror(errno));
+        close(fd);
+        return NULL;
+    }
+    if (!check_header(fd, &header_damaged, error)) {
+        close(fd);
+        return NULL;
+    }
+
+    uh_trace *trace = g_new0(uh_trace, 1);
+    trace->fd = fd;
+    trace->size = (uint64_t)status.st_size;
+    trace->contents = uh_contents_read(fd, trace->size);
+    trace->processes = g_array_new(FALSE, TRUE, sizeof(uh_process));
+    trace->tracks = g_array_new(FALSE, TRUE, sizeof(uh_track));
+    trace->sites = g_array_new(FALSE, TRUE, sizeof(uh_source_site));
+    trace->labels = g_array_new(FALSE, TRUE, sizeof(uh_trace_label));
+    trace->tallies = g_array_new(FALSE, TRUE, sizeof(uh_tally));
+    trace->gaps = g_array_new(FALSE, TRUE, sizeof(uh_gap));
+    trace->texts = g_string_chunk_new(1 << 16);
+    trace->damaged = g_hash_table_new(NULL, NULL);
+    g_mutex_init(&trace->damage_lock);
+
+    if (header_damaged)
+        g_array_prepend_vals(trace->contents.holes, &(uh_hole){0, UH_FILE_HEADER_SIZE}, 1);
+    uh_apply_definitions(trace);
+    sort_blocks(trace);
+    find_lost_blocks(trace);
+    return trace;
+}
+
+void uh_trace_close(uh_trace *trace)
+{
+    close(trace->fd);
+    g_byte_array_unref(trace->contents.definitions);
+    GArray *arrays[] = {
+        trace->contents.blocks, trace->contents.holes, trace->processes, trace->tracks,
+        trace->sites,           trace->labels,         trace->tallies,   trace->gaps};
+    for (size_t i = 0; i < UH_COUNT(arrays); i++)
+        g_array_unref(arrays[i]);
+    g_string_chunk_free(trace->texts);
+    g_hash_table_unref(trace->damaged);
+    g_mutex_clear(&trace->damage_lock);
+    g_free(trace);
+}
+
+void uh_trace_note_damage(uh_trace *trace, const uh_block *block)
+{
+    uh_gap gap = {block->track, UH_GAP_DAMAGED, block->begin_ns, block->end_ns,
+                  2 * (int64_t)block->zones};
+    uh_hole hole = {block->offset, uh_block_end(block) - block->offset};
+    g_mutex_lock(&trace->damage_lock);
+    if (g_hash_table_add(trace->damaged, (gpointer)block)) {
+        g_array_append_val(trace->gaps, gap);
+        g_array_append_val(trace->contents.holes, hole);
+    }
+    g_mutex_unlock(&trace->damage_lock);
+}
+
+bool uh_trace_complete(const uh_trace *trace)
+{
+    return trace->finished && trace->contents.holes->len == 0;
+}

@@ -1,0 +1,107 @@
+/* An open trace: its definitions, and where its blocks are. The events stay in the file.
+ *
+ * All text is valid UTF-8 and lasts as long as the trace; equal texts are the same pointer. A NUL
+ * inside a text is held as the bytes C0 80. Any number of threads may scan a trace at once. */
+#ifndef UH_READER_TRACE_H
+#define UH_READER_TRACE_H
+
+#include "format/record.h"
+#include "reader/contents.h"
+
+#define UH_TEXT_NUL "\xc0\x80"
+
+typedef struct uh_process {
+    const char *os_id;
+    const char *name;
+    const char *build_id;
+    const char *clock;
+} uh_process;
+
+typedef struct uh_track {
+    const char *name;
+    const char *os_id;
+    uint32_t process;
+    uint32_t owner; /* the track itself or, for a lane, the track whose zones it holds */
+    uh_track_kind kind;
+    const uh_block *blocks; /* in order of time */
+    size_t block_count;
+} uh_track;
+
+typedef struct uh_source_site {
+    const char *name;
+    const char *file;
+    int64_t line;
+    uh_site_kind kind;
+} uh_source_site;
+
+typedef struct uh_trace_label {
+    const char *key;
+    const char *value;
+} uh_trace_label;
+
+typedef struct uh_gap_record uh_gap;
+typedef struct uh_tally_record uh_tally;
+
+typedef struct uh_trace {
+    int fd;
+    uint64_t size;
+    uh_contents contents; /* with its blocks sorted by track */
+
+    int64_t wall_ns;
+    int64_t monotonic_ns;
+    int64_t duration_ns;
+    const char *host;
+    const char *source;
+    int64_t signal;
+    bool finished; /* it was written to the end, from a source that was whole */
+
+    /* Indexed by id. Entry 0, and any whose definition is lost, is a stand-in. */
+    GArray *processes; /* uh_process */
+    GArray *tracks;    /* uh_track */
+    GArray *sites;     /* uh_source_site */
+
+    GArray *labels;  /* uh_trace_label */
+    GArray *tallies; /* uh_tally, one for each kind and site */
+    GArray *gaps;    /* uh_gap; scans add those that they find, so read it between scans */
+
+    /* Told the share of a scan that is done. Any thread may call it. May be NULL. */
+    void (*progress)(double done);
+
+    GStringChunk *texts;
+    GMutex damage_lock;
+    GHashTable *damaged; /* the blocks that scans could not read */
+} uh_trace;
+
+/* Whether a file that starts with these bytes, however few, is a trace of ours. */
+bool uh_trace_recognise(uh_span head);
+
+/* Takes over a seekable descriptor, also on failure. A cut or damaged file still opens. */
+uh_trace *uh_trace_open(int fd, GError **error);
+void uh_trace_close(uh_trace *trace);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(uh_trace, uh_trace_close)
+
+/* Notes that a block of events is unreadable, as a gap. Any thread, any number of times. */
+void uh_trace_note_damage(uh_trace *trace, const uh_block *block);
+
+/* Whether the file is finished and no damage has been found in it so far. */
+bool uh_trace_complete(const uh_trace *trace);
+
+/* Makes bytes into one of the trace's texts. Not while scanning. */
+const char *uh_trace_intern(uh_trace *trace, uh_span bytes);
+
+static inline uh_process *uh_process_at(const uh_trace *trace, size_t id)
+{
+    return &g_array_index(trace->processes, uh_process, id);
+}
+
+static inline uh_track *uh_track_at(const uh_trace *trace, size_t id)
+{
+    return &g_array_index(trace->tracks, uh_track, id);
+}
+
+static inline uh_source_site *uh_site_at(const uh_trace *trace, size_t id)
+{
+    return &g_array_index(trace->sites, uh_source_site, id);
+}
+
+#endif
