@@ -24,7 +24,8 @@ bool uh_import(uh_input *input, uh_writer *writer, const uh_import_options *opti
 {
     uh_span head = uh_input_head(input);
     if (head.size == 0)
-        return uh_import_fail(error, "the file is empty");
+        return uh_import_fail(error, uh_input_cut(input) ? "the gzip data is cut off at its start"
+                                                         : "the file is empty");
     for (size_t i = 0; i < UH_COUNT(importers); i++) {
         if (importers[i].recognises(head))
             return importers[i].import(input, writer, options, error);

@@ -1,6 +1,5 @@
 /* An item is stored as the sizes of its fields, four bits each, then the fields, then its notes.
- * Unlike varints, that can be written and read without a branch. Each page is preceded by its size,
- * and a size of 0 follows the last. */
+ * Unlike varints, that can be written and read without a branch. */
 #include "import/run.h"
 
 #include <errno.h>
@@ -18,8 +17,6 @@ enum {
 };
 
 enum {
-    PAGE_TARGET = 16 << 10,
-    PAGE_HEADER_SIZE = 4,
     ITEM_HEADER_SIZE = FIELD_COUNT / 2,
     MAX_ITEM_SIZE = ITEM_HEADER_SIZE + 8 * FIELD_COUNT,
 };
@@ -70,50 +67,34 @@ static uh_span notes_of(const uh_item *item, uh_span notes)
     return uh_take_span(&cursor);
 }
 
-uh_run uh_run_pack(const uh_item *items, size_t count, uh_span notes, uh_buffer *packed)
+void uh_run_pack(const uh_item *items, size_t count, uh_span notes, uh_buffer *packed)
 {
-    size_t bound = (count + 1) * (PAGE_HEADER_SIZE + MAX_ITEM_SIZE) + notes.size;
-    uint8_t *at = uh_buffer_reserve(packed, bound);
+    uint8_t *at = uh_buffer_reserve(packed, count * MAX_ITEM_SIZE + notes.size);
     if (!at)
-        return (uh_run){0};
-
+        return;
     const uh_item *previous = &(uh_item){0};
-    for (const uh_item *item = items; item < items + count;) {
-        uint8_t *page = at += PAGE_HEADER_SIZE;
-        for (; item < items + count && at - page < PAGE_TARGET; previous = item++)
-            at = store_item(at, item, previous, notes_of(item, notes));
-        uh_store_u32(page - PAGE_HEADER_SIZE, (uint32_t)(at - page));
-    }
-    uh_store_u32(at, 0);
-    packed->size = (size_t)(at + PAGE_HEADER_SIZE - packed->data);
-    return (uh_run){PAGE_HEADER_SIZE, uh_load_u32(packed->data)};
+    for (const uh_item *item = items; item < items + count; previous = item++)
+        at = store_item(at, item, previous, notes_of(item, notes));
+    packed->size = (size_t)(at - packed->data);
 }
 
-int uh_run_load(uh_run_reader *reader, int fd)
+static int read_stretch(int fd, uh_run stretch, uint8_t *data)
 {
-    /* The next page's size comes with this page, and the last field is read as a whole word. */
-    size_t size = reader->rest.page_size + PAGE_HEADER_SIZE;
-    uint8_t *page = uh_buffer_reserve(&reader->page, size + sizeof(uint64_t));
-    if (!page)
-        return ENOMEM;
-    ssize_t count = pread(fd, page, size, (off_t)reader->rest.offset);
-    if (count != (ssize_t)size)
-        return count < 0 ? errno : EIO;
-
-    reader->cursor = uh_cursor_over((uh_span){page, reader->rest.page_size});
-    reader->rest = (uh_run){reader->rest.offset + size, uh_load_u32(reader->cursor.end)};
-    return 0;
+    size_t size = stretch.end - stretch.begin;
+    ssize_t count = pread(fd, data, size, (off_t)stretch.begin);
+    return count == (ssize_t)size ? 0 : count < 0 ? errno : EIO;
 }
 
-void uh_run_step(uh_run_reader *reader)
+static void load_item(uh_run_reader *reader)
 {
     static const uint64_t masks[] = {0,          0xff,         0xffff,         0xffffff,
                                      0xffffffff, 0xffffffffff, 0xffffffffffff, 0xffffffffffffff,
                                      UINT64_MAX};
 
     uint64_t fields[FIELD_COUNT];
-    uint32_t sizes = uh_load_u32(reader->cursor.at);
-    const uint8_t *at = reader->cursor.at + ITEM_HEADER_SIZE;
+    const uint8_t *header = reader->window + (reader->rest.begin - reader->loaded.begin);
+    uint32_t sizes = uh_load_u32(header);
+    const uint8_t *at = header + ITEM_HEADER_SIZE;
 #pragma GCC unroll 6
     for (int i = 0; i < FIELD_COUNT; i++) {
         uint32_t size = sizes >> 4 * i & 0xf;
@@ -128,6 +109,32 @@ void uh_run_step(uh_run_reader *reader)
     item->start_ns = (int64_t)((uint64_t)item->start_ns + unzigzag(fields[FIELD_START]));
     item->end_ns = (int64_t)((uint64_t)item->start_ns + fields[FIELD_LENGTH]);
     item->order += unzigzag(fields[FIELD_ORDER]);
-    reader->notes = (uh_span){at, fields[FIELD_NOTES_SIZE]};
-    reader->cursor.at = at + reader->notes.size;
+    reader->notes_size = fields[FIELD_NOTES_SIZE];
+    reader->rest.begin += (size_t)(at - header) + reader->notes_size;
+}
+
+int uh_run_step(uh_run_reader *reader, int fd)
+{
+    uh_run rest = reader->rest;
+    if (MIN(rest.begin + MAX_ITEM_SIZE, rest.end) > reader->loaded.end) {
+        reader->loaded = (uh_run){rest.begin, MIN(rest.begin + UH_RUN_WINDOW, rest.end)};
+        int code = read_stretch(fd, reader->loaded, reader->window);
+        if (code)
+            return code;
+    }
+    load_item(reader);
+    return 0;
+}
+
+int uh_run_notes(const uh_run_reader *reader, int fd, uh_buffer *room, uh_span *notes)
+{
+    uh_run stretch = {reader->rest.begin - reader->notes_size, reader->rest.begin};
+    notes->size = reader->notes_size;
+    if (stretch.end <= reader->loaded.end) {
+        notes->data = reader->window + (stretch.begin - reader->loaded.begin);
+        return 0;
+    }
+    uint8_t *data = uh_buffer_reserve(room, notes->size);
+    notes->data = data;
+    return data ? read_stretch(fd, stretch, data) : ENOMEM;
 }

@@ -1,33 +1,41 @@
 /* A run is a sorted list of items and their notes, packed into a stretch of a scratch file.
  *
- * It is cut into pages, so that thousands of runs can be read side by side in little memory. */
+ * A reader holds a small window on its run, however large the notes are, so that thousands of runs
+ * can be read side by side. It belongs to one thread. */
 #ifndef UH_IMPORT_RUN_H
 #define UH_IMPORT_RUN_H
 
 #include "import/item.h"
 
+enum {
+    UH_RUN_WINDOW = 16 << 10
+};
+
+/* Offsets in the file. */
 typedef struct uh_run {
-    uint64_t offset;    /* of the next page */
-    uint32_t page_size; /* 0 at the end */
+    uint64_t begin;
+    uint64_t end;
 } uh_run;
 
-/* Zeroed but for `rest`, it stands before a run's first item. It belongs to one thread. */
+/* Zeroed but for `rest`, it stands before a run's first item. */
 typedef struct uh_run_reader {
     uh_item item;
-    uh_span notes; /* the item's, valid until the next page is loaded */
-    uh_cursor cursor;
-    uh_run rest;
-    uh_buffer page; /* the caller frees it */
+    size_t notes_size;
+    uh_run rest; /* what follows the item and its notes */
+
+    /* The reader's own. */
+    uh_run loaded;
+    uint8_t window[UH_RUN_WINDOW + sizeof(uint64_t)]; /* the last field is read as a whole word */
 } uh_run_reader;
 
-/* Packs items, whose notes lie in `notes`, into an empty buffer. The run's offset is relative to
- * wherever the buffer is then written. */
-uh_run uh_run_pack(const uh_item *items, size_t count, uh_span notes, uh_buffer *packed);
+/* Appends items, whose notes lie in `notes`, as one run. */
+void uh_run_pack(const uh_item *items, size_t count, uh_span notes, uh_buffer *packed);
 
-/* Loads the next page, of a run that has one. Returns 0 or an errno value. */
-int uh_run_load(uh_run_reader *reader, int fd);
+/* Steps to the next item, of a run that has one. Returns 0 or an errno value. */
+int uh_run_step(uh_run_reader *reader, int fd);
 
-/* Steps to the next item, of a page that has one. */
-void uh_run_step(uh_run_reader *reader);
+/* Finds the item's notes in the window, or else reads them into `room`. They are valid until either
+ * is next used. Returns 0 or an errno value. */
+int uh_run_notes(const uh_run_reader *reader, int fd, uh_buffer *room, uh_span *notes);
 
 #endif

@@ -7,10 +7,15 @@
 #include <errno.h>
 #include <unistd.h>
 
+enum {
+    PROGRESS_INTERVAL = 1 << 16 /* items */
+};
+
 struct uh_sorter {
     GMutex lock;
     int fd; /* -1 until the first spill */
     uint64_t size;
+    uint64_t item_count;
     GArray *runs; /* uh_run */
 };
 
@@ -18,7 +23,7 @@ struct uh_sorter {
 typedef struct merge {
     const uh_sorter *sorter;
     const uh_stage *stage;
-    uint64_t loaded; /* bytes */
+    uh_buffer notes;
     uh_run_reader **heap;
     size_t count;
 } merge;
@@ -41,19 +46,20 @@ void uh_sorter_free(uh_sorter *sorter)
     g_free(sorter);
 }
 
-static bool append_run(uh_sorter *sorter, uh_run run, uh_span bytes, GError **error)
+static bool append_run(uh_sorter *sorter, uh_span bytes, size_t item_count, GError **error)
 {
     if (sorter->fd < 0 && (sorter->fd = uh_scratch_file(error)) < 0)
         return false;
-    run.offset += sorter->size;
+    uh_run run = {sorter->size, sorter->size + bytes.size};
     for (size_t done = 0; done < bytes.size;) {
         ssize_t count =
-            pwrite(sorter->fd, bytes.data + done, bytes.size - done, (off_t)(sorter->size + done));
+            pwrite(sorter->fd, bytes.data + done, bytes.size - done, (off_t)(run.begin + done));
         if (count < 0)
             return uh_scratch_fail(error, errno);
         done += (size_t)count;
     }
-    sorter->size += bytes.size;
+    sorter->size = run.end;
+    sorter->item_count += item_count;
     g_array_append_val(sorter->runs, run);
     return true;
 }
@@ -74,16 +80,15 @@ bool uh_batch_spill(uh_batch *batch, GError **error)
         return uh_import_fail(error, "out of memory");
     uh_sort_items(batch->items, batch->sorted, batch->count);
     batch->packed.size = 0;
-    uh_run run =
-        uh_run_pack(batch->sorted, batch->count, uh_buffer_span(&batch->notes), &batch->packed);
+    uh_run_pack(batch->sorted, batch->count, uh_buffer_span(&batch->notes), &batch->packed);
     if (batch->packed.failed)
         return uh_import_fail(error, "out of memory");
-    batch->count = 0;
-    batch->notes.size = 0;
 
     g_mutex_lock(&batch->sorter->lock);
-    bool appended = append_run(batch->sorter, run, uh_buffer_span(&batch->packed), error);
+    bool appended = append_run(batch->sorter, uh_buffer_span(&batch->packed), batch->count, error);
     g_mutex_unlock(&batch->sorter->lock);
+    batch->count = 0;
+    batch->notes.size = 0;
     return appended;
 }
 
@@ -114,11 +119,8 @@ static void sift_down(merge *m, size_t place)
     m->heap[place] = reader;
 }
 
-static bool load_page(merge *m, uh_run_reader *reader, GError **error)
+static bool succeeded(int code, GError **error)
 {
-    m->loaded += reader->rest.page_size;
-    uh_stage_report(m->stage, (double)m->loaded / (double)m->sorter->size);
-    int code = uh_run_load(reader, m->sorter->fd);
     return code == 0 || uh_scratch_fail(error, code);
 }
 
@@ -126,9 +128,8 @@ static bool start_merge(merge *m, uh_run_reader *readers, GError **error)
 {
     for (size_t i = 0; i < m->count; i++) {
         readers[i].rest = g_array_index(m->sorter->runs, uh_run, i);
-        if (!load_page(m, &readers[i], error))
+        if (!succeeded(uh_run_step(&readers[i], m->sorter->fd), error))
             return false;
-        uh_run_step(&readers[i]);
         m->heap[i] = &readers[i];
     }
     for (size_t place = m->count / 2; place-- > 0;)
@@ -138,18 +139,22 @@ static bool start_merge(merge *m, uh_run_reader *readers, GError **error)
 
 static bool visit_all(merge *m, uh_item_visitor *visit, void *context, GError **error)
 {
-    while (m->count > 0) {
+    int fd = m->sorter->fd;
+    for (uint64_t visited = 0; m->count > 0; visited++) {
+        if (visited % PROGRESS_INTERVAL == 0)
+            uh_stage_report(m->stage, (double)visited / (double)m->sorter->item_count);
+
         uh_run_reader *first = m->heap[0];
-        if (!visit(context, &first->item, first->notes, error))
+        uh_span notes = {0};
+        if (first->notes_size && !succeeded(uh_run_notes(first, fd, &m->notes, &notes), error))
+            return false;
+        if (!visit(context, &first->item, notes, error))
             return false;
 
-        if (!uh_cursor_more(&first->cursor) && first->rest.page_size > 0 &&
-            !load_page(m, first, error))
-            return false;
-        if (uh_cursor_more(&first->cursor))
-            uh_run_step(first);
-        else
+        if (first->rest.begin == first->rest.end)
             m->heap[0] = m->heap[--m->count];
+        else if (!succeeded(uh_run_step(first, fd), error))
+            return false;
         sift_down(m, 0);
     }
     return true;
@@ -163,7 +168,6 @@ bool uh_sorter_drain(uh_sorter *sorter, uh_item_visitor *visit, void *context,
     g_autofree uh_run_reader **heap = g_new(uh_run_reader *, count);
     merge m = {.sorter = sorter, .stage = stage, .heap = heap, .count = count};
     bool drained = start_merge(&m, readers, error) && visit_all(&m, visit, context, error);
-    for (size_t i = 0; i < count; i++)
-        uh_buffer_free(&readers[i].page);
+    uh_buffer_free(&m.notes);
     return drained;
 }

@@ -1,4 +1,4 @@
-/* The sorter, which puts any number of items in order within a fixed amount of memory.
+/* The sorter, which puts any number of items in order in very little memory.
  *
  * Each thread fills a batch of its own and spills it, sorted, to the sorter's scratch file. When
  * all are done, one thread drains the sorter, which merges those runs. */

@@ -11,6 +11,7 @@
 
 bool uh_chrome_recognises(uh_span head)
 {
+    /* Any object is taken on, since the import can best say what is wrong with it. */
     uh_envelope envelope = {0};
     return uh_envelope_feed(&envelope, &head, NULL) || envelope.wrapped;
 }

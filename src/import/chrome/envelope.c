@@ -2,6 +2,8 @@
 
 #include "import/error.h"
 
+#include <inttypes.h>
+
 #define BYTE_ORDER_MARK "\xef\xbb\xbf"
 
 static bool step_start(uh_envelope *envelope, uint8_t byte, GError **error)
@@ -31,6 +33,13 @@ static bool key_names_events(const uh_envelope *envelope)
            uh_json_equals((uh_span){key, envelope->key_size}, "traceEvents");
 }
 
+/* A stray quote turns every later string inside out, and would hide the events without this. */
+static bool may_be_bare(uint8_t byte)
+{
+    static const char of_values[] = "0123456789+-.eE true false null NaN Infinity";
+    return uh_is_separator(byte) || memchr(of_values, byte, strlen(of_values));
+}
+
 static bool step_members(uh_envelope *envelope, uint8_t byte, GError **error)
 {
     bool in_header = envelope->place == UH_ENVELOPE_HEADER;
@@ -48,6 +57,10 @@ static bool step_members(uh_envelope *envelope, uint8_t byte, GError **error)
         if (in_header)
             return uh_import_fail(error, "not a trace: the JSON has no \"traceEvents\" array");
         envelope->place = UH_ENVELOPE_END;
+    } else if (in_header && !may_be_bare(byte)) {
+        return uh_import_fail(error,
+                              "not a trace, or bad JSON at byte %" PRIu64 ": text outside quotes",
+                              envelope->offset);
     }
     return true;
 }
@@ -57,11 +70,13 @@ bool uh_envelope_feed(uh_envelope *envelope, uh_span *text, GError **error)
     const uint8_t *at = text->data;
     const uint8_t *end = at + text->size;
     if (envelope->place == UH_ENVELOPE_START && text->size >= strlen(BYTE_ORDER_MARK) &&
-        memcmp(at, BYTE_ORDER_MARK, strlen(BYTE_ORDER_MARK)) == 0)
+        memcmp(at, BYTE_ORDER_MARK, strlen(BYTE_ORDER_MARK)) == 0) {
         at += strlen(BYTE_ORDER_MARK);
+        envelope->offset += strlen(BYTE_ORDER_MARK);
+    }
 
     bool sound = true;
-    for (; sound && at < end && envelope->place != UH_ENVELOPE_EVENTS; at++) {
+    for (; sound && at < end && envelope->place != UH_ENVELOPE_EVENTS; at++, envelope->offset++) {
         if (envelope->in_string)
             step_string(envelope, *at);
         else if (envelope->place == UH_ENVELOPE_START)

@@ -1,7 +1,7 @@
 /* The envelope: all that lies around a Chrome trace's array of events.
  *
  * Its other members can be far larger than any event, and none is of use. So it is followed a piece
- * at a time and only as far as its strings and brackets go, without being kept or checked.
+ * at a time and only as far as its strings and brackets go, without being kept.
  *
  * One thread at a time may use an envelope. Zeroed, it stands at the start of the file. */
 #ifndef UH_IMPORT_CHROME_ENVELOPE_H
@@ -22,7 +22,8 @@ typedef struct uh_envelope {
     bool wrapped; /* the file is an object, not a bare array */
 
     /* The envelope's own. */
-    uint64_t depth; /* within a member's value */
+    uint64_t offset; /* in the file, until the events begin */
+    uint64_t depth;  /* within a member's value */
     bool in_string;
     bool escaped;
     uint8_t key[80]; /* the token of the latest string; "traceEvents" fits even if all escaped */
