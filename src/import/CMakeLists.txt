@@ -3,4 +3,4 @@ unhitch_folder(import STATIC
             run.c scratch.c sorter.c
             chrome/chrome.c chrome/chunks.c chrome/envelope.c chrome/event.c chrome/names.c
             chrome/notes.c chrome/pairing.c chrome/stream.c chrome/time.c chrome/translator.c
-    USES uh_writer PkgConfig::glib PkgConfig::zlib)
+    USES uh_writer PkgConfig::glib PkgConfig::zlib Threads::Threads)

@@ -5,6 +5,7 @@
 #include "import/scratch.h"
 
 #include <errno.h>
+#include <pthread.h>
 #include <unistd.h>
 
 enum {
@@ -12,7 +13,7 @@ enum {
 };
 
 struct uh_sorter {
-    GMutex lock;
+    pthread_mutex_t lock;
     int fd; /* -1 until the first spill */
     uint64_t size;
     uint64_t item_count;
@@ -31,7 +32,7 @@ typedef struct merge {
 uh_sorter *uh_sorter_new(void)
 {
     uh_sorter *sorter = g_new0(uh_sorter, 1);
-    g_mutex_init(&sorter->lock);
+    pthread_mutex_init(&sorter->lock, NULL);
     sorter->fd = -1;
     sorter->runs = g_array_new(false, false, sizeof(uh_run));
     return sorter;
@@ -42,7 +43,7 @@ void uh_sorter_free(uh_sorter *sorter)
     if (sorter->fd >= 0)
         close(sorter->fd);
     g_array_unref(sorter->runs);
-    g_mutex_clear(&sorter->lock);
+    pthread_mutex_destroy(&sorter->lock);
     g_free(sorter);
 }
 
@@ -84,9 +85,9 @@ bool uh_batch_spill(uh_batch *batch, GError **error)
     if (batch->packed.failed)
         return uh_import_fail(error, "out of memory");
 
-    g_mutex_lock(&batch->sorter->lock);
+    pthread_mutex_lock(&batch->sorter->lock);
     bool appended = append_run(batch->sorter, uh_buffer_span(&batch->packed), batch->count, error);
-    g_mutex_unlock(&batch->sorter->lock);
+    pthread_mutex_unlock(&batch->sorter->lock);
     batch->count = 0;
     batch->notes.size = 0;
     return appended;

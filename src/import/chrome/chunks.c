@@ -7,24 +7,27 @@
 #include "import/chrome/event.h"
 #include "import/chrome/stream.h"
 
+#include <pthread.h>
+
 enum {
     READ_SIZE = 512 << 10, /* stays in a core's cache from the read to the scan */
     MAX_WORKERS = 4,       /* more would wait for the input, and each holds two batches */
     MAX_GUESSES = 200,
 };
 
+/* The locks are not GLib's, which ThreadSanitizer cannot see. */
 typedef struct reading {
     const uh_chrome_sink *sink;
     const uh_stage *stage;
 
-    GMutex input_lock;
+    pthread_mutex_t input_lock;
     uh_input *input;
     bool input_ended;
     uint64_t offset; /* of the next chunk */
     GString *carry;  /* its start, which was read with the chunk before */
 
-    GMutex turn_lock;
-    GCond turn_changed;
+    pthread_mutex_t turn_lock;
+    pthread_cond_t turn_changed;
     uint64_t turn; /* the offset of the chunk whose worker may use the stream */
     GError *error; /* the first, which stops all workers */
     uh_stream *stream;
@@ -50,8 +53,6 @@ static size_t guess_split(uint8_t *text, size_t first, size_t size)
 /* Leaves the chunk empty at the end of the input. */
 static bool read_chunk(reading *r, uh_chunk *chunk, GError **error)
 {
-    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&r->input_lock);
-    (void)locker;
     chunk->size = 0;
     if (r->input_ended)
         return true;
@@ -73,40 +74,48 @@ static bool read_chunk(reading *r, uh_chunk *chunk, GError **error)
     return true;
 }
 
+static bool take_chunk(reading *r, uh_chunk *chunk, GError **error)
+{
+    pthread_mutex_lock(&r->input_lock);
+    bool read = read_chunk(r, chunk, error);
+    pthread_mutex_unlock(&r->input_lock);
+    return read;
+}
+
 /* Returns false if another worker has failed. */
 static bool await_turn(reading *r, uh_chunk chunk)
 {
-    g_mutex_lock(&r->turn_lock);
+    pthread_mutex_lock(&r->turn_lock);
     while (r->turn != chunk.offset && !r->error)
-        g_cond_wait(&r->turn_changed, &r->turn_lock);
+        pthread_cond_wait(&r->turn_changed, &r->turn_lock);
     bool granted = !r->error;
-    g_mutex_unlock(&r->turn_lock);
+    pthread_mutex_unlock(&r->turn_lock);
     return granted;
 }
 
 static void pass_turn(reading *r, uh_chunk chunk)
 {
-    g_mutex_lock(&r->turn_lock);
+    pthread_mutex_lock(&r->turn_lock);
     r->turn += chunk.size;
-    g_cond_broadcast(&r->turn_changed);
-    g_mutex_unlock(&r->turn_lock);
+    pthread_cond_broadcast(&r->turn_changed);
+    pthread_mutex_unlock(&r->turn_lock);
 }
 
 /* Takes the error. */
 static void stop_all(reading *r, GError *error)
 {
-    g_mutex_lock(&r->turn_lock);
+    pthread_mutex_lock(&r->turn_lock);
     if (r->error)
         g_error_free(error);
     else
         r->error = error;
-    g_cond_broadcast(&r->turn_changed);
-    g_mutex_unlock(&r->turn_lock);
+    pthread_cond_broadcast(&r->turn_changed);
+    pthread_mutex_unlock(&r->turn_lock);
 }
 
 static void translate_chunks(reading *r, uh_translator *translator, uh_chunk chunk, GError **error)
 {
-    while (read_chunk(r, &chunk, error)) {
+    while (take_chunk(r, &chunk, error)) {
         if (chunk.size == 0) {
             uh_translator_spill(translator, true, error);
             return;
@@ -175,16 +184,16 @@ bool uh_read_chunks(uh_input *input, const uh_chrome_sink *sink, const uh_stage 
         .carry = carry,
         .stream = uh_stream_new(),
     };
-    g_mutex_init(&r.input_lock);
-    g_mutex_init(&r.turn_lock);
-    g_cond_init(&r.turn_changed);
+    pthread_mutex_init(&r.input_lock, NULL);
+    pthread_mutex_init(&r.turn_lock, NULL);
+    pthread_cond_init(&r.turn_changed, NULL);
 
     run_workers(&r);
     bool finished = finish(&r, totals, error);
 
-    g_cond_clear(&r.turn_changed);
-    g_mutex_clear(&r.turn_lock);
-    g_mutex_clear(&r.input_lock);
+    pthread_cond_destroy(&r.turn_changed);
+    pthread_mutex_destroy(&r.turn_lock);
+    pthread_mutex_destroy(&r.input_lock);
     uh_stream_free(r.stream);
     return finished;
 }
