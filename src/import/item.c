@@ -1,3 +1,6 @@
+/* Items are first dealt into buckets, by track and roughly by time, which costs no comparisons and
+ * keeps whatever order they have. A merge sort then has little left to do, but bounds the cost when
+ * the times are bunched. */
 #include "import/item.h"
 
 #include <glib.h>
@@ -5,6 +8,15 @@
 enum {
     INSERTION_LIMIT = 24
 };
+
+/* One track's items, and how its times map to a range of buckets. */
+typedef struct pile {
+    int64_t first_ns;
+    int64_t last_ns;
+    uint32_t count;
+    uint32_t first_bucket;
+    unsigned shift;
+} pile;
 
 static void insertion_sort(uh_item *items, size_t count)
 {
@@ -61,26 +73,48 @@ static void merge_sort(uh_item *items, size_t count, uh_item *spare)
         merge(items, middle, count, spare);
 }
 
+static uint64_t bucket_of(const pile *p, int64_t ns)
+{
+    return p->first_bucket + ((uint64_t)(ns - p->first_ns) >> p->shift);
+}
+
+/* Gives each pile about as many buckets as it has items, and returns their total. */
+static uint32_t allot_buckets(pile *piles, size_t pile_count)
+{
+    uint32_t total = 0;
+    for (pile *p = piles; p < piles + pile_count; p++) {
+        if (p->count == 0)
+            continue;
+        uint64_t width = (uint64_t)(p->last_ns - p->first_ns) / p->count;
+        p->shift = width ? 64 - (unsigned)__builtin_clzll(width) : 0;
+        p->first_bucket = total;
+        total = (uint32_t)bucket_of(p, p->last_ns) + 1;
+    }
+    return total;
+}
+
 void uh_sort_items(uh_item *items, uh_item *sorted, size_t count)
 {
-    uint32_t lowest = UINT32_MAX;
     uint32_t highest = 0;
-    for (size_t i = 0; i < count; i++) {
-        lowest = MIN(lowest, items[i].track);
+    for (size_t i = 0; i < count; i++)
         highest = MAX(highest, items[i].track);
+    g_autofree pile *piles = g_new0(pile, highest + 1);
+    for (const uh_item *item = items; item < items + count; item++) {
+        pile *p = &piles[item->track];
+        p->first_ns = p->count ? MIN(p->first_ns, item->start_ns) : item->start_ns;
+        p->last_ns = p->count ? MAX(p->last_ns, item->start_ns) : item->start_ns;
+        p->count++;
     }
 
-    /* Dealing the items out by track keeps whatever order each track already has. */
-    size_t tracks = count ? highest - lowest + 1 : 0;
-    g_autofree size_t *places = g_new0(size_t, tracks + 1);
-    for (size_t i = 0; i < count; i++)
-        places[items[i].track - lowest + 1]++;
-    for (size_t track = 1; track < tracks; track++)
-        places[track] += places[track - 1];
-    for (size_t i = 0; i < count; i++)
-        sorted[places[items[i].track - lowest]++] = items[i];
+    uint32_t bucket_count = allot_buckets(piles, highest + 1);
+    g_autofree uint32_t *places = g_new0(uint32_t, bucket_count + 1);
+    for (const uh_item *item = items; item < items + count; item++)
+        places[bucket_of(&piles[item->track], item->start_ns) + 1]++;
+    for (uint32_t bucket = 1; bucket < bucket_count; bucket++)
+        places[bucket] += places[bucket - 1];
+    for (const uh_item *item = items; item < items + count; item++)
+        sorted[places[bucket_of(&piles[item->track], item->start_ns)]++] = *item;
 
-    size_t first = 0;
-    for (size_t track = 0; track < tracks; first = places[track++])
-        merge_sort(sorted + first, places[track] - first, items);
+    for (const pile *p = piles; p <= piles + highest; sorted += p++->count)
+        merge_sort(sorted, p->count, items);
 }

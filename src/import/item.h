@@ -21,7 +21,7 @@ typedef struct uh_item {
     uint32_t track;
     uint32_t site;
     uint32_t kind;  /* uh_item_kind */
-    uint32_t notes; /* where a batch keeps them, or 0 */
+    uint32_t notes; /* 0 if it has none; else whatever holds the item says how it finds them */
 } uh_item;
 
 /* The order within a track, in which a zone comes before all that it holds. */

@@ -84,9 +84,24 @@ static uint32_t first_candidate(const uh_lanes *lanes, int64_t start, int64_t en
     uint32_t node = 1;
     while (node < lanes->capacity) {
         node *= 2;
-        node += lanes->tree[node].earliest > start && lanes->tree[node].latest < end;
+        node += (lanes->tree[node].earliest > start) & (lanes->tree[node].latest < end);
     }
     return node - lanes->capacity;
+}
+
+/* Zones that have ended are dropped only when their lane is looked at. The caller must update the
+ * lane that is returned. */
+static uint32_t first_with_room(uh_lanes *lanes, int64_t start, int64_t end)
+{
+    for (;;) {
+        uint32_t lane = first_candidate(lanes, start, end);
+        uint32_t *innermost = &lanes->innermost[lane];
+        while (zone_at(lanes, *innermost)->end <= start)
+            move_top(lanes, innermost, &lanes->unused_zones);
+        if (end <= zone_at(lanes, *innermost)->end)
+            return lane;
+        update(lanes, lane);
+    }
 }
 
 uh_lanes *uh_lanes_new(void)
@@ -108,13 +123,7 @@ void uh_lanes_free(uh_lanes *lanes)
 
 uint32_t uh_lanes_place(uh_lanes *lanes, int64_t start, int64_t end)
 {
-    uint32_t lane = first_candidate(lanes, start, end);
-    while (zone_at(lanes, lanes->innermost[lane])->end <= start) {
-        move_top(lanes, &lanes->innermost[lane], &lanes->unused_zones);
-        update(lanes, lane);
-        lane = first_candidate(lanes, start, end);
-    }
-
+    uint32_t lane = first_with_room(lanes, start, end);
     if (lanes->unused_zones == GROUND) {
         lanes->unused_zones = lanes->zones->len;
         g_array_set_size(lanes->zones, lanes->zones->len + 1);

@@ -109,8 +109,8 @@ static void load_item(uh_run_reader *reader)
     item->start_ns = (int64_t)((uint64_t)item->start_ns + unzigzag(fields[FIELD_START]));
     item->end_ns = (int64_t)((uint64_t)item->start_ns + fields[FIELD_LENGTH]);
     item->order += unzigzag(fields[FIELD_ORDER]);
-    reader->notes_size = fields[FIELD_NOTES_SIZE];
-    reader->rest.begin += (size_t)(at - header) + reader->notes_size;
+    item->notes = (uint32_t)fields[FIELD_NOTES_SIZE];
+    reader->rest.begin += (size_t)(at - header) + item->notes;
 }
 
 int uh_run_step(uh_run_reader *reader, int fd)
@@ -126,15 +126,17 @@ int uh_run_step(uh_run_reader *reader, int fd)
     return 0;
 }
 
-int uh_run_notes(const uh_run_reader *reader, int fd, uh_buffer *room, uh_span *notes)
+int uh_run_copy_notes(const uh_run_reader *reader, int fd, uh_buffer *notes)
 {
-    uh_run stretch = {reader->rest.begin - reader->notes_size, reader->rest.begin};
-    notes->size = reader->notes_size;
-    if (stretch.end <= reader->loaded.end) {
-        notes->data = reader->window + (stretch.begin - reader->loaded.begin);
-        return 0;
-    }
-    uint8_t *data = uh_buffer_reserve(room, notes->size);
-    notes->data = data;
-    return data ? read_stretch(fd, stretch, data) : ENOMEM;
+    size_t size = reader->item.notes;
+    uint8_t *copy = uh_buffer_reserve(notes, size);
+    if (!copy)
+        return ENOMEM;
+    notes->size += size;
+
+    uh_run stretch = {reader->rest.begin - size, reader->rest.begin};
+    if (stretch.end > reader->loaded.end)
+        return read_stretch(fd, stretch, copy);
+    memcpy(copy, reader->window + (stretch.begin - reader->loaded.begin), size);
+    return 0;
 }

@@ -19,23 +19,22 @@ typedef struct uh_run {
 
 /* Zeroed but for `rest`, it stands before a run's first item. */
 typedef struct uh_run_reader {
-    uh_item item;
-    size_t notes_size;
-    uh_run rest; /* what follows the item and its notes */
+    uh_item item; /* its `notes` is their size */
+    uh_run rest;  /* what follows the item and its notes */
 
     /* The reader's own. */
     uh_run loaded;
     uint8_t window[UH_RUN_WINDOW + sizeof(uint64_t)]; /* the last field is read as a whole word */
 } uh_run_reader;
 
-/* Appends items, whose notes lie in `notes`, as one run. */
+/* Appends items as one run. An item's `notes` is 1 more than the offset in `notes` of their span.
+ */
 void uh_run_pack(const uh_item *items, size_t count, uh_span notes, uh_buffer *packed);
 
 /* Steps to the next item, of a run that has one. Returns 0 or an errno value. */
 int uh_run_step(uh_run_reader *reader, int fd);
 
-/* Finds the item's notes in the window, or else reads them into `room`. They are valid until either
- * is next used. Returns 0 or an errno value. */
-int uh_run_notes(const uh_run_reader *reader, int fd, uh_buffer *room, uh_span *notes);
+/* Appends the item's notes. Returns 0 or an errno value. */
+int uh_run_copy_notes(const uh_run_reader *reader, int fd, uh_buffer *notes);
 
 #endif

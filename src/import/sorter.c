@@ -1,16 +1,12 @@
 #include "import/sorter.h"
 
 #include "import/error.h"
-#include "import/run.h"
+#include "import/merge.h"
 #include "import/scratch.h"
 
 #include <errno.h>
 #include <pthread.h>
 #include <unistd.h>
-
-enum {
-    PROGRESS_INTERVAL = 1 << 16 /* items */
-};
 
 struct uh_sorter {
     pthread_mutex_t lock;
@@ -19,15 +15,6 @@ struct uh_sorter {
     uint64_t item_count;
     GArray *runs; /* uh_run */
 };
-
-/* The readers that have an item, as a binary heap with the first of those items on top. */
-typedef struct merge {
-    const uh_sorter *sorter;
-    const uh_stage *stage;
-    uh_buffer notes;
-    uh_run_reader **heap;
-    size_t count;
-} merge;
 
 uh_sorter *uh_sorter_new(void)
 {
@@ -101,62 +88,16 @@ void uh_batch_free(uh_batch *batch)
     g_free(batch->sorted);
 }
 
-static bool precedes(const uh_run_reader *a, const uh_run_reader *b)
+static bool visit_parcel(const uh_parcel *parcel, uh_item_visitor *visit, void *context,
+                         GError **error)
 {
-    if (a->item.track != b->item.track)
-        return a->item.track < b->item.track;
-    return uh_item_earlier(&a->item, &b->item);
-}
-
-static void sift_down(merge *m, size_t place)
-{
-    uh_run_reader *reader = m->heap[place];
-    for (size_t child; (child = 2 * place + 1) < m->count; place = child) {
-        child += child + 1 < m->count && precedes(m->heap[child + 1], m->heap[child]);
-        if (precedes(reader, m->heap[child]))
-            break;
-        m->heap[place] = m->heap[child];
-    }
-    m->heap[place] = reader;
-}
-
-static bool succeeded(int code, GError **error)
-{
-    return code == 0 || uh_scratch_fail(error, code);
-}
-
-static bool start_merge(merge *m, uh_run_reader *readers, GError **error)
-{
-    for (size_t i = 0; i < m->count; i++) {
-        readers[i].rest = g_array_index(m->sorter->runs, uh_run, i);
-        if (!succeeded(uh_run_step(&readers[i], m->sorter->fd), error))
+    uh_span notes = {parcel->notes.data, 0};
+    for (const uh_item *item = parcel->items; item < parcel->items + parcel->count; item++) {
+        if (notes.size)
+            notes.data += notes.size;
+        notes.size = item->notes;
+        if (!visit(context, item, notes, error))
             return false;
-        m->heap[i] = &readers[i];
-    }
-    for (size_t place = m->count / 2; place-- > 0;)
-        sift_down(m, place);
-    return true;
-}
-
-static bool visit_all(merge *m, uh_item_visitor *visit, void *context, GError **error)
-{
-    int fd = m->sorter->fd;
-    for (uint64_t visited = 0; m->count > 0; visited++) {
-        if (visited % PROGRESS_INTERVAL == 0)
-            uh_stage_report(m->stage, (double)visited / (double)m->sorter->item_count);
-
-        uh_run_reader *first = m->heap[0];
-        uh_span notes = {0};
-        if (first->notes_size && !succeeded(uh_run_notes(first, fd, &m->notes, &notes), error))
-            return false;
-        if (!visit(context, &first->item, notes, error))
-            return false;
-
-        if (first->rest.begin == first->rest.end)
-            m->heap[0] = m->heap[--m->count];
-        else if (!succeeded(uh_run_step(first, fd), error))
-            return false;
-        sift_down(m, 0);
     }
     return true;
 }
@@ -164,11 +105,17 @@ static bool visit_all(merge *m, uh_item_visitor *visit, void *context, GError **
 bool uh_sorter_drain(uh_sorter *sorter, uh_item_visitor *visit, void *context,
                      const uh_stage *stage, GError **error)
 {
-    size_t count = sorter->runs->len;
-    g_autofree uh_run_reader *readers = g_new0(uh_run_reader, count);
-    g_autofree uh_run_reader **heap = g_new(uh_run_reader *, count);
-    merge m = {.sorter = sorter, .stage = stage, .heap = heap, .count = count};
-    bool drained = start_merge(&m, readers, error) && visit_all(&m, visit, context, error);
-    uh_buffer_free(&m.notes);
-    return drained;
+    if (sorter->item_count == 0)
+        return true;
+    uh_merge *merge =
+        uh_merge_start(sorter->fd, &g_array_index(sorter->runs, uh_run, 0), sorter->runs->len);
+    uint64_t visited = 0;
+    bool sound = true;
+    for (const uh_parcel *parcel; sound && (parcel = uh_merge_next(merge));) {
+        sound = visit_parcel(parcel, visit, context, error);
+        visited += parcel->count;
+        uh_stage_report(stage, (double)visited / (double)sorter->item_count);
+    }
+    int code = uh_merge_stop(merge);
+    return sound && (code == 0 || uh_scratch_fail(error, code));
 }
