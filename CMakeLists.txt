@@ -19,6 +19,9 @@ add_compile_definitions(_GNU_SOURCE)
 add_compile_options(-Wall -Wextra -Wpedantic -Wshadow -Wconversion -Wformat=2
                     "$<$<COMPILE_LANGUAGE:C>:-Wstrict-prototypes;-Wmissing-prototypes>")
 
+if(PROJECT_IS_TOP_LEVEL)
+    set(CMAKE_INSTALL_LIBDIR lib CACHE STRING "Where libraries are installed, under the prefix")
+endif()
 include(GNUInstallDirs)
 find_package(Threads REQUIRED)
 if(UNHITCH_TOOLS)
@@ -30,6 +33,7 @@ if(UNHITCH_TOOLS)
 endif()
 
 add_subdirectory(src)
+include(cmake/install.cmake)
 
 if(UNHITCH_DEMO)
     add_subdirectory(examples)

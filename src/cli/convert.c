@@ -9,11 +9,13 @@ static bool fill(uh_destination *destination, const char *input, GError **error)
 {
     bool copied = uh_source_copy(input, destination->writer, error);
     uh_progress_title(NULL);
-    if (uh_writer_error(destination->writer)) {
+    int number =
+        copied ? uh_destination_publish(destination) : uh_writer_error(destination->writer);
+    if (number) {
         g_clear_error(error);
-        return uh_destination_failed(destination, uh_writer_error(destination->writer), error);
+        *error = uh_destination_error(destination, number);
     }
-    return copied && uh_destination_publish(destination, error);
+    return copied && !number;
 }
 
 static bool convert(const char *input, const char *output, bool force, GError **error)
@@ -24,8 +26,10 @@ static bool convert(const char *input, const char *output, bool force, GError **
         return false;
     }
     uh_destination destination;
-    bool done =
-        uh_destination_open(&destination, output, force, error) && fill(&destination, input, error);
+    int number = uh_destination_open(&destination, output, force);
+    if (number)
+        *error = uh_destination_error(&destination, number);
+    bool done = !number && fill(&destination, input, error);
     uh_destination_close(&destination);
     return done;
 }

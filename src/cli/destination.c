@@ -29,12 +29,11 @@ static void remove_on_signal(const char *draft)
     }
 }
 
-bool uh_destination_failed(const uh_destination *destination, int number, GError **error)
+GError *uh_destination_error(const uh_destination *destination, int number)
 {
-    g_set_error(error, G_FILE_ERROR, (gint)g_file_error_from_errno(number), "cannot write %s: %s",
-                destination->path,
-                number == EEXIST ? "it exists; --force replaces it" : g_strerror(number));
-    return false;
+    return g_error_new(G_FILE_ERROR, (gint)g_file_error_from_errno(number), "cannot write %s: %s",
+                       destination->path,
+                       number == EEXIST ? "it exists; --force replaces it" : g_strerror(number));
 }
 
 static int open_file(uh_destination *destination)
@@ -58,35 +57,34 @@ static int open_file(uh_destination *destination)
     return fd;
 }
 
-bool uh_destination_open(uh_destination *destination, const char *path, bool replace,
-                         GError **error)
+int uh_destination_open(uh_destination *destination, const char *path, bool replace)
 {
     *destination = (uh_destination){.path = path, .replace = replace, .file.fd = -1};
     int fd = open_file(destination);
     if (fd < 0)
-        return uh_destination_failed(destination, errno, error);
+        return errno;
     destination->compressor = uh_compressor_new();
     destination->writer =
         uh_writer_new(uh_file_sink_over(&destination->file, fd), destination->compressor);
-    return destination->writer || uh_destination_failed(destination, ENOMEM, error);
+    return destination->writer ? 0 : ENOMEM;
 }
 
-bool uh_destination_publish(uh_destination *destination, GError **error)
+int uh_destination_publish(uh_destination *destination)
 {
     if (!destination->draft)
-        return true;
+        return 0;
     /* The name is claimed first, as a file may have appeared since it was found free. Renaming
      * without replacing would do that in one step, but not on every file system. */
     if (!destination->replace) {
         int claim = open(destination->path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
         if (claim < 0)
-            return uh_destination_failed(destination, errno, error);
+            return errno;
         close(claim);
     }
     if (rename(destination->draft, destination->path) != 0)
-        return uh_destination_failed(destination, errno, error);
+        return errno;
     g_clear_pointer(&destination->draft, g_free);
-    return true;
+    return 0;
 }
 
 void uh_destination_close(uh_destination *destination)

@@ -17,16 +17,17 @@ typedef struct uh_destination {
     uh_writer *writer;
 } uh_destination;
 
+/* These two return 0 or an errno value. */
+
 /* Fails if the path exists, unless `replace` is set. Only one may be open at a time. The caller
  * closes it in either case. */
-bool uh_destination_open(uh_destination *destination, const char *path, bool replace,
-                         GError **error);
+int uh_destination_open(uh_destination *destination, const char *path, bool replace);
 
 /* Gives the file its name. Writing may go on afterward. */
-bool uh_destination_publish(uh_destination *destination, GError **error);
+int uh_destination_publish(uh_destination *destination);
 
-/* Sets an error for an errno value that came from writing. Returns false. */
-bool uh_destination_failed(const uh_destination *destination, int number, GError **error);
+/* Words an errno value from those or from the writer. The caller frees the error. */
+GError *uh_destination_error(const uh_destination *destination, int number);
 
 /* Removes the file unless it was published. */
 void uh_destination_close(uh_destination *destination);

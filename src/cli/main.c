@@ -6,7 +6,7 @@
 #include <locale.h>
 #include <signal.h>
 
-static const uh_command *const commands[] = {&uh_command_convert, NULL};
+static const uh_command *const commands[] = {&uh_command_record, &uh_command_convert, NULL};
 
 static void print_help(FILE *out)
 {

@@ -1,0 +1,20 @@
+# What `make install` installs. Both package descriptions find the rest from their own place, so
+# the tree can be moved.
+include(CMakePackageConfigHelpers)
+
+install(TARGETS unhitch_static unhitch_shared EXPORT unhitch)
+install(FILES include/unhitch.h TYPE INCLUDE)
+if(UNHITCH_TOOLS)
+    install(TARGETS unhitch_cli)
+endif()
+
+set(package_folder ${CMAKE_INSTALL_LIBDIR}/cmake/unhitch)
+install(EXPORT unhitch NAMESPACE unhitch:: FILE unhitch-targets.cmake DESTINATION ${package_folder})
+write_basic_package_version_file(unhitch-config-version.cmake COMPATIBILITY SameMajorVersion)
+install(FILES cmake/unhitch-config.cmake ${PROJECT_BINARY_DIR}/unhitch-config-version.cmake
+        DESTINATION ${package_folder})
+
+file(RELATIVE_PATH prefix_from_pc ${CMAKE_INSTALL_FULL_LIBDIR}/pkgconfig ${CMAKE_INSTALL_PREFIX})
+string(REGEX REPLACE "/$" "" prefix_from_pc ${prefix_from_pc})
+configure_file(cmake/unhitch.pc.in unhitch.pc @ONLY)
+install(FILES ${PROJECT_BINARY_DIR}/unhitch.pc DESTINATION ${CMAKE_INSTALL_LIBDIR}/pkgconfig)

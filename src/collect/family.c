@@ -1,0 +1,93 @@
+#include "collect/family.h"
+
+#include <errno.h>
+#include <signal.h>
+#include <spawn.h>
+#include <sys/prctl.h>
+#include <sys/signalfd.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+static int spawn(pid_t *pid, char **arguments, char **environment, const sigset_t *mask)
+{
+    posix_spawnattr_t attributes;
+    posix_spawnattr_init(&attributes);
+    posix_spawnattr_setsigmask(&attributes, mask);
+    posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSIGMASK);
+    int error = posix_spawnp(pid, arguments[0], NULL, &attributes, arguments, environment);
+    posix_spawnattr_destroy(&attributes);
+    return error;
+}
+
+bool uh_family_launch(uh_family *family, char **arguments, const char *variable, const char *value,
+                      GError **error)
+{
+    sigset_t watched;
+    sigemptyset(&watched);
+    sigaddset(&watched, SIGCHLD);
+    sigaddset(&watched, SIGINT);
+    sigaddset(&watched, SIGQUIT);
+    sigaddset(&watched, SIGTERM);
+    struct sigaction hangup;
+    if (sigaction(SIGHUP, NULL, &hangup) == 0 && hangup.sa_handler != SIG_IGN) /* as under nohup */
+        sigaddset(&watched, SIGHUP);
+
+    /* A closed pipe on the terminal's or the trace's side is an error to report, not a death. */
+    sigset_t blocked = watched;
+    sigset_t original;
+    sigaddset(&blocked, SIGPIPE);
+    sigprocmask(SIG_BLOCK, &blocked, &original);
+    signal(SIGCHLD, SIG_DFL);
+
+    /* Orphans become our children, so that we know when the last descendant is gone. */
+    prctl(PR_SET_CHILD_SUBREAPER, 1);
+    *family = (uh_family){signalfd(-1, &watched, SFD_CLOEXEC | SFD_NONBLOCK), .anyone_left = true};
+    g_auto(GStrv) environment = g_environ_setenv(g_get_environ(), variable, value, TRUE);
+    int number =
+        family->signal_fd < 0 ? errno : spawn(&family->program, arguments, environment, &original);
+    if (number)
+        g_set_error(error, G_FILE_ERROR, (gint)g_file_error_from_errno(number), "cannot run %s: %s",
+                    arguments[0], g_strerror(number));
+    return number == 0;
+}
+
+/* Passes a signal to our children: the program, and the orphans that it has left. */
+static void pass_on(const uh_family *family, int number)
+{
+    if (family->program)
+        kill(family->program, number);
+    g_autofree char *list = NULL;
+    if (!g_file_get_contents("/proc/thread-self/children", &list, NULL, NULL))
+        return;
+    g_auto(GStrv) children = g_strsplit(g_strchomp(list), " ", -1);
+    for (char **child = children; *child; child++) {
+        pid_t pid = (pid_t)g_ascii_strtoll(*child, NULL, 10);
+        /* One that has left our process group would not have had it from the terminal either. */
+        if (pid > 0 && pid != family->program && getpgid(pid) == getpgrp())
+            kill(pid, number);
+    }
+}
+
+void uh_family_update(uh_family *family)
+{
+    struct signalfd_siginfo info;
+    while (read(family->signal_fd, &info, sizeof info) == sizeof info) {
+        if (info.ssi_signo == SIGCHLD)
+            continue;
+        family->stop_signal = (int)info.ssi_signo;
+        family->stop_requests++;
+        /* What the terminal sends, it sends to the program too. */
+        if (info.ssi_code != SI_KERNEL)
+            pass_on(family, family->stop_signal);
+    }
+
+    int status;
+    pid_t pid;
+    while ((pid = waitpid(-1, &status, WNOHANG)) > 0) {
+        if (pid == family->program) {
+            family->program = 0;
+            family->status = status;
+        }
+    }
+    family->anyone_left = pid == 0;
+}

@@ -1,0 +1,27 @@
+/* The program that the collector launches, with all its descendants, and the signals that ask the
+ * collector to stop. One family in a process, on its only thread. */
+#ifndef UH_COLLECT_FAMILY_H
+#define UH_COLLECT_FAMILY_H
+
+#include <glib.h>
+#include <stdbool.h>
+#include <sys/types.h>
+
+typedef struct uh_family {
+    int signal_fd; /* readable when uh_family_update has news */
+    pid_t program; /* 0 once it has ended */
+    int status;    /* then, as waitpid gives it */
+    bool anyone_left;
+    int stop_signal; /* the latest that asked to stop, or 0 */
+    int stop_requests;
+} uh_family;
+
+/* Starts the program with one more variable in its environment. From here on the signals that would
+ * end this process are only counted, and passed on. */
+bool uh_family_launch(uh_family *family, char **arguments, const char *variable, const char *value,
+                      GError **error);
+
+/* Takes in the signals and deaths so far, without waiting. */
+void uh_family_update(uh_family *family);
+
+#endif

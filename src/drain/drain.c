@@ -1,0 +1,159 @@
+#include "drain/drain.h"
+
+#include "drain/host.h"
+#include "drain/intake.h"
+
+#include <errno.h>
+#include <stdlib.h>
+
+/* Threads never wake the drain, as that would be a system call. So it sleeps for as long as
+ * BATCH_WORDS take to gather, but never so long that a sudden burst could fill the ring. */
+enum {
+    BATCH_WORDS = 1 << 17,
+    SHORTEST_SLEEP_NS = 250000,
+    LONGEST_SLEEP_NS = 8000000,
+    FULL_SWEEP_NS = 50000000,
+};
+
+typedef struct source {
+    const uh_ring *ring;
+    uh_intake *intake;
+} source;
+
+struct uh_drain {
+    uh_ledger ledger;
+    uh_drain_options options;
+    int64_t origin_ns;
+    uh_timebase counter;
+    uh_timebase os_clock;
+
+    source *sources;
+    size_t count;
+    size_t capacity;
+
+    /* Since the origin. */
+    int64_t now_ns;
+    int64_t full_sweep_due_ns;
+    int64_t flush_due_ns;
+    int64_t sleep_ns;
+};
+
+uh_drain *uh_drain_new(uh_writer *writer, uh_drain_options options)
+{
+    uh_drain *drain = calloc(1, sizeof *drain);
+    if (!drain)
+        return NULL;
+    drain->ledger.writer = writer;
+    drain->options = options;
+    drain->flush_due_ns = options.flush_ns;
+
+    char host[256];
+    uh_host_name(host, sizeof host);
+    uint32_t step_ns = uh_measure_step();
+    uh_reading first = uh_read_clocks(0);
+    struct uh_trace_record trace = {uh_wall_ns(), first.ns, uh_text(host), uh_text(options.source)};
+    uh_writer_define(writer, &(uh_record){UH_RECORD_TRACE, .trace = trace});
+
+    drain->origin_ns = first.ns;
+    uh_timebase_start(&drain->counter, (uh_reading){first.ticks, 0}, step_ns);
+    uh_timebase_start(&drain->os_clock, (uh_reading){(uint64_t)first.ns, 0}, 1);
+    return drain;
+}
+
+static void read_clocks(uh_drain *drain)
+{
+    uh_reading reading = uh_read_clocks(drain->origin_ns);
+    uh_timebase_extend(&drain->counter, reading);
+    uh_timebase_extend(&drain->os_clock,
+                       (uh_reading){(uint64_t)(drain->origin_ns + reading.ns), reading.ns});
+    drain->now_ns = reading.ns;
+}
+
+static size_t sweep(uh_drain *drain, const source *sources, size_t count, uh_sweep kind)
+{
+    for (size_t i = 0; i < count; i++)
+        uh_intake_survey(sources[i].intake, kind);
+    read_clocks(drain);
+    size_t words = 0;
+    for (size_t i = 0; i < count; i++)
+        words += uh_intake_read(sources[i].intake);
+    return words;
+}
+
+bool uh_drain_add(uh_drain *drain, uh_ring *ring, const uh_ring_origin *origin)
+{
+    const uh_timebase *timebase = origin->uses_counter ? &drain->counter : &drain->os_clock;
+    uh_intake *intake = NULL;
+    if (uh_grow(&drain->sources, &drain->capacity, drain->count + 1, sizeof *drain->sources))
+        intake = uh_intake_new(&drain->ledger, timebase, ring, origin);
+    if (!intake) {
+        uh_writer_fail(drain->ledger.writer, ENOMEM);
+        return false;
+    }
+    drain->sources[drain->count++] = (source){ring, intake};
+    drain->sleep_ns = 0;
+    /* So that even the earliest death of the drain leaves a trace that opens. */
+    uh_writer_flush(drain->ledger.writer);
+    return true;
+}
+
+void uh_drain_remove(uh_drain *drain, const uh_ring *ring)
+{
+    source *s = drain->sources;
+    while (s->ring != ring)
+        s++;
+    /* The first sweep gives threads that still run the time to see that the ring is closed. */
+    uh_intake_refuse_more(s->intake);
+    sweep(drain, s, 1, UH_SWEEP_ALL);
+    sweep(drain, s, 1, UH_SWEEP_LAST);
+    uh_intake_close(s->intake);
+    *s = drain->sources[--drain->count];
+}
+
+static void flush(uh_drain *drain)
+{
+    for (size_t i = 0; i < drain->count; i++)
+        uh_intake_flush(drain->sources[i].intake);
+    uh_ledger_write_tallies(&drain->ledger);
+    uh_writer_flush(drain->ledger.writer);
+}
+
+int64_t uh_drain_poll(uh_drain *drain)
+{
+    int64_t previous_ns = drain->now_ns;
+    int64_t started_ns = uh_monotonic_ns() - drain->origin_ns;
+    bool flushing = started_ns >= drain->flush_due_ns;
+    bool full = flushing || started_ns >= drain->full_sweep_due_ns;
+    size_t words =
+        sweep(drain, drain->sources, drain->count, full ? UH_SWEEP_ALL : UH_SWEEP_SEALED);
+    if (full)
+        drain->full_sweep_due_ns = drain->now_ns + FULL_SWEEP_NS;
+    if (flushing) {
+        flush(drain);
+        drain->flush_due_ns = drain->now_ns + drain->options.flush_ns;
+    }
+
+    /* Quick to speed up and slow to relax, since a program's quiet spells end with its next frame.
+     */
+    double batches = (double)(words + 1) / BATCH_WORDS;
+    double gathering_ns = (double)(drain->now_ns - previous_ns) / batches;
+    int64_t longest_ns = uh_min(2 * drain->sleep_ns, LONGEST_SLEEP_NS);
+    drain->sleep_ns = gathering_ns < (double)longest_ns ? (int64_t)gathering_ns : longest_ns;
+    drain->sleep_ns = uh_max(drain->sleep_ns, SHORTEST_SLEEP_NS);
+    int64_t worked_ns = uh_monotonic_ns() - drain->origin_ns - started_ns;
+    return uh_max(drain->sleep_ns - worked_ns, 0);
+}
+
+int uh_drain_finish(uh_drain *drain, int signal)
+{
+    while (drain->count > 0)
+        uh_drain_remove(drain, drain->sources[0].ring);
+    read_clocks(drain);
+    uh_ledger_write_tallies(&drain->ledger);
+    int error = uh_writer_finish(drain->ledger.writer,
+                                 (struct uh_finish_record){true, drain->now_ns, signal});
+    uh_ledger_free(&drain->ledger);
+    free(drain->sources);
+    free(drain);
+    return error;
+}

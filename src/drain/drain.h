@@ -1,0 +1,37 @@
+/* The drain, which moves events from the rings of any number of processes to a writer.
+ *
+ * It runs in the collector, or on a thread of the program itself. One thread at a time may use it.
+ * Its errors are the writer's. */
+#ifndef UH_DRAIN_DRAIN_H
+#define UH_DRAIN_DRAIN_H
+
+#include "format/ring.h"
+#include "writer/writer.h"
+
+typedef struct uh_drain uh_drain;
+
+typedef struct uh_drain_options {
+    const char *source; /* what the trace says it was written by */
+
+    /* The longest that events stay in memory, where the drain's own death would lose them. Longer
+     * makes for larger blocks, which pack better. */
+    int64_t flush_ns;
+} uh_drain_options;
+
+/* The trace starts now. The writer must outlive the drain. NULL if memory runs out. */
+uh_drain *uh_drain_new(uh_writer *writer, uh_drain_options options);
+
+/* Starts on a ring, which must stay mapped until it is removed or the drain is finished. */
+bool uh_drain_add(uh_drain *drain, uh_ring *ring, const uh_ring_origin *origin);
+
+/* Takes all that is left in a ring, and tells its program, if that lives, to stop recording. */
+void uh_drain_remove(uh_drain *drain, const uh_ring *ring);
+
+/* Does the work that is due. Returns the nanoseconds to let pass before the next call. */
+int64_t uh_drain_poll(uh_drain *drain);
+
+/* Removes all rings, finishes the writer and frees the drain. `signal` is what killed the program,
+ * or 0. Returns uh_writer_error. */
+int uh_drain_finish(uh_drain *drain, int signal);
+
+#endif

@@ -1,0 +1,62 @@
+#include "drain/host.h"
+
+#include "unhitch.h"
+
+#include <fcntl.h>
+#include <inttypes.h>
+#include <stdio.h>
+#include <sys/shm.h>
+#include <time.h>
+#include <unistd.h>
+
+static int64_t read_clock(clockid_t clock)
+{
+    struct timespec now;
+    clock_gettime(clock, &now);
+    return (int64_t)now.tv_sec * 1000000000 + now.tv_nsec;
+}
+
+int64_t uh_monotonic_ns(void)
+{
+    return read_clock(CLOCK_MONOTONIC);
+}
+
+int64_t uh_wall_ns(void)
+{
+    return read_clock(CLOCK_REALTIME);
+}
+
+uint64_t uh_ordered_ticks(void)
+{
+#if defined(__x86_64__)
+    __asm__ __volatile__("lfence" ::: "memory");
+    return uh_cycle_counter_();
+#elif defined(__aarch64__)
+    __asm__ __volatile__("isb" ::: "memory");
+    return uh_cycle_counter_();
+#else
+    return (uint64_t)uh_monotonic_ns();
+#endif
+}
+
+void uh_host_name(char *name, size_t size)
+{
+    name[gethostname(name, size) == 0 ? size - 1 : 0] = '\0';
+}
+
+void uh_os_thread_name(int64_t pid, uint32_t thread, char *name, size_t size)
+{
+    char path[64];
+    snprintf(path, sizeof path, "/proc/%" PRId64 "/task/%" PRIu32 "/comm", pid, thread);
+    int fd = open(path, O_RDONLY | O_CLOEXEC);
+    ssize_t length = fd >= 0 ? read(fd, name, size) : 0;
+    name[length > 0 ? length - 1 : 0] = '\0'; /* in place of the newline */
+    if (fd >= 0)
+        close(fd);
+}
+
+uint64_t uh_segment_users(int segment)
+{
+    struct shmid_ds status;
+    return shmctl(segment, IPC_STAT, &status) == 0 ? status.shm_nattch : 0;
+}

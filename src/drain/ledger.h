@@ -1,0 +1,47 @@
+/* What all the rings of a recording share: the writer, ids, sites and tallies. The drain's thread
+ * only. If memory runs out, the writer fails, and the functions here do no harm. */
+#ifndef UH_DRAIN_LEDGER_H
+#define UH_DRAIN_LEDGER_H
+
+#include "writer/writer.h"
+
+/* A hash table from numbers other than 0 to numbers. */
+typedef struct uh_table {
+    struct uh_table_slot {
+        uint64_t key;
+        uint64_t value;
+    } * slots;
+    size_t capacity; /* 0 or a power of two */
+    size_t count;
+} uh_table;
+
+/* With `writer` set and the rest zeroed, it is ready. */
+typedef struct uh_ledger {
+    uh_writer *writer;
+    uint32_t processes;
+    uint32_t tracks;
+    uint32_t sites;
+    uh_table site_ids;     /* by the hash of a site's record */
+    uint64_t *name_hashes; /* by site */
+    size_t name_capacity;
+    uh_table tallies; /* not yet written, by kind and site */
+} uh_ledger;
+
+/* Takes the next id from one of the ledger's counts. */
+uint32_t uh_ledger_next_id(uh_ledger *ledger, uint32_t *count);
+
+/* The id in the trace of a site like this one, whose own `id` is ignored. Processes that run the
+ * same code share their sites, so that forking does not grow the trace. */
+uint32_t uh_ledger_site(uh_ledger *ledger, struct uh_site_record site);
+
+/* The id of a site that is in no source file. */
+uint32_t uh_ledger_own_site(uh_ledger *ledger, uh_site_kind kind, const char *name);
+
+bool uh_ledger_same_name(const uh_ledger *ledger, uint32_t site, uint32_t other);
+
+void uh_ledger_tally(uh_ledger *ledger, uh_tally_kind kind, uint32_t site, int64_t amount);
+void uh_ledger_write_tallies(uh_ledger *ledger);
+
+void uh_ledger_free(uh_ledger *ledger);
+
+#endif

@@ -1,0 +1,60 @@
+/* The zones that are open on a thread. Whatever order a program begins and ends them in, the packer
+ * gets zones that nest, and each repair is counted. The drain's thread only.
+ *
+ * A frame from UH_FRAME_MARK is a zone like any other, so a mark inside one of its own children
+ * takes effect when that child ends. */
+#ifndef UH_DRAIN_NEST_H
+#define UH_DRAIN_NEST_H
+
+#include "drain/ledger.h"
+#include "writer/packer.h"
+
+enum {
+    UH_NEST_LIMIT = 1 << 16, /* deeper than this, a program is leaking zones */
+    UH_MAX_WAITING_MARKS = 8,
+
+    /* An entry of the stack is the site that began the zone, and these. */
+    UH_ENTRY_SITE = (1 << 25) - 1,
+    UH_ENTRY_MARKED = 1 << 25,  /* a frame that the next mark ends */
+    UH_ENTRY_FIRST = 1 << 26,   /* a marked frame that followed no other */
+    UH_ENTRY_AWAITED = 1 << 27, /* a mark is waiting for this zone to end */
+};
+
+typedef struct uh_mark {
+    uint32_t site;
+    double budget_ms;
+} uh_mark;
+
+typedef struct uh_nest {
+    uh_ledger *ledger;
+    uh_packer *packer;
+    int64_t now; /* the time of whatever happens next, which the caller moves forward */
+
+    /* From 1 to `depth`. Entry 0 is marked, so that any end that needs care meets a flag. */
+    uint32_t *stack;
+    size_t capacity;
+    size_t depth;
+
+    size_t too_deep; /* open zones past the limit, which are left out */
+    bool blind;      /* zones may be open whose beginning was not seen */
+    uint32_t
+        wrapper; /* a site whose zones have turned out to be shorter than the frame they mark */
+    uh_mark waiting[UH_MAX_WAITING_MARKS]; /* one for each awaited entry, innermost last */
+    size_t waiting_count;
+} uh_nest;
+
+/* Makes room for this many more entries, which a caller may then push itself. */
+bool uh_nest_reserve(uh_nest *nest, size_t more);
+
+/* One for each macro. `site` is the macro's own. */
+void uh_nest_begin(uh_nest *nest, uint32_t site);
+void uh_nest_close(uh_nest *nest, uint32_t site);
+void uh_nest_end(uh_nest *nest, uint32_t site);
+void uh_nest_next(uh_nest *nest, uint32_t site);
+void uh_nest_frame(uh_nest *nest, uh_mark frame);
+void uh_nest_mark(uh_nest *nest, uh_mark mark);
+
+/* Events are missing from here on: ends all zones as unfinished. */
+void uh_nest_break(uh_nest *nest);
+
+#endif

@@ -1,0 +1,180 @@
+/* The ring: the memory that a recording process shares with its drain.
+ *
+ * It is a pool of blocks. A thread claims a free one, fills it with events, seals it and claims the
+ * next; the drain reads blocks in each thread's order and frees them. Beside them is the catalog,
+ * which only grows, and holds what must outlast any block: sites and labels.
+ *
+ * The program may write anything anywhere in it by mistake. So its shape is fixed here rather than
+ * stored in it, and each word that steers the drain carries a check. Zeroed, it is ready. */
+#ifndef UH_FORMAT_RING_H
+#define UH_FORMAT_RING_H
+
+#include "format/hash.h"
+#include "unhitch.h"
+
+#include <stdatomic.h>
+
+enum {
+    UH_RING_VERSION = 1, /* raised by any change to this file, or to events in unhitch.h */
+
+    /* A thread starts with a small block, so that thousands of quiet ones fit. */
+    UH_SMALL_BLOCKS = 4096,
+    UH_SMALL_BLOCK_WORDS = 256,
+    UH_LARGE_BLOCKS = 512,
+    UH_LARGE_BLOCK_WORDS = 4096,
+    UH_RING_BLOCKS = UH_SMALL_BLOCKS + UH_LARGE_BLOCKS, /* the small ones come first */
+
+    UH_CATALOG_WORDS = 2 << 20,
+    UH_RING_TEXT_MAX = 4095,  /* bytes in a name, a path or a label */
+    UH_ENTRY_MAX = 3 * 4096,  /* bytes in an entry of the catalog */
+    UH_THREAD_NAME_MAX = 127, /* and in the payload of any long event */
+    UH_RING_SITE_BITS = UH_EVENT_TICK_SHIFT - UH_EVENT_KIND_BITS,
+    UH_OVERFLOW_SITE = 1, /* stands for the sites that the catalog has no room for */
+};
+
+#define UH_RING_CLOSED UINT64_C(0xc105edc105edc105)
+
+typedef struct uh_ring {
+    _Atomic uint64_t closed;            /* UH_RING_CLOSED once the drain wants no more */
+    _Atomic uint64_t releases;          /* changes whenever the drain frees blocks */
+    _Alignas(64) _Atomic uint64_t lost; /* events that were dropped, by all threads */
+    _Alignas(64) _Atomic uint64_t owners[UH_RING_BLOCKS]; /* 0 for a free block */
+
+    /* Entries: a uh_payload_head, stored last, then a record in whole words. */
+    _Alignas(4096) uint64_t catalog[UH_CATALOG_WORDS];
+    uint64_t small[UH_SMALL_BLOCKS][UH_SMALL_BLOCK_WORDS];
+    uint64_t large[UH_LARGE_BLOCKS][UH_LARGE_BLOCK_WORDS];
+} uh_ring;
+
+/* What the drain is told about a ring, outside it. */
+typedef struct uh_ring_origin {
+    int64_t pid;
+    uint8_t uses_counter; /* ticks are the cycle counter's, not nanoseconds of the OS clock */
+    char build_id[129];
+    char executable[UH_RING_TEXT_MAX + 1];
+} uh_ring_origin;
+
+/* ---- Who owns a block ---- */
+
+typedef enum uh_block_state {
+    UH_BLOCK_CLAIMED = 1, /* its header is being written */
+    UH_BLOCK_OPEN = 2,
+    UH_BLOCK_SEALED = 3,
+} uh_block_state;
+
+enum {
+    UH_THREAD_SERIAL_BITS = 28
+};
+
+typedef struct uh_owner {
+    uint32_t thread;   /* a serial number within the process */
+    uint16_t sequence; /* of the block among the thread's */
+    uint8_t state;     /* uh_block_state */
+} uh_owner;
+
+/* Tells this use of a block from all others. */
+static inline uint32_t uh_stamp(uh_owner owner, size_t block)
+{
+    uint64_t key = (uint64_t)block << 44 | (uint64_t)owner.thread << 16 | owner.sequence;
+    key = (key + 1) * 0x9e3779b97f4a7c15U;
+    return (uint32_t)(((key ^ key >> 32) * 0xc2b2ae3d27d4eb4fU) >> 32);
+}
+
+static inline uint64_t uh_owner_word(uh_owner owner, size_t block)
+{
+    return (uint64_t)uh_stamp(owner, block) << 46 | (uint64_t)owner.thread << 18 |
+           (uint64_t)owner.sequence << 2 | owner.state;
+}
+
+/* Returns false if no thread would have written this word. */
+static inline bool uh_owner_parse(uint64_t word, size_t block, uh_owner *owner)
+{
+    *owner = (uh_owner){(uint32_t)(word >> 18) & ((1U << UH_THREAD_SERIAL_BITS) - 1),
+                        (uint16_t)(word >> 2), word & 3};
+    return owner->state != 0 && uh_owner_word(*owner, block) == word;
+}
+
+/* ---- Inside a block: the commit word, a header, then events ---- */
+
+typedef struct uh_ring_header {
+    uint64_t base;    /* ticks */
+    uint64_t stalled; /* the ticks at which the thread began to wait or to drop, or 0 */
+    uint64_t lost;    /* events that it dropped since then */
+    uint32_t os_id;
+    uint32_t forked; /* the thread came out of a fork, so zones may end that never began here */
+    uint64_t check;
+} uh_ring_header;
+
+enum {
+    UH_FIRST_EVENT = 1 + sizeof(uh_ring_header) / sizeof(uint64_t)
+};
+
+static inline uint64_t uh_header_check(const uh_ring_header *header, uint32_t stamp)
+{
+    return uh_hash((uh_span){(const uint8_t *)header, offsetof(uh_ring_header, check)}) ^ stamp;
+}
+
+static inline uint64_t *uh_ring_block(uh_ring *ring, size_t block)
+{
+    return block < UH_SMALL_BLOCKS ? ring->small[block] : ring->large[block - UH_SMALL_BLOCKS];
+}
+
+static inline uint32_t uh_ring_block_words(size_t block)
+{
+    return block < UH_SMALL_BLOCKS ? UH_SMALL_BLOCK_WORDS : UH_LARGE_BLOCK_WORDS;
+}
+
+/* The kind of an event that is not one of uh_edge_kind. A uh_payload_head and a payload follow. */
+enum {
+    UH_EVENT_LONG = 7
+};
+
+typedef enum uh_payload_type {
+    UH_PAYLOAD_RECORD = 1, /* only in the catalog */
+    UH_PAYLOAD_FRAME,      /* a double: the budget in milliseconds */
+    UH_PAYLOAD_MARK,       /* the same */
+    UH_PAYLOAD_COUNTER,    /* a double */
+    UH_PAYLOAD_NAME,       /* text; this and the rest have no site */
+    UH_PAYLOAD_OS_NAME,    /* text */
+    UH_PAYLOAD_EXIT,       /* nothing */
+} uh_payload_type;
+
+static inline uint64_t uh_payload_head(uh_payload_type type, uh_span payload)
+{
+    return (uh_hash(payload) + type) << 32 | payload.size << 8 | type;
+}
+
+static inline size_t uh_payload_size(uint64_t head)
+{
+    return (uint32_t)head >> 8;
+}
+
+static inline size_t uh_words_for(size_t bytes)
+{
+    return (bytes + sizeof(uint64_t) - 1) / sizeof(uint64_t);
+}
+
+/* ---- Meeting the collector ----
+ *
+ * UNHITCH_COLLECTOR holds a token followed by the name of an abstract datagram socket. A process
+ * sends a uh_hello there, and is answered with one byte, which is 1 if its ring is taken. Nothing
+ * is inherited but the environment and nothing stays open, so closing descriptors does no harm.
+ *
+ * The ring is a System V segment. Unlike a file, that needs no room in /dev/shm, is not subject to
+ * a limit on file size, and cannot be truncated under the collector; and its count of attachments
+ * tells each side when the other is gone, by exit or by exec. */
+
+#define UH_COLLECTOR_VARIABLE "UNHITCH_COLLECTOR"
+
+enum {
+    UH_TOKEN_SIZE = 36
+};
+
+typedef struct uh_hello {
+    char token[UH_TOKEN_SIZE]; /* these two fields stay first in every version */
+    uint32_t version;
+    int32_t segment;
+    uh_ring_origin origin;
+} uh_hello;
+
+#endif

@@ -1,0 +1,66 @@
+#include "recorder/cpu.h"
+
+#include "drain/host.h"
+
+#if defined(UH_HAS_CYCLE_COUNTER)
+
+#if defined(__x86_64__)
+#include <cpuid.h>
+
+/* Whether the counter keeps its rate through changes of frequency and through sleep states. */
+static bool is_invariant(void)
+{
+    unsigned a, b, c, d;
+    return __get_cpuid(0x80000007, &a, &b, &c, &d) && (d & 1U << 8);
+}
+#else
+/* The architecture demands it of the generic timer. */
+static bool is_invariant(void)
+{
+    return true;
+}
+#endif
+
+/* Watches the counter for a moment: it must move, and only forward. */
+static bool behaves(void)
+{
+    enum {
+        WATCH_NS = 20000
+    };
+    uint64_t first = uh_ordered_ticks();
+    uint64_t previous = first;
+    for (int64_t end_ns = uh_monotonic_ns() + WATCH_NS; uh_monotonic_ns() < end_ns;) {
+        uint64_t ticks = uh_ordered_ticks();
+        if (ticks < previous)
+            return false;
+        previous = ticks;
+    }
+    return uh_ordered_ticks() > first;
+}
+
+bool uh_counter_is_trustworthy(uh_verdict verdict)
+{
+    /* Hypervisors often hide the processor's promise, so the kernel's own test comes first. */
+    return (verdict == UH_NO_OPINION ? is_invariant() : verdict == UH_TRUSTED) && behaves();
+}
+
+uint64_t uh_ticks(bool from_counter)
+{
+    return from_counter ? uh_cycle_counter_() : (uint64_t)uh_monotonic_ns();
+}
+
+#else
+
+bool uh_counter_is_trustworthy(uh_verdict verdict)
+{
+    (void)verdict;
+    return false;
+}
+
+uint64_t uh_ticks(bool from_counter)
+{
+    (void)from_counter;
+    return (uint64_t)uh_monotonic_ns();
+}
+
+#endif

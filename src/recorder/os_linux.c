@@ -1,0 +1,190 @@
+#include "recorder/os.h"
+
+#include "drain/host.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <link.h>
+#include <poll.h>
+#include <sched.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/mman.h>
+#include <sys/prctl.h>
+#include <sys/shm.h>
+#include <sys/socket.h>
+#include <sys/syscall.h>
+#include <sys/un.h>
+#include <time.h>
+#include <unistd.h>
+
+enum {
+    COLLECTOR_PATIENCE_MS = 5000,
+    SCHED_DEADLINE_POLICY = 6
+};
+
+const char *uh_os_setting(const char *name)
+{
+    const char *value = secure_getenv(name);
+    return value && *value ? value : NULL;
+}
+
+static void find_build_id(const uint8_t *notes, size_t size, size_t align, uh_ring_origin *origin)
+{
+    for (size_t at = 0; at + sizeof(ElfW(Nhdr)) <= size;) {
+        const ElfW(Nhdr) *note = (const void *)(notes + at);
+        size_t value = (at + sizeof *note + note->n_namesz + align - 1) / align * align;
+        bool is_build_id = note->n_type == NT_GNU_BUILD_ID && note->n_namesz == sizeof "GNU" &&
+                           memcmp(note + 1, "GNU", sizeof "GNU") == 0;
+        for (size_t i = 0; is_build_id && i < note->n_descsz && 2 * i + 2 < sizeof origin->build_id;
+             i++)
+            snprintf(origin->build_id + 2 * i, 3, "%02x", notes[value + i]);
+        at = (value + note->n_descsz + align - 1) / align * align;
+    }
+}
+
+/* The executable is the first module, so one is enough. */
+static int describe_first_module(struct dl_phdr_info *module, size_t size, void *origin)
+{
+    (void)size;
+    for (size_t i = 0; i < module->dlpi_phnum; i++) {
+        const ElfW(Phdr) *segment = &module->dlpi_phdr[i];
+        if (segment->p_type == PT_NOTE)
+            find_build_id((const uint8_t *)(module->dlpi_addr + segment->p_vaddr), segment->p_memsz,
+                          segment->p_align == 8 ? 8 : 4, origin);
+    }
+    return 1;
+}
+
+void uh_os_describe_program(uh_ring_origin *origin)
+{
+    ssize_t length = readlink("/proc/self/exe", origin->executable, sizeof origin->executable - 1);
+    origin->executable[length > 0 ? length : 0] = '\0';
+    dl_iterate_phdr(describe_first_module, origin);
+}
+
+int64_t uh_os_process_id(void)
+{
+    return getpid();
+}
+
+uint32_t uh_os_thread_id(void)
+{
+    return (uint32_t)syscall(SYS_gettid);
+}
+
+void uh_os_own_name(char name[UH_THREAD_NAME_MAX + 1])
+{
+    if (prctl(PR_GET_NAME, name) != 0)
+        name[0] = '\0';
+}
+
+bool uh_os_thread_is_real_time(void)
+{
+    int policy = sched_getscheduler(0) & ~SCHED_RESET_ON_FORK;
+    return policy == SCHED_FIFO || policy == SCHED_RR || policy == SCHED_DEADLINE_POLICY;
+}
+
+/* By system call, as libc's own function would make every zone a point of thread cancellation. */
+void uh_os_sleep(int64_t ns)
+{
+    struct timespec time = {(time_t)(ns / 1000000000), (long)(ns % 1000000000)};
+    syscall(SYS_clock_nanosleep, CLOCK_MONOTONIC, 0, &time, NULL);
+}
+
+void *uh_os_map(size_t size)
+{
+    void *memory = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+    return memory == MAP_FAILED ? NULL : memory;
+}
+
+void uh_os_unmap(void *memory, size_t size)
+{
+    munmap(memory, size);
+}
+
+/* The kernel tests the counter against other clocks and between cores, and takes it off this list
+ * when it fails. */
+uh_verdict uh_os_counter_verdict(void)
+{
+    char list[256] = " ";
+    int fd = open("/sys/devices/system/clocksource/clocksource0/available_clocksource",
+                  O_RDONLY | O_CLOEXEC);
+    if (fd < 0)
+        return UH_NO_OPINION;
+    ssize_t length = read(fd, list + 1, sizeof list - 2);
+    close(fd);
+    if (length <= 0)
+        return UH_NO_OPINION;
+    return strstr(list, " tsc ") || strstr(list, " arch_sys_counter ") ? UH_TRUSTED : UH_DISTRUSTED;
+}
+
+/* The program's signals may interrupt any of this, time and again. */
+static bool await(int fd, short event, int64_t deadline_ns)
+{
+    struct pollfd wanted = {fd, event, 0};
+    int ready;
+    do
+        ready = poll(&wanted, 1, (int)uh_max((deadline_ns - uh_monotonic_ns()) / 1000000, 0));
+    while (ready < 0 && errno == EINTR);
+    return ready > 0;
+}
+
+static bool greet(int fd, const char *name, const uh_hello *hello)
+{
+    /* Binding no name gets one from the kernel, for the answer to come back to. */
+    struct sockaddr_un address = {.sun_family = AF_UNIX};
+    size_t length = strlen(name);
+    if (length >= sizeof address.sun_path ||
+        bind(fd, (const struct sockaddr *)&address, sizeof address.sun_family) != 0)
+        return false;
+    memcpy(address.sun_path + 1, name, length);
+    socklen_t size = (socklen_t)(offsetof(struct sockaddr_un, sun_path) + 1 + length);
+    if (connect(fd, (const struct sockaddr *)&address, size) != 0)
+        return false;
+
+    int64_t deadline_ns = uh_monotonic_ns() + (int64_t)COLLECTOR_PATIENCE_MS * 1000000;
+    while (send(fd, hello, sizeof *hello, MSG_NOSIGNAL) < 0) {
+        if (errno != EAGAIN || !await(fd, POLLOUT, deadline_ns))
+            return false;
+    }
+    uint8_t taken = 0;
+    return await(fd, POLLIN, deadline_ns) && recv(fd, &taken, 1, 0) == 1 && taken == 1;
+}
+
+uh_ring *uh_os_join_collector(const char *address, const uh_ring_origin *origin, int *link)
+{
+    if (strlen(address) <= UH_TOKEN_SIZE)
+        return NULL;
+    uh_hello hello;
+    memset(&hello, 0, sizeof hello);
+    memcpy(hello.token, address, UH_TOKEN_SIZE);
+    hello.version = UH_RING_VERSION;
+    hello.origin = *origin;
+
+    /* Marked for removal at once, it goes with its last user however that ends. Linux still lets
+     * the collector attach it. If there is no segment, the hello lets the collector say so. */
+    hello.segment = *link = shmget(IPC_PRIVATE, sizeof(uh_ring), 0600);
+    void *memory = shmat(hello.segment, NULL, 0);
+    shmctl(hello.segment, IPC_RMID, NULL);
+    uh_ring *ring = (intptr_t)memory == -1 ? NULL : memory;
+
+    int fd = socket(AF_UNIX, SOCK_DGRAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0);
+    bool taken = fd >= 0 && greet(fd, address + UH_TOKEN_SIZE, &hello);
+    if (fd >= 0)
+        close(fd);
+    if (ring && !taken)
+        uh_os_leave_collector(ring);
+    return taken ? ring : NULL;
+}
+
+bool uh_os_collector_lives(int link)
+{
+    /* A process that has given up its privileges may not ask, and gets 0. */
+    return uh_segment_users(link) != 1;
+}
+
+void uh_os_leave_collector(uh_ring *ring)
+{
+    shmdt(ring);
+}
