@@ -8,6 +8,7 @@ import os
 import random
 import resource
 import signal
+import subprocess
 import sys
 import zlib
 
@@ -15,7 +16,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from conftest import ROOT, SHARED
+from conftest import ROOT, SANITIZER, SHARED
 
 QUIRKS = ROOT / "tests/data/chrome"
 REAL = SHARED / "chrome/real"
@@ -263,6 +264,23 @@ MANY = 100_000
 def test_awkward_shape_takes_no_quadratic_time(unhitch, events, zones):
     data = trace(itertools.chain.from_iterable(map(events, range(MANY))))
     assert unhitch.json("stats", "-", "--top", 1, input=data, timeout=60)["zones"] == zones
+
+
+# A child's peak starts from its parent's, so the command is started from a small process.
+PRINT_PEAK_KB = """import resource, subprocess, sys
+subprocess.run(sys.argv[1:], check=True)
+print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)"""
+
+
+@pytest.mark.skipif(bool(SANITIZER), reason="a sanitizer's own memory would be counted")
+def test_memory_does_not_follow_the_size_of_unsorted_input(unhitch, tmp_path):
+    events = [event("BE"[i % 2], "a", i, args={"text": "x" * 60}) for i in range(1000)]
+    data = b"[" + trace(events)[1:-1] * 2000 + b"]"
+    command = [unhitch.path, "convert", "-", "-o", tmp_path / "out.unhitch"]
+    done = subprocess.run([sys.executable, "-c", PRINT_PEAK_KB, *command], input=data,
+                          capture_output=True, check=True)
+    assert int(done.stdout.split()[-1]) * 1024 < 120e6 < len(data) / 2
+    assert unhitch.json("info", tmp_path / "out.unhitch")["zones"] == 1_000_000
 
 
 def test_large_members_and_events_are_read(unhitch):
