@@ -1,7 +1,7 @@
 #include "import/chrome/names.h"
 
 enum {
-    MAX_CACHE_SIZE = 4 << 20
+    MAX_CACHE_SIZE = 8 << 20 /* enough for some 100,000 names */
 };
 
 static uint32_t remember(uh_map *cache, const uh_key *key, uint32_t id)
