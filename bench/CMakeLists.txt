@@ -1,0 +1,21 @@
+add_library(bench_clock STATIC clock.c)
+target_link_libraries(bench_clock PUBLIC m)
+
+add_executable(bench-measure measure.c)
+target_link_libraries(bench-measure PRIVATE bench_clock)
+
+add_executable(bench-chrome-json chrome_json.c)
+
+add_executable(bench-workload workload.c scene.c)
+target_link_libraries(bench-workload PRIVATE bench_clock unhitch::unhitch)
+
+# Tracy is a peer to compare with, and only measured where it is installed.
+include(CheckLanguage)
+check_language(CXX)
+if(CMAKE_CXX_COMPILER)
+    enable_language(CXX)
+    find_package(Tracy CONFIG QUIET)
+endif()
+if(Tracy_FOUND)
+    add_subdirectory(tracy)
+endif()
