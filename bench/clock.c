@@ -80,8 +80,17 @@ double measure_ticks_per_ns(void)
     return (double)(read_counter() - start) / elapsed_ns;
 }
 
-/* Times delays of finely graded lengths, and looks at the gaps between the results. Each gap is
- * weighted by its width, so that a step which wavers by a tick still counts as one step. */
+/* Takes sorted values. Gaps count by their width, so that narrow ones hardly matter. */
+static double typical_gap(const double *values, size_t count)
+{
+    double squares = 0;
+    for (size_t i = 1; i < count; i++)
+        squares += (values[i] - values[i - 1]) * (values[i] - values[i - 1]);
+    return squares / (values[count - 1] - values[0]);
+}
+
+/* Times delays of finely graded lengths, and counts the steps between the results. A step can waver
+ * by a tick, so a gap that is narrow beside the others is not one. */
 double measure_step_ticks(void)
 {
     double spans[STEP_SAMPLES];
@@ -94,9 +103,14 @@ double measure_step_ticks(void)
     qsort(spans, STEP_SAMPLES, sizeof *spans, ascending);
 
     /* The longest spans are those that were interrupted. */
-    const size_t last = STEP_SAMPLES - STEP_SAMPLES / 5;
-    double squares = 0;
-    for (size_t i = 1; i <= last; i++)
-        squares += (spans[i] - spans[i - 1]) * (spans[i] - spans[i - 1]);
-    return squares > 0 ? squares / (spans[last] - spans[0]) : 1;
+    const size_t count = STEP_SAMPLES - STEP_SAMPLES / 5;
+    double range = spans[count - 1] - spans[0];
+    if (range == 0)
+        return 1;
+
+    double least_step = typical_gap(spans, count) / 2;
+    int steps = 0;
+    for (size_t i = 1; i < count; i++)
+        steps += spans[i] - spans[i - 1] >= least_step;
+    return range / steps;
 }

@@ -79,7 +79,7 @@ class Unavailable(Exception):
 
 class Tracy(Profiler):
     # Zones only, as with unhitch: given the privileges, Tracy would also sample and trace switches.
-    SETTINGS = {"TRACY_NO_SYS_TRACE": "1", "TRACY_NO_SAMPLING": "1", "TRACY_ONLY_LOCALHOST": "1"}
+    SETTINGS = {"TRACY_NO_SYS_TRACE": "1", "TRACY_NO_SAMPLING": "1"}
 
     def __init__(self, shell: Shell) -> None:
         super().__init__(shell)
@@ -99,7 +99,7 @@ class Tracy(Profiler):
 
     def record(self, workload: str, zones: int, trace: Path) -> Recording:
         with self.shell.start("tracy-capture", "-a", "127.0.0.1", "-f", "-o", trace) as finish:
-            run = self.shell.run(self.program, workload, zones, TRACY_NO_EXIT="1", **self.SETTINGS)
+            run = self.shell.run(self.program, workload, zones, **self.SETTINGS)
             capture = finish()
         count = re.search(r"^Zones: ([\d,]+)", capture.output, re.MULTILINE)
         if not count:

@@ -136,7 +136,7 @@ static void play_frame(scene *self)
 long play_scene(long zones)
 {
     /* A zone outlasts its busy loop by the reads of the counter at either end. */
-    double least_ns = fmax(SHORTEST_NS - measure_floor_ns(), 0);
+    double least_ns = fmax((double)SHORTEST_NS - measure_floor_ns(), 0);
     double ticks_per_ns = measure_ticks_per_ns();
     scene self = {
         .random = 1,

@@ -19,7 +19,7 @@ class Unit:
 FLOORS = Unit("floors", 3)
 BYTES = Unit("bytes", 2)
 MEGABYTES = Unit("MB", 0, 1e6)
-SECONDS = Unit("s", 2, 1e9)
+SECONDS = Unit("s", 3, 1e9)
 
 
 @dataclass(frozen=True)
