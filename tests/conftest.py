@@ -1,7 +1,9 @@
 """Fixtures for the end-to-end tests: the command, and a compiler for programs to record."""
 
+import contextlib
 import json
 import os
+import signal
 import subprocess
 from pathlib import Path
 
@@ -74,3 +76,46 @@ def program(tmp_path_factory):
         return str(executable)
 
     return build
+
+
+@pytest.fixture
+def trace(tmp_path):
+    """Where a test's trace goes."""
+    return tmp_path / "run.unhitch"
+
+
+@pytest.fixture
+def start():
+    """Starts a process that the test talks to, in a group of its own, which is ended afterward."""
+    started = []
+
+    def begin(*command, **options):
+        pipe = subprocess.PIPE
+        started.append(subprocess.Popen(list(map(str, command)), stdin=pipe, stdout=pipe,
+                                        stderr=pipe, text=True, start_new_session=True, **options))
+        return started[-1]
+
+    yield begin
+    for process in started:
+        with contextlib.suppress(ProcessLookupError), process:
+            os.killpg(process.pid, signal.SIGKILL)
+
+
+def expect(process, place):
+    """Waits for a test program to reach a place, and returns its process id."""
+    said, pid = process.stdout.readline().split()
+    assert said == place
+    return int(pid)
+
+
+def resume(process):
+    process.stdin.write("\n")
+    process.stdin.flush()
+
+
+def write_chrome(path, zones):
+    """Writes (name, start, duration) or (name, start, duration, thread), in microseconds."""
+    events = [{"ph": "X", "name": name, "ts": ts, "dur": dur, "pid": 1, "tid": (*rest, 1)[0]}
+              for name, ts, dur, *rest in zones]
+    path.write_text(json.dumps(events))
+    return path

@@ -16,6 +16,9 @@ uint64_t uh_ordered_ticks(void);
 void uh_host_name(char *name, size_t size);
 void uh_os_thread_name(int64_t pid, uint32_t thread, char *name, size_t size);
 
+/* The start of a small file, likewise. */
+void uh_read_text(const char *path, char *text, size_t size);
+
 /* How many processes have a System V segment attached, or 0 if it is gone. */
 uint64_t uh_segment_users(int segment);
 

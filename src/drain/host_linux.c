@@ -5,6 +5,7 @@
 #include <fcntl.h>
 #include <inttypes.h>
 #include <stdio.h>
+#include <string.h>
 #include <sys/shm.h>
 #include <time.h>
 #include <unistd.h>
@@ -44,15 +45,21 @@ void uh_host_name(char *name, size_t size)
     name[gethostname(name, size) == 0 ? size - 1 : 0] = '\0';
 }
 
+void uh_read_text(const char *path, char *text, size_t size)
+{
+    int fd = open(path, O_RDONLY | O_CLOEXEC);
+    ssize_t length = fd >= 0 ? read(fd, text, size - 1) : 0;
+    text[length > 0 ? length : 0] = '\0';
+    if (fd >= 0)
+        close(fd);
+}
+
 void uh_os_thread_name(int64_t pid, uint32_t thread, char *name, size_t size)
 {
     char path[64];
     snprintf(path, sizeof path, "/proc/%" PRId64 "/task/%" PRIu32 "/comm", pid, thread);
-    int fd = open(path, O_RDONLY | O_CLOEXEC);
-    ssize_t length = fd >= 0 ? read(fd, name, size) : 0;
-    name[length > 0 ? length - 1 : 0] = '\0'; /* in place of the newline */
-    if (fd >= 0)
-        close(fd);
+    uh_read_text(path, name, size);
+    name[strcspn(name, "\n")] = '\0';
 }
 
 uint64_t uh_segment_users(int segment)

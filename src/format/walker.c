@@ -137,14 +137,18 @@ bool uh_walk_block(uh_walk *walk, const uh_block *block, const uh_columns *colum
     return true;
 }
 
-static bool overlaps(const uh_zone *zone, uh_window window)
+/* A zone that ends just as the window starts is outside it, but may hold an instant that is inside.
+ * So it stays, as an ancestor that is not counted. */
+static bool stays(const uh_zone *zone, uh_window window)
 {
-    return uh_overlaps(window, zone->start_ns, zone->end_ns);
+    return zone->start_ns < window.to_ns && zone->end_ns >= window.from_ns;
 }
 
 static void cut(uh_zone *zone, uh_window window)
 {
     bool continues = zone->flags & UH_ZONE_CONTINUES;
+    if (!uh_overlaps(window, zone->start_ns, zone->end_ns))
+        zone->flags |= UH_ZONE_CONTINUES;
     if (zone->start_ns < window.from_ns) {
         zone->start_ns = window.from_ns;
         zone->flags |= UH_ZONE_CLIPPED;
@@ -162,7 +166,7 @@ static void clip_notes(uh_walk *walk, uh_window window)
     uint32_t *renumbered = walk->stack;
     uint32_t zones_kept = 0;
     for (size_t i = 0; walk->note_count > 0 && i < walk->zone_count; i++)
-        renumbered[i] = overlaps(&walk->zones[i], window) ? zones_kept++ : UH_NO_ZONE;
+        renumbered[i] = stays(&walk->zones[i], window) ? zones_kept++ : UH_NO_ZONE;
 
     size_t kept = 0;
     for (size_t i = 0; i < walk->note_count; i++) {
@@ -182,7 +186,7 @@ void uh_walk_clip(uh_walk *walk, const uh_block *block, uh_window window,
     size_t kept = 0;
     for (size_t i = 0; i < walk->zone_count; i++) {
         uh_zone zone = walk->zones[i];
-        if (!overlaps(&zone, window))
+        if (!stays(&zone, window))
             continue;
 
         int64_t carried_ns = 0;

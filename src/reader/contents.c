@@ -149,7 +149,7 @@ static void go_through(search *s)
     }
 }
 
-uh_contents uh_contents_read(int fd, uint64_t size)
+uh_contents uh_contents_read(int fd, uint64_t size, bool use_index)
 {
     g_autoptr(GArray) bookmarks = g_array_new(FALSE, FALSE, sizeof(bookmark));
     search s = {.fd = fd, .size = size, .bookmarks = bookmarks};
@@ -157,10 +157,17 @@ uh_contents uh_contents_read(int fd, uint64_t size)
     s.contents.blocks = g_array_new(FALSE, FALSE, sizeof(uh_block));
     s.contents.holes = g_array_new(FALSE, FALSE, sizeof(uh_hole));
 
-    if (size > UH_END_BLOCK_SIZE && read_indexes(&s))
-        s.contents.has_end = true;
-    else
+    s.contents.indexed = use_index && size > UH_END_BLOCK_SIZE && read_indexes(&s);
+    s.contents.has_end = s.contents.indexed;
+    if (!s.contents.indexed)
         go_through(&s);
     uh_loader_free(&s.loader);
     return s.contents;
+}
+
+void uh_contents_free(uh_contents *contents)
+{
+    g_byte_array_unref(contents->definitions);
+    g_array_unref(contents->blocks);
+    g_array_unref(contents->holes);
 }

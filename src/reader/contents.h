@@ -16,10 +16,12 @@ typedef struct uh_contents {
     GByteArray *definitions; /* records, in the order of writing */
     GArray *blocks;          /* uh_block, of events, in the order of writing */
     GArray *holes;           /* uh_hole */
-    bool has_end;            /* the file goes on to its end block */
+    bool indexed; /* they come from the index, so that no other block has been looked at */
+    bool has_end; /* the file goes on to its end block */
 } uh_contents;
 
-/* Always succeeds: at worst, the contents are one hole. The caller frees the three arrays. */
-uh_contents uh_contents_read(int fd, uint64_t size);
+/* Always succeeds: at worst, the contents are one hole. The caller frees them. */
+uh_contents uh_contents_read(int fd, uint64_t size, bool use_index);
+void uh_contents_free(uh_contents *contents);
 
 #endif

@@ -179,4 +179,19 @@ static void verify_block(void *context, uh_scanner *scanner, size_t index)
 void uh_verify(uh_trace *trace)
 {
     uh_parallel(trace, trace->contents.blocks->len, uh_worker_count(), verify_block, trace);
+    if (!trace->contents.indexed)
+        return;
+
+    /* The blocks between those of events have not been looked at yet. */
+    GArray *holes = trace->contents.holes;
+    g_autoptr(GHashTable) known = g_hash_table_new(NULL, NULL);
+    for (guint i = 0; i < holes->len; i++)
+        g_hash_table_add(known, GSIZE_TO_POINTER(g_array_index(holes, uh_hole, i).offset));
+    uh_contents all = uh_contents_read(trace->fd, trace->size, false);
+    for (guint i = 0; i < all.holes->len; i++) {
+        uh_hole hole = g_array_index(all.holes, uh_hole, i);
+        if (!g_hash_table_contains(known, GSIZE_TO_POINTER(hole.offset)))
+            g_array_append_val(holes, hole);
+    }
+    uh_contents_free(&all);
 }

@@ -52,7 +52,7 @@ typedef void uh_visit(void *context, unsigned worker, size_t index, const uh_wal
 void uh_scan(const uh_selection *selection, double share, unsigned workers, uh_visit *visit,
              void *context);
 
-/* Checks every block of events against its checksum, and notes the damage. */
+/* Checks every byte of the file, and notes the damage. */
 void uh_verify(uh_trace *trace);
 
 #endif

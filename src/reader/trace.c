@@ -114,7 +114,7 @@ uh_trace *uh_trace_open(int fd, GError **error)
     uh_trace *trace = g_new0(uh_trace, 1);
     trace->fd = fd;
     trace->size = (uint64_t)status.st_size;
-    trace->contents = uh_contents_read(fd, trace->size);
+    trace->contents = uh_contents_read(fd, trace->size, true);
     trace->processes = g_array_new(FALSE, TRUE, sizeof(uh_process));
     trace->tracks = g_array_new(FALSE, TRUE, sizeof(uh_track));
     trace->sites = g_array_new(FALSE, TRUE, sizeof(uh_source_site));
@@ -136,10 +136,9 @@ uh_trace *uh_trace_open(int fd, GError **error)
 void uh_trace_close(uh_trace *trace)
 {
     close(trace->fd);
-    g_byte_array_unref(trace->contents.definitions);
-    GArray *arrays[] = {
-        trace->contents.blocks, trace->contents.holes, trace->processes, trace->tracks,
-        trace->sites,           trace->labels,         trace->tallies,   trace->gaps};
+    uh_contents_free(&trace->contents);
+    GArray *arrays[] = {trace->processes, trace->tracks,  trace->sites,
+                        trace->labels,    trace->tallies, trace->gaps};
     for (size_t i = 0; i < UH_COUNT(arrays); i++)
         g_array_unref(arrays[i]);
     g_string_chunk_free(trace->texts);

@@ -17,6 +17,9 @@ uint32_t uh_os_thread_id(void);
 void uh_os_own_name(char name[UH_THREAD_NAME_MAX + 1]);
 
 bool uh_os_thread_is_real_time(void);
+
+/* Whether the main thread has left by pthread_exit, and all but the calling one have followed. */
+bool uh_os_thread_is_last(void);
 void uh_os_sleep(int64_t ns);
 
 /* Zeroed pages, or NULL. A forked child shares them rather than copying them. */

@@ -3,7 +3,6 @@
 #include "drain/host.h"
 
 #include <errno.h>
-#include <fcntl.h>
 #include <link.h>
 #include <poll.h>
 #include <sched.h>
@@ -85,6 +84,13 @@ bool uh_os_thread_is_real_time(void)
     return policy == SCHED_FIFO || policy == SCHED_RR || policy == SCHED_DEADLINE_POLICY;
 }
 
+bool uh_os_thread_is_last(void)
+{
+    char status[4096];
+    uh_read_text("/proc/self/status", status, sizeof status);
+    return strstr(status, "\nState:\tZ") && strstr(status, "\nThreads:\t2\n");
+}
+
 /* By system call, as libc's own function would make every zone a point of thread cancellation. */
 void uh_os_sleep(int64_t ns)
 {
@@ -108,13 +114,9 @@ void uh_os_unmap(void *memory, size_t size)
 uh_verdict uh_os_counter_verdict(void)
 {
     char list[256] = " ";
-    int fd = open("/sys/devices/system/clocksource/clocksource0/available_clocksource",
-                  O_RDONLY | O_CLOEXEC);
-    if (fd < 0)
-        return UH_NO_OPINION;
-    ssize_t length = read(fd, list + 1, sizeof list - 2);
-    close(fd);
-    if (length <= 0)
+    uh_read_text("/sys/devices/system/clocksource/clocksource0/available_clocksource", list + 1,
+                 sizeof list - 1);
+    if (!list[1])
         return UH_NO_OPINION;
     return strstr(list, " tsc ") || strstr(list, " arch_sys_counter ") ? UH_TRUSTED : UH_DISTRUSTED;
 }

@@ -20,10 +20,16 @@ enum {
     FLUSH_NS = 50000000
 };
 
+enum {
+    HIGH_DESCRIPTOR = 500, /* out of the way of those that a program closes and expects back */
+    POLLS_PER_ROLL_CALL = 32,
+};
+
 static struct {
     char folder[PATH_MAX]; /* where the program started, so that children write beside it */
     char path[PATH_MAX];
     uh_file_sink file;
+    uh_sink to_file;
     uh_writer *writer;
     uh_drain *drain;
     uh_ring *ring;
@@ -59,6 +65,24 @@ static int create_file(const char *path)
     }
 }
 
+static int moved_high(int fd)
+{
+    int high = fcntl(fd, F_DUPFD_CLOEXEC, HIGH_DESCRIPTOR);
+    if (high < 0)
+        return fd;
+    close(fd);
+    return high;
+}
+
+/* If the program has closed all of its descriptors, as daemons do, the file is opened again. */
+static int append(void *unused, uh_span bytes)
+{
+    (void)unused;
+    if (!uh_file_sink_is_intact(&output.file))
+        output.file.fd = moved_high(open(output.path, O_WRONLY | O_APPEND | O_CLOEXEC | O_NOCTTY));
+    return output.to_file.write(output.to_file.context, bytes);
+}
+
 static void close_file(void)
 {
     if (uh_file_sink_is_intact(&output.file))
@@ -72,9 +96,13 @@ static void *drain_until_stopped(void *origin)
     uh_thread_mute();
     pthread_setname_np(pthread_self(), "unhitch");
     uh_drain_add(output.drain, output.ring, origin);
-    while (!atomic_load_explicit(&output.stopping, memory_order_relaxed) &&
-           !uh_writer_error(output.writer))
+    for (unsigned polls = 1; !uh_writer_error(output.writer); polls++) {
+        /* A process ends with its last thread, which this one must not prevent. */
+        if (atomic_load_explicit(&output.stopping, memory_order_relaxed) ||
+            (polls % POLLS_PER_ROLL_CALL == 0 && uh_os_thread_is_last()))
+            break;
         uh_os_sleep(uh_drain_poll(output.drain));
+    }
 
     int error = uh_drain_finish(output.drain, 0);
     atomic_store_explicit(&output.ring->closed, UH_RING_CLOSED, memory_order_relaxed);
@@ -103,7 +131,8 @@ uh_ring *uh_output_start(const char *path, const uh_ring_origin *origin)
         complain("cannot create", errno);
         return NULL;
     }
-    output.writer = uh_writer_new(uh_file_sink_over(&output.file, fd), (uh_compressor){0});
+    output.to_file = uh_file_sink_over(&output.file, moved_high(fd));
+    output.writer = uh_writer_new((uh_sink){append, NULL}, (uh_compressor){0});
     output.ring = output.writer ? uh_os_map(sizeof *output.ring) : NULL;
     output.drain =
         output.ring ? uh_drain_new(output.writer, (uh_drain_options){"program", FLUSH_NS}) : NULL;

@@ -1,0 +1,232 @@
+"""The figures of `frames`, `spikes` and `stats`, and how they are printed."""
+
+import csv
+import io
+import json
+import math
+import os
+import pty
+import random
+import subprocess
+import time
+
+import pytest
+from conftest import BUILD, SHARED, write_chrome
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+HOSTILE = ['=cmd|" /C calc"!A0', "two\nlines, and a comma", "\x1b[2Jwipe\x07", "nul\0byte",
+           "\u202eevil\u009b", "日本語"]
+
+
+def run_of(frames, period=20_000):
+    """Zones for frames that are each a list of (name, duration), or (name, duration, children)."""
+    def lay(children, start):
+        for name, duration, *rest in children:
+            yield name, start, duration
+            yield from lay(rest[0] if rest else [], start)
+            start += duration
+
+    return [zone for i, children in enumerate(frames)
+            for zone in lay([("frame", sum(child[1] for child in children), children)], i * period)]
+
+
+def usual():
+    return [("update", 2000, [("think", 100)] * 10), ("draw", 1000)]
+
+
+@pytest.fixture
+def spikes_of(unhitch, tmp_path):
+    def run(frames, *options):
+        path = write_chrome(tmp_path / "run.json", run_of(frames, period=100_000))
+        return unhitch.json("spikes", path, "--frame", "frame", *options)
+
+    return run
+
+
+@settings(max_examples=30)
+@given(durations=st.lists(st.integers(0, 10**7), min_size=1, max_size=300),
+       budget=st.integers(1, 5000))
+def test_frame_summary_is_exact(unhitch, tmp_path_factory, durations, budget):
+    path = write_chrome(tmp_path_factory.mktemp("frames") / "run.json",
+                        [("frame", i * 2 * 10**7, d) for i, d in enumerate(durations)])
+    report = unhitch.json("frames", path, "--frame", "frame", "--budget", budget)
+    times = [d * 1000 for d in durations]
+    assert [(f["frame"], f["start_ns"], f["duration_ns"]) for f in report["frames"]] == [
+        (i, i * 2 * 10**10, t) for i, t in enumerate(times)]
+    summary = report["summary"]
+    for key, per_mille in (("p50", 500), ("p90", 900), ("p95", 950), ("p99", 990), ("p999", 999)):
+        assert summary[f"{key}_ns"] == sorted(times)[math.ceil(len(times) * per_mille / 1000) - 1]
+    assert (summary["min_ns"], summary["max_ns"]) == (min(times), max(times))
+    assert abs(summary["mean_ns"] - sum(times) / len(times)) <= 0.5
+    assert summary["over_budget"] == sum(t > budget * 10**6 for t in times)
+    for bucket in report["histogram"]:
+        assert bucket["count"] == sum(bucket["from_ns"] <= t < bucket["to_ns"] for t in times)
+    assert sum(bucket["count"] for bucket in report["histogram"]) == len(times)
+
+
+def test_choosing_frames(unhitch, tmp_path):
+    zones = [("tick", 100 * i, 50) for i in range(5)] + [("tick", 10, 5), ("tick", 20, 5)]
+    zones += [("tick", 100 * i, 30, 2) for i in range(3)]
+    path = write_chrome(tmp_path / "run.json", zones)
+
+    def frames(*options):
+        return [(f["frame"], f["duration_ns"] // 1000)
+                for f in unhitch.json("frames", path, *options)["frames"]]
+
+    assert frames("--frame", "tick") == [(i, 50) for i in range(5)]
+    assert frames("--frame", "tick", "--frame-depth", 1) == [(0, 5), (1, 5)]
+    assert frames("--frame", "tick", "--thread", 2) == [(i, 30) for i in range(3)]
+    assert frames("--frame", "tick", "--from", "120us", "--to", "0.3ms") == [(1, 50), (2, 50)]
+    assert unhitch.json("frames", path, "--frame", "tick")["other_series"][0]["frames"] == 3
+    assert "--frame NAME" in unhitch("frames", path, status=2).stderr
+    assert "'tick'" in unhitch("spikes", path, "--frame", "tock", status=2).stderr
+
+
+@pytest.mark.parametrize("slow, path, kind, excess, calls", [
+    ([("update", 2000, [("think", 100)] * 10), ("draw", 9000)],
+     ["frame", "draw"], "slower_calls", 8000, (1, 1)),
+    ([("update", 11000, [("think", 100)] * 100), ("draw", 1000)],
+     ["frame", "update", "think"], "more_calls", 9000, (100, 10)),
+    (usual() + [("load", 7000)], ["frame", "load"], "new_work", 7000, (1, 0)),
+    (usual() + [("gc", 6000, [(f"sweep {i}", 200) for i in range(30)])],
+     ["frame", "gc"], "new_work", 6000, (1, 0)),
+], ids=["slower", "more", "new", "spread over children"])
+def test_cause_of_a_spike(spikes_of, slow, path, kind, excess, calls):
+    (spike,) = spikes_of([usual()] * 40 + [slow] + [usual()] * 40)["spikes"]
+    assert (spike["frame"], spike["duration_ns"]) == (40, (3000 + excess) * 1000)
+    (cause,) = spike["causes"]
+    assert (cause["path"], cause["kind"], cause["excess_ns"]) == (path, kind, excess * 1000)
+    assert (cause["calls"], cause["typical_calls"]) == calls
+
+
+def test_spikes_and_causes_come_worst_first(spikes_of):
+    frames = [usual() for _ in range(100)]
+    frames[0] += [("save", 5000)]
+    frames[50] += [("save", 4000), ("load", 20000)]
+    frames[99] += [("save", 9000)]
+    report = spikes_of(frames)
+    assert [(s["frame"], [c["path"][-1] for c in s["causes"]]) for s in report["spikes"]] == [
+        (50, ["load", "save"]), (99, ["save"]), (0, ["save"])]
+    assert [(c["path"][-1], c["count"], c["lost_ns"]) for c in report["clusters"]] == [
+        ("load", 1, 24_000_000), ("save", 2, 14_000_000)]
+    assert [s["frame"] for s in spikes_of(frames, "--budget", 10)["spikes"]] == [50, 99]
+    assert [s["frame"] for s in spikes_of(frames, "--top", 1)["spikes"]] == [50]
+    assert [s["frame"] for s in spikes_of(frames, "--from", "6s")["spikes"]] == [99]
+
+
+def test_steady_frames_have_no_spikes_whatever_the_budget(spikes_of):
+    noise = random.Random(1)
+    frames = [[("work", round(level * noise.lognormvariate(0, 0.1)))]
+              for level in [3000] * 2000 + [16000] * 2000]
+    assert spikes_of(frames, "--budget", 1)["spikes"] == []
+
+
+def test_spike_whose_frame_fills_several_blocks(spikes_of):
+    frames = [[("step", 1)] * 2000 for _ in range(21)]
+    frames[10] = [("step", 1)] * 60_000
+    (spike,) = spikes_of(frames)["spikes"]
+    assert [(c["excess_ns"], c["calls"], c["typical_calls"]) for c in spike["causes"]] == [
+        (58_000_000, 60_000, 2000)]
+
+
+@pytest.mark.skipif(not SHARED.exists(), reason="needs ../shared")
+def test_spikes_of_chromium(unhitch):
+    path = SHARED / "chrome/real/chromium_raf.json.gz"
+    spikes = unhitch.json("spikes", path, "--frame", "FireAnimationFrame")["spikes"]
+    assert [(s["frame"], s["duration_ns"], s["causes"][0]["path"][-1]) for s in spikes[:3]] == [
+        (90, 150_522_000, "FunctionCall"), (30, 80_661_000, "FunctionCall"),
+        (60, 62_572_000, "Layout")]
+
+
+def test_hitches_of_the_demo_are_explained(unhitch, trace):
+    unhitch("record", "-o", trace, "--", BUILD / "unhitch-demo")
+    causes = {spike["frame"]: spike["causes"][0]["path"]
+              for spike in unhitch.json("spikes", trace)["spikes"]}
+    assert "spawn rock" in causes[80] and "load level" in causes[160]
+    assert len(unhitch.json("info", trace)["tracks"]) == 3
+
+
+def test_stats_options(unhitch, tmp_path):
+    path = write_chrome(tmp_path / "run.json", [
+        ("outer", 0, 100), ("inner", 10, 30), ("inner", 60, 35), ("other", 0, 7, 2)])
+
+    def rows(*options):
+        return [(r["name"], r["count"], r["incl_total_ns"] // 1000, r["excl_total_ns"] // 1000)
+                for r in unhitch.json("stats", path, *options)["timers"]]
+
+    assert rows() == [("outer", 1, 100, 35), ("inner", 2, 65, 65), ("other", 1, 7, 7)]
+    assert rows("--from", "20us", "--to", "0.00007s") == [("outer", 1, 50, 20), ("inner", 2, 30, 30)]
+    assert rows("--thread", "thread 2") == rows("--thread", 2) == [("other", 1, 7, 7)]
+    assert rows("--thread", 1, "--thread", 2) == rows()
+    assert rows("--sort", "excl_total", "--top", 1) == [("inner", 2, 65, 65)]
+    assert [row[0] for row in rows("--sort", "name")] == ["inner", "other", "outer"]
+    assert unhitch.timers(path)["inner"]["incl_mean_ns"] == 32_500
+
+
+@pytest.mark.parametrize("options, complaint", [
+    (["--from", "1.5"], "with a unit"), (["--from", "2us", "--to", "1us"], "earlier than"),
+    (["--from", "1h"], "past the end"), (["--thread", "mian"], "'thread 1'"),
+    (["--sort", "size"], "--sort needs"), (["--by", "colour"], "--by needs"),
+    (["--top", "-1"], "--top needs"), (["--format", "xml"], "--format needs"),
+    (["--verbose"], "--help"), (["second.json"], "one trace")])
+def test_bad_usage(unhitch, tmp_path, options, complaint):
+    done = unhitch("stats", write_chrome(tmp_path / "run.json", [("a", 0, 10)]), *options, status=2)
+    assert complaint in done.stderr and done.stdout == ""
+
+
+def test_text_shows_the_top_rows_and_the_others_hold_all(unhitch, tmp_path):
+    path = write_chrome(tmp_path / "run.json", [(f"t{i}", i * 1000, i + 1) for i in range(412)])
+    text = unhitch("stats", path).stdout
+    assert "412 us" in text and "and 392 more" in text and "\x1b" not in text
+    timers = unhitch.json("stats", path)["timers"]
+    table = list(csv.DictReader(io.StringIO(unhitch("stats", path, "--format", "csv").stdout)))
+    assert len(timers) == 412
+    assert table == [{k: "" if v is None else str(v) for k, v in row.items()} for row in timers]
+
+
+def test_csv_of_spikes_has_a_line_for_each_cause(unhitch, tmp_path):
+    frames = [usual()] * 9 + [usual() + [("a", 9000), ("b", 5000)]]
+    path = write_chrome(tmp_path / "run.json", run_of(frames))
+    out = unhitch("spikes", path, "--frame", "frame", "--format", "csv").stdout
+    assert [(r["frame"], r["path"], r["excess_ns"]) for r in csv.DictReader(io.StringIO(out))] == [
+        ("9", "frame > a", "9000000"), ("9", "frame > b", "5000000")]
+
+
+def test_names_stay_text(unhitch, tmp_path):
+    path = write_chrome(tmp_path / "run.json", [(n, i * 10, 9 - i) for i, n in enumerate(HOSTILE)])
+    assert list(unhitch.timers(path)) == HOSTILE
+    out = unhitch("stats", path, "--format", "csv").stdout.replace("\0", "NUL")
+    assert [row["name"] for row in csv.DictReader(io.StringIO(out, newline=""))] == [
+        "'" + HOSTILE[0], *(name.replace("\0", "NUL") for name in HOSTILE[1:])]
+    shown = unhitch("stats", path).stdout + unhitch("frames", path, "--frame", "x", status=2).stderr
+    assert all(c.isprintable() or c == "\n" for c in shown)
+    assert "two\\x0alines" in shown and "日本語" in shown
+
+
+def test_progress_and_colour_only_on_a_terminal(unhitch):
+    event = json.dumps({"ph": "X", "name": "a", "ts": 0, "dur": 0}).encode() + b","
+
+    def slow_import(**variables):
+        terminal, other_end = pty.openpty()
+        process = subprocess.Popen([unhitch.path, "stats", "-"], stdin=subprocess.PIPE,
+                                   stdout=other_end, stderr=other_end,
+                                   env={"TERM": "xterm", **variables})
+        process.stdin.write(b"[" + event * 1000)
+        process.stdin.flush()
+        time.sleep(0.6)
+        process.communicate(event * 100_000 + b"]")
+        os.close(other_end)
+        with open(terminal, "rb", buffering=0) as screen:
+            return screen.read(1 << 16)
+
+    shown = slow_import()
+    assert b"\rimporting: " in shown and b"\r\x1b[K\x1b[1m101,000 zones" in shown
+    assert b"\x1b[1m" not in slow_import(NO_COLOR="1")
+
+
+def test_output_that_cannot_be_written(unhitch, tmp_path):
+    path = write_chrome(tmp_path / "run.json", [("a", 0, 10)])
+    with open("/dev/full", "w") as full:
+        done = subprocess.run([unhitch.path, "stats", path], stdout=full, stderr=subprocess.PIPE)
+    assert done.returncode == 2 and b"cannot write" in done.stderr

@@ -1,0 +1,217 @@
+"""A second reader of trace files. It is written from docs/format.md, shares nothing with the C
+code, and asserts all that the page promises."""
+
+import struct
+from collections import defaultdict
+from dataclasses import dataclass, field
+from pathlib import Path
+
+import xxhash
+import zstandard
+
+MAGIC = b"\x89UNHITCH\r\n\x1a\n"
+DEFINITIONS, EVENTS, INDEX, END = 1, 2, 3, 4
+RECORDS = {
+    1: ("trace", "wall monotonic 'host 'source"),
+    2: ("process", "id 'os_id 'name 'build_id 'clock"),
+    3: ("track", "id process kind lane_of 'os_id 'name"),
+    4: ("site", "id kind line 'name 'file 'category"),
+    5: ("label", "'key 'value"),
+    6: ("gap", "track reason begin end events"),
+    7: ("tally", "kind site amount"),
+    8: ("finish", "complete end signal"),
+    32: ("counter", "site type number"),
+    33: ("argument", "'key type number 'text"),
+    34: ("message", "'text"),
+    35: ("budget", "ns"),
+    36: ("unfinished", ""),
+}
+PROFILER_SITE, FRAME_SITE = 4, 1
+
+
+class Cursor:
+    def __init__(self, data):
+        self.data, self.at = data, 0
+
+    def __bool__(self):
+        return self.at < len(self.data)
+
+    def varint(self):
+        value = shift = 0
+        while True:
+            byte = self.data[self.at]
+            self.at += 1
+            value |= (byte & 0x7F) << shift
+            shift += 7
+            if byte < 0x80:
+                return value
+
+    def signed(self):
+        value = self.varint()
+        return -(value + 1) // 2 if value % 2 else value // 2
+
+    def bytes(self):
+        size = self.varint()
+        self.at += size
+        assert self.at <= len(self.data)
+        return self.data[self.at - size:self.at]
+
+    def record(self):
+        what, names = RECORDS[self.varint()]
+        fields = Cursor(self.bytes())
+        record = {"what": what}
+        for name in names.split():
+            is_text = name.startswith("'")
+            value = fields.bytes().decode(errors="replace") if is_text else fields.signed()
+            record[name.lstrip("'")] = value
+        return record
+
+    def records(self):
+        while self:
+            yield self.record()
+
+
+@dataclass
+class Block:
+    offset: int
+    kind: int
+    size: int
+    track: int
+    begin: int
+    end: int
+    zones: int
+    frames: int
+    columns: dict = field(default=None, compare=False)
+
+
+@dataclass
+class Zone:
+    name: str
+    site: dict
+    track: int
+    path: tuple
+    start: int
+    end: int = None
+    exclusive: int = 0
+    unfinished: bool = False
+    notes: list = field(default_factory=list)
+
+
+def checksum(data):
+    return xxhash.xxh64_intdigest(data) & 0xFFFFFFFF
+
+
+def value_of(note):
+    if note["type"] == 1:
+        return struct.unpack("<d", struct.pack("<q", note["number"]))[0]
+    return note["number"] if note["type"] == 0 else note["text"]
+
+
+def read_blocks(data):
+    assert data[:16] == MAGIC + struct.pack("<I", 1)
+    offset = 16
+    while offset < len(data):
+        sync, *fields, payload_sum, header_sum = struct.unpack_from("<4sIIIqqIIII", data, offset)
+        block = Block(offset, *fields, columns=defaultdict(bytes))
+        payload = data[offset + 48:offset + 48 + block.size]
+        assert sync == b"\xb7UHB" and header_sum == checksum(data[offset:offset + 44])
+        assert payload_sum == checksum(payload)
+        cursor = Cursor(payload)
+        while cursor:
+            column, codec, size = cursor.varint(), cursor.varint(), cursor.varint()
+            stored = cursor.bytes()
+            block.columns[column] = zstandard.decompress(stored, size) if codec else stored
+            assert len(block.columns[column]) == size
+        yield block
+        offset += 48 + block.size
+
+
+def read_entries(column):
+    cursor = Cursor(column)
+    offset = begin = 0
+    while cursor:
+        offset += cursor.varint()
+        kind, size, track = cursor.varint(), cursor.varint(), cursor.varint()
+        begin += cursor.signed()
+        end = begin + cursor.varint()
+        yield Block(offset, kind, size, track, begin, end, cursor.varint(), cursor.varint())
+
+
+class Trace:
+    """A whole file: `definitions` by kind, `zones` in order of beginning on each track, `notes`."""
+
+    def __init__(self, path):
+        self.blocks = list(read_blocks(Path(path).read_bytes()))
+        records = self.records_of(DEFINITIONS)
+        self.check_index(records)
+        self.definitions = defaultdict(list)
+        for record in records:
+            self.definitions[record["what"]].append(record)
+        self.sites = {site["id"]: site for site in self.definitions["site"]}
+        self.tracks = {track["id"]: track for track in self.definitions["track"]}
+        self.zones, self.notes = [], []
+
+        stacks, times = defaultdict(list), {}
+        for block in self.of_kind(EVENTS):
+            assert times.get(block.track, block.begin) == block.begin
+            times[block.track] = block.end
+            self.read_events(block, stacks[block.track])
+        for track, stack in stacks.items():
+            for zone in stack:
+                zone.end, zone.unfinished = times[track], True
+
+    def of_kind(self, kind):
+        return [block for block in self.blocks if block.kind == kind]
+
+    def records_of(self, kind):
+        return [r for block in self.of_kind(kind) for r in Cursor(block.columns[0]).records()]
+
+    def check_index(self, records):
+        indexes = self.of_kind(INDEX)
+        assert self.blocks[-1].kind == END and self.blocks[-1].size == 12
+        links = [struct.unpack("<Q", b.columns[5])[0] for b in indexes + self.blocks[-1:]]
+        assert links == [0] + [block.offset for block in indexes]
+        assert self.records_of(INDEX) == records
+        assert [e for b in indexes for e in read_entries(b.columns[6])] == self.of_kind(EVENTS)
+
+    def read_events(self, block, stack):
+        records, opened, ops, begins, ends = (Cursor(block.columns[i]) for i in range(5))
+        unit = opened.varint()
+        assert opened.varint() == len(stack)
+        for zone in stack:
+            assert opened.varint() == zone.site["id"]
+            assert opened.varint() * unit == block.begin - zone.start
+            assert opened.varint() * unit == zone.exclusive
+
+        now, kinds = block.begin, []
+        while ops:
+            op = ops.varint()
+            elapsed = (begins if op else ends).varint() * unit
+            now += elapsed
+            if stack:
+                stack[-1].exclusive += elapsed
+            if op == 0:
+                stack.pop().end = now
+            elif op == 1:
+                self.add_note({**records.record(), "time": now, "track": block.track}, stack)
+            else:
+                site = self.sites[op - 1]
+                path = (stack[-1].path if stack else ()) + (site["name"],)
+                stack.append(Zone(site["name"], site, block.track, path[-64:], now))
+                self.zones.append(stack[-1])
+                kinds.append(site["kind"])
+        if stack:
+            stack[-1].exclusive += block.end - now
+        assert now <= block.end and not (records or begins or ends)
+        assert block.zones == len(kinds) - kinds.count(PROFILER_SITE)
+        assert block.frames == kinds.count(FRAME_SITE)
+
+    def add_note(self, note, stack):
+        self.notes.append(note)
+        if stack:
+            stack[-1].notes.append(note)
+            stack[-1].unfinished |= note["what"] == "unfinished"
+
+    def counter(self, name):
+        return [value_of(note) for note in self.notes
+                if note["what"] == "counter" and self.sites[note["site"]]["name"] == name]

@@ -1,0 +1,121 @@
+/* Medians in bounded memory agree with sorting, however little memory and however bad the sample.
+ */
+#include "dice.h"
+
+#include "query/medians.h"
+#include "query/rank.h"
+
+enum {
+    SERIES = 12,
+    MOST_VALUES = 6000
+};
+
+static int64_t value_of_shape(GRand *dice, size_t shape, size_t index)
+{
+    switch (shape % 6) {
+    case 0:
+        return 50 + 10 * roll(dice, 45);
+    case 1:
+        return roll(dice, (int64_t)1 << roll(dice, 63));
+    case 2:
+        return (int64_t)index * 1000 + roll(dice, 1000); /* drifts, so that a sample misleads */
+    case 3:
+        return 1000000000 - (int64_t)index * 1000;
+    case 4:
+        return roll(dice, 2) * (((int64_t)1 << 62) - 1);
+    default:
+        return 7;
+    }
+}
+
+typedef struct data {
+    int64_t values[SERIES][MOST_VALUES];
+    size_t counts[SERIES];
+} data;
+
+/* Feeds the first `share` of each series, to whichever worker. */
+static void feed(uh_medians *medians, const data *d, double share, unsigned workers, GRand *dice)
+{
+    for (size_t s = 0; s < SERIES; s++) {
+        for (size_t i = 0; i < (size_t)((double)d->counts[s] * share); i++)
+            uh_probe_add(uh_medians_probes(medians, (unsigned)roll(dice, workers)) + s, medians,
+                         d->values[s][i]);
+    }
+}
+
+static int find_and_check(data *d, size_t memory, double share, GRand *dice)
+{
+    unsigned workers = 1 + (unsigned)roll(dice, 3);
+    uh_medians *medians = uh_medians_new(SERIES, workers, memory);
+    if (share < 1) {
+        feed(medians, d, share, workers, dice);
+        uh_medians_end_sample(medians, share);
+    }
+    int passes = 0;
+    do {
+        assert_true(++passes < 50);
+        feed(medians, d, 1, workers, dice);
+    } while (!uh_medians_end_pass(medians));
+
+    for (size_t s = 0; s < SERIES; s++) {
+        uh_spread spread = uh_medians_result(medians, s);
+        assert_int_equal(spread.count, d->counts[s]);
+        if (d->counts[s] > 0) {
+            assert_int_equal(spread.median, sorted_median(d->values[s], d->counts[s]));
+            assert_int_equal(spread.min, d->values[s][0]);
+            assert_int_equal(spread.max, d->values[s][d->counts[s] - 1]);
+        }
+    }
+    uh_medians_free(medians);
+    return passes;
+}
+
+static void medians_are_exact(void **state G_GNUC_UNUSED)
+{
+    g_autofree data *d = g_new(data, 1);
+    for (guint32 seed = 0; seed < 150; seed++) {
+        g_autoptr(GRand) dice = g_rand_new_with_seed(seed);
+        for (size_t s = 0; s < SERIES; s++) {
+            d->counts[s] = (size_t)roll(dice, roll(dice, 2) ? MOST_VALUES : 5);
+            for (size_t i = 0; i < d->counts[s]; i++)
+                d->values[s][i] = value_of_shape(dice, s, i);
+        }
+        find_and_check(d, (size_t)64 << roll(dice, 16), seed % 2 ? 0.1 : 1, dice);
+    }
+}
+
+static void a_fair_sample_makes_one_pass_enough(void **state G_GNUC_UNUSED)
+{
+    g_autofree data *d = g_new(data, 1);
+    g_autoptr(GRand) dice = g_rand_new_with_seed(1);
+    for (size_t s = 0; s < SERIES; s++) {
+        d->counts[s] = MOST_VALUES;
+        for (size_t i = 0; i < MOST_VALUES; i++)
+            d->values[s][i] = value_of_shape(dice, s % 2, i);
+    }
+    assert_int_equal(find_and_check(d, sizeof d->values * 2 / 3, 0.1, dice), 1);
+}
+
+static void every_rank_is_that_of_sorting(void **state G_GNUC_UNUSED)
+{
+    g_autoptr(GRand) dice = g_rand_new_with_seed(2);
+    for (size_t count = 1; count < 80; count++) {
+        int64_t values[80];
+        int64_t sorted[80];
+        for (size_t i = 0; i < count; i++)
+            sorted[i] = values[i] = count % 2 ? roll(dice, 9) - 4 : INT64_MAX - roll(dice, 99);
+        sorted_median(sorted, count);
+        for (size_t rank = 0; rank < count; rank++)
+            assert_int_equal(uh_value_at_rank(values, count, rank), sorted[rank]);
+    }
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(medians_are_exact),
+        cmocka_unit_test(a_fair_sample_makes_one_pass_enough),
+        cmocka_unit_test(every_rank_is_that_of_sorting),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
