@@ -89,7 +89,8 @@ def test_converting_a_damaged_trace_keeps_the_gap(unhitch, whole, blocks, trace,
 def test_unknown_blocks_are_skipped(unhitch, whole, trace):
     header = struct.pack("<4sIIIqqIII", b"\xb7UHB", 99, 5, 1, 0, 0, 0, 0, checksum(b"later"))
     data = whole.read_bytes()
-    trace.write_bytes(data[:16] + header + struct.pack("<I", checksum(header)) + b"later" + data[16:])
+    block = header + struct.pack("<I", checksum(header)) + b"later"
+    trace.write_bytes(data[:16] + block + data[16:])
     assert unhitch.timers(trace) == unhitch.timers(whole)
     assert unhitch.json("info", trace)["complete"]
 

@@ -101,7 +101,7 @@ def test_exec_is_followed(unhitch, lives, trace):
 def test_launcher_that_closes_descriptors_and_exits_first(unhitch, lives, trace):
     launcher = ("import subprocess, sys; subprocess.Popen(['sh', '-c', 'sleep 0.5; exec \"$@\"', "
                 "'sh', *sys.argv[1:]], close_fds=True, start_new_session=True); sys.exit(7)")
-    unhitch("record", "-o", trace, "--", sys.executable, "-c", launcher, lives, "work", 500, status=7)
+    unhitch("record", "-o", trace, sys.executable, "-c", launcher, lives, "work", 500, status=7)
     assert unhitch.json("info", trace)["zones"] == 500
 
 
@@ -169,7 +169,7 @@ def test_program_outlives_a_killed_collector(unhitch, lives, start, trace):
 
 
 def run_against_stopped_collector(collector, stopped_for=None):
-    """Stops the collector for a time, or for all of the program's work. Returns that work's time."""
+    """Stops the collector for a time, or for all of the program's work, and times that work."""
     expect(collector, "paused")
     collector.send_signal(signal.SIGSTOP)
     resume(collector)
@@ -212,7 +212,7 @@ def test_what_is_dropped_is_counted(unhitch, lives, start, trace, scenario, vari
     assert edges + info["lost_events"] == 2 * (RING_FULL + 1000)
     assert (timers["afterward"]["count"], info["anomalies"], len(info["gaps"])) == (10, 0, 1)
     assert "had to drop" in unhitch("stats", trace).stderr
-    assert unhitch("stats", trace, "--to", f"{info['gaps'][0]['from_ns']}ns").stderr.count("drop") == 0
+    assert "drop" not in unhitch("stats", trace, "--to", f"{info['gaps'][0]['from_ns']}ns").stderr
 
 
 @pytest.mark.parametrize("launch", ["{unhitch} record -o {full} --", "env UNHITCH_OUTPUT={full}"])
@@ -240,7 +240,8 @@ def test_limit_on_file_size_is_like_a_full_disk(unhitch, lives, trace):
 
 @pytest.mark.parametrize("seed", [0, 1, 2])
 def test_scribble_costs_only_its_block(unhitch, program, start, trace, seed):
-    collector = start(unhitch.path, "record", "-o", trace, program("scribbler.c"), "one_block", seed)
+    scribbler = program("scribbler.c")
+    collector = start(unhitch.path, "record", "-o", trace, "--", scribbler, "one_block", seed)
     for place, number in (("ready", signal.SIGSTOP), ("scribbled", signal.SIGCONT)):
         expect(collector, place)
         collector.send_signal(number)

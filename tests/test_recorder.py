@@ -177,7 +177,8 @@ def test_zones_in_signal_handlers_are_kept_or_counted(unhitch, program, record, 
 
 @pytest.mark.skipif(SANITIZER != "", reason="sanitizers have threads and handlers of their own")
 def test_recorder_is_off_unless_asked(program, start, tmp_path):
-    process = Path(f"/proc/{expect(start(program('lives.c'), 'footprint', cwd=tmp_path), 'running')}")
+    pid = expect(start(program("lives.c"), "footprint", cwd=tmp_path), "running")
+    process = Path(f"/proc/{pid}")
     assert len(list((process / "task").iterdir())) == 1
     assert sorted(fd.name for fd in (process / "fd").iterdir()) == ["0", "1", "2"]
     assert "SigCgt:\t0000000000000000" in (process / "status").read_text()

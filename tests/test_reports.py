@@ -156,7 +156,7 @@ def test_stats_options(unhitch, tmp_path):
                 for r in unhitch.json("stats", path, *options)["timers"]]
 
     assert rows() == [("outer", 1, 100, 35), ("inner", 2, 65, 65), ("other", 1, 7, 7)]
-    assert rows("--from", "20us", "--to", "0.00007s") == [("outer", 1, 50, 20), ("inner", 2, 30, 30)]
+    assert rows("--from", "20us", "--to", "0.07ms") == [("outer", 1, 50, 20), ("inner", 2, 30, 30)]
     assert rows("--thread", "thread 2") == rows("--thread", 2) == [("other", 1, 7, 7)]
     assert rows("--thread", 1, "--thread", 2) == rows()
     assert rows("--sort", "excl_total", "--top", 1) == [("inner", 2, 65, 65)]

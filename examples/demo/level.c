@@ -78,8 +78,9 @@ static bool parse(const char *text, density_map *map)
     if (strncmp(text, "P2", 2) != 0)
         return false;
     text += 2;
-    if (next_number(&text) != LEVEL_WIDTH || next_number(&text) != LEVEL_HEIGHT ||
-        next_number(&text) != MAX_DENSITY)
+    long width = next_number(&text);
+    long height = next_number(&text);
+    if (width != LEVEL_WIDTH || height != LEVEL_HEIGHT || next_number(&text) != MAX_DENSITY)
         return false;
 
     for (int y = LEVEL_HEIGHT - 1; y >= 0; y--) {

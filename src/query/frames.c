@@ -67,7 +67,7 @@ static const uh_field bucket_fields[] = {
 };
 
 static const uh_field frame_fields[] = {
-    UH_FIELD(uh_frame, number, "frame", "slowest frames", NUMBER),
+    UH_FIELD(uh_frame, number, "frame", "slowest\nframe", NUMBER),
     UH_FIELD(uh_frame, start_ns, "start_ns", "start", TIME),
     UH_FIELD(uh_frame, duration_ns, "duration_ns", "duration", DURATION),
     UH_FIELD(uh_frame, budget_ns, "budget_ns", NULL, DURATION),

@@ -111,7 +111,7 @@ static const uh_field open_fields[] = {
     UH_FIELD(open_row, depth, "depth", "depth", NUMBER),
     UH_FIELD(open_row, start_ns, "start_ns", "since", TIME),
     UH_FIELD(open_row, duration_ns, "duration_ns", "for", DURATION),
-    UH_PLACE_FIELDS(open_row, place),
+    UH_PLACE_FIELDS(open_row),
     {0},
 };
 
@@ -128,7 +128,7 @@ static const uh_field anomaly_fields[] = {
     UH_FIELD(anomaly_row, what, "what", "anomaly", TEXT),
     UH_FIELD(anomaly_row, count, "count", "count", COUNT),
     UH_FIELD(anomaly_row, name, "name", "zone", TEXT),
-    UH_PLACE_FIELDS(anomaly_row, place),
+    UH_PLACE_FIELDS(anomaly_row),
     {0},
 };
 

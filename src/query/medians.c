@@ -215,7 +215,8 @@ static void place_range(uh_medians *medians, size_t index, double share, uint64_
         return;
 
     double narrowest = 0.01 + 2.5 / sqrt((double)count);
-    for (double margin = 0.48;; margin = MAX(margin / 2, narrowest)) {
+    for (int halvings = 0;; halvings++) {
+        double margin = MAX(ldexp(0.48, -halvings), narrowest);
         s->low = uh_value_at_rank(values, count, (size_t)((0.5 - margin) * (double)count));
         s->high = uh_value_at_rank(values, count, (size_t)((0.5 + margin) * (double)count));
         s->expected = (uint64_t)(2 * margin * (double)count / share);

@@ -47,7 +47,7 @@ static const uh_field cause_fields[] = {
     UH_FIELD(cause, kind, "kind", "kind", TEXT),
     UH_FIELD(cause, calls, "calls", "calls", COUNT),
     UH_FIELD(cause, typical_calls, "typical_calls", "usually", COUNT),
-    UH_PLACE_FIELDS(cause, place),
+    UH_PLACE_FIELDS(cause),
     UH_FIELD(cause, path, "path", "cause", PATH),
     {0},
 };

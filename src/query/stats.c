@@ -47,7 +47,7 @@ static const uh_field timer_fields[] = {
     UH_FIELD(timer_row, exclusive.mean_ns, "excl_mean_ns", "mean", DURATION),
     UH_FIELD(timer_row, exclusive.median_ns, "excl_median_ns", "median", DURATION),
     UH_FIELD(timer_row, open, "open", "open", COUNT_IF_ANY),
-    UH_PLACE_FIELDS(timer_row, place),
+    UH_PLACE_FIELDS(timer_row),
     {0},
 };
 

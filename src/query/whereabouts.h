@@ -12,10 +12,11 @@ typedef struct uh_place {
     int64_t line;
 } uh_place;
 
-#define UH_PLACE_FIELDS(owner, member)                                                             \
-    UH_FIELD(owner, member.text, NULL, "site", TEXT),                                              \
-        UH_FIELD(owner, member.file, "file", NULL, TEXT),                                          \
-        UH_FIELD(owner, member.line, "line", NULL, NUMBER)
+/* The fields of a row's member `place`. */
+#define UH_PLACE_FIELDS(owner)                                                                     \
+    UH_FIELD(owner, place.text, NULL, "site", TEXT),                                               \
+        UH_FIELD(owner, place.file, "file", NULL, TEXT),                                           \
+        UH_FIELD(owner, place.line, "line", NULL, NUMBER)
 
 /* The report owns the texts that these give. */
 uh_place uh_place_of(uh_report *report, const uh_source_site *site);

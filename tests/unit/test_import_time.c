@@ -11,7 +11,7 @@ static int64_t time_of(const char *token)
 {
     size_t size = strlen(token);
     g_autofree uint8_t *text = g_malloc(size + UH_JSON_PADDING);
-    memcpy(text, token, size);
+    memcpy(text, token, size + 1);
     uh_json_over(text, size);
     return uh_chrome_time((uh_span){text, size});
 }

@@ -37,7 +37,7 @@ static bool key_names_events(const uh_envelope *envelope)
 static bool may_be_bare(uint8_t byte)
 {
     static const char of_values[] = "0123456789+-.eE true false null NaN Infinity";
-    return uh_is_separator(byte) || memchr(of_values, byte, strlen(of_values));
+    return uh_is_separator(byte) || memchr(of_values, byte, sizeof of_values - 1);
 }
 
 static bool step_members(uh_envelope *envelope, uint8_t byte, GError **error)

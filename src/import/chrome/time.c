@@ -122,7 +122,8 @@ int64_t uh_chrome_time(uh_span token)
     uint64_t ns = us * powers[NS_DIGITS];
     if (*at == '.') {
         at++;
-        count = MIN(uh_json_count_digits(at), NS_DIGITS + 1);
+        count = uh_json_count_digits(at);
+        count = MIN(count, NS_DIGITS + 1);
         ns += (digits_value(at, count) * powers[NS_DIGITS + 1 - count] + 5) / 10;
         at = uh_json_skip_digits(at);
     }
