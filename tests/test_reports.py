@@ -147,6 +147,15 @@ def test_hitches_of_the_demo_are_explained(unhitch, trace):
     assert len(unhitch.json("info", trace)["tracks"]) == 3
 
 
+def test_totals_past_64_bits_are_not_wrapped(unhitch, tmp_path):
+    years = 3 * 10**15
+    path = write_chrome(tmp_path / "run.json", [("age", 0, years, thread) for thread in range(9)])
+    report = unhitch.json("stats", path)
+    assert report["timers"][0]["incl_mean_ns"] == years * 1000
+    assert report["timers"][0]["incl_total_ns"] == 2**63 - 1
+    assert "too large" in report["warnings"][0]
+
+
 def test_stats_options(unhitch, tmp_path):
     path = write_chrome(tmp_path / "run.json", [
         ("outer", 0, 100), ("inner", 10, 30), ("inner", 60, 35), ("other", 0, 7, 2)])
@@ -165,7 +174,7 @@ def test_stats_options(unhitch, tmp_path):
 
 
 @pytest.mark.parametrize("options, complaint", [
-    (["--from", "1.5"], "with a unit"), (["--from", "2us", "--to", "1us"], "earlier than"),
+    (["--from", "1.5"], "with a unit"), (["--from", "2us", "--to", "1us"], "later than"),
     (["--from", "1h"], "past the end"), (["--thread", "mian"], "'thread 1'"),
     (["--sort", "size"], "--sort needs"), (["--by", "colour"], "--by needs"),
     (["--top", "-1"], "--top needs"), (["--format", "xml"], "--format needs"),

@@ -22,14 +22,12 @@ int uh_print_report(const uh_query *query, const char *path, const uh_request *r
     g_autoptr(uh_trace) trace = uh_source_open(path, query->zones_only, &error);
     g_autoptr(uh_report) report = trace ? uh_query_run(query, trace, request, &error) : NULL;
     uh_progress_title(NULL);
-    if (!report)
-        return uh_fail(error);
-
-    render(query, report, request->top);
+    if (!error)
+        render(query, report, request->top);
     fflush(stdout);
-    for (guint i = 0; i < report->warnings->len; i++)
+    for (guint i = 0; report && i < report->warnings->len; i++)
         uh_say("warning: %s", (const char *)g_ptr_array_index(report->warnings, i));
-    return UH_EXIT_FINE;
+    return error ? uh_fail(error) : UH_EXIT_FINE;
 }
 
 static void declare_options(const uh_query *query, given *g, GOptionEntry *options)

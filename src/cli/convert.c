@@ -59,8 +59,7 @@ static int run(char **arguments)
     if (!g_file_test(output, G_FILE_TEST_IS_REGULAR))
         return UH_EXIT_FINE;
     uh_request request = uh_request_default();
-    g_autofree char *path = g_canonicalize_filename(output, NULL);
-    return uh_print_report(&uh_query_info, path, &request, render);
+    return uh_print_report(&uh_query_info, output, &request, render);
 }
 
 const uh_command uh_command_convert = {

@@ -4,7 +4,6 @@
 
 #include <errno.h>
 #include <fcntl.h>
-#include <limits.h>
 #include <signal.h>
 #include <stdio.h>
 #include <sys/stat.h>
@@ -31,9 +30,13 @@ static void remove_on_signal(const char *draft)
 
 GError *uh_destination_error(const uh_destination *destination, int number)
 {
+    const char *cause = g_strerror(number);
+    if (number == EEXIST)
+        cause = "it exists; --force replaces it";
+    if (number == ESPIPE)
+        cause = "a trace goes to a file, not to standard output";
     return g_error_new(G_FILE_ERROR, (gint)g_file_error_from_errno(number), "cannot write %s: %s",
-                       destination->path,
-                       number == EEXIST ? "it exists; --force replaces it" : g_strerror(number));
+                       destination->path, cause);
 }
 
 static int open_file(uh_destination *destination)
@@ -47,7 +50,7 @@ static int open_file(uh_destination *destination)
         if (!destination->replace)
             return -1;
     }
-    g_autofree char *folder = g_path_get_dirname(destination->path);
+    g_autofree char *folder = g_path_get_dirname(destination->target);
     g_autofree char *draft = g_build_filename(folder, ".unhitch-XXXXXX", NULL);
     int fd = g_mkstemp_full(draft, O_WRONLY | O_CLOEXEC, 0666);
     if (fd >= 0) {
@@ -60,6 +63,10 @@ static int open_file(uh_destination *destination)
 int uh_destination_open(uh_destination *destination, const char *path, bool replace)
 {
     *destination = (uh_destination){.path = path, .replace = replace, .file.fd = -1};
+    if (strcmp(path, "-") == 0)
+        return ESPIPE;
+    if (!realpath(path, destination->target))
+        g_strlcpy(destination->target, path, sizeof destination->target);
     int fd = open_file(destination);
     if (fd < 0)
         return errno;
@@ -81,7 +88,7 @@ int uh_destination_publish(uh_destination *destination)
             return errno;
         close(claim);
     }
-    if (rename(destination->draft, destination->path) != 0)
+    if (rename(destination->draft, destination->target) != 0)
         return errno;
     g_clear_pointer(&destination->draft, g_free);
     return 0;

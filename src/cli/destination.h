@@ -6,10 +6,12 @@
 #include "writer/file_sink.h"
 
 #include <glib.h>
+#include <limits.h>
 
 /* It must not move while it is open. */
 typedef struct uh_destination {
-    const char *path; /* borrowed */
+    const char *path;      /* borrowed */
+    char target[PATH_MAX]; /* the file that it leads to, which is replaced rather than a link */
     bool replace;
     char *draft; /* the name that the file has until it is published, then NULL */
     uh_file_sink file;

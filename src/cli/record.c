@@ -59,9 +59,8 @@ static bool add_labels(uh_writer *writer, char **labels, GError **error)
 
 static void sum_up(const char *path)
 {
-    g_autofree char *absolute = g_canonicalize_filename(path, NULL);
     g_autoptr(uh_trace) trace =
-        g_file_test(path, G_FILE_TEST_IS_REGULAR) ? uh_source_open(absolute, true, NULL) : NULL;
+        g_file_test(path, G_FILE_TEST_IS_REGULAR) ? uh_source_open(path, true, NULL) : NULL;
     if (!trace)
         return;
     int64_t zones = 0;

@@ -120,8 +120,10 @@ static uh_trace *open_trace(source *s, bool zones_only, GError **error)
     int fd = take_trace_file(s, zones_only, error);
     uh_trace *trace = fd >= 0 ? uh_trace_open(fd, error) : NULL;
     uh_progress_title("reading");
-    if (trace)
+    if (trace) {
         trace->progress = uh_progress;
+        trace->is_temporary = is_foreign(s);
+    }
     return trace;
 }
 

@@ -10,12 +10,12 @@ enum {
 };
 
 static struct {
-    GMutex lock;
+    pthread_mutex_t lock;
     const char *title; /* NULL unless there is work, and a terminal to show it on */
     gint64 started_us;
     gint64 due_us;
     bool shown;
-} progress;
+} progress = {.lock = PTHREAD_MUTEX_INITIALIZER};
 
 /* Controls, and the marks that reorder text from right to left. */
 static bool is_obeyed(gunichar c)
@@ -92,7 +92,7 @@ void uh_progress_title(const char *title)
 
 void uh_progress(double done)
 {
-    if (!progress.title || !g_mutex_trylock(&progress.lock))
+    if (!progress.title || pthread_mutex_trylock(&progress.lock) != 0)
         return;
     gint64 now_us = g_get_monotonic_time();
     if (now_us >= progress.due_us) {
@@ -104,5 +104,5 @@ void uh_progress(double done)
         else
             fprintf(stderr, "\r%s: %.0f%%\x1b[K", progress.title, 100 * done);
     }
-    g_mutex_unlock(&progress.lock);
+    pthread_mutex_unlock(&progress.lock);
 }

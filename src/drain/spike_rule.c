@@ -3,19 +3,24 @@
 #include <string.h>
 
 enum {
-    FEWEST_FRAMES = 3,
-
-    /* Less than this is what any interrupt costs, however short the frames are. */
-    SMALLEST_EXCESS_NS = 20000,
+    FEWEST_FRAMES = 3
 };
 
-/* A spike must be this much longer than the typical frame, which steady noise of 10% never is... */
-static const double smallest_ratio = 1.6;
+/* A spike passes all three tests of one of these. */
+static const struct {
+    double ratio; /* to the typical frame */
+    int64_t excess_ns;
 
-/* ...and stand out from frames that vary a lot. It must be this many times the distance from the
- * median to the upper quartile, past that quartile. Quartiles do not move until a quarter of the
- * frames are slow, so spikes do not hide each other. */
-static const double fence_width = 4;
+    /* Its distance past the upper quartile, in distances from the median to that quartile.
+     * Quartiles do not move until a quarter of the frames are slow, so spikes do not hide each
+     * other. */
+    double fence;
+} standards[] = {
+    /* More than steady noise of 10% ever gives, and more than any interrupt costs. */
+    {1.6, 20000, 4},
+    /* Among frames that hardly vary, less will do, if it is enough to be seen. */
+    {1.25, 4000000, 20},
+};
 
 static size_t position_of(const uh_neighbourhood *around, int64_t duration_ns)
 {
@@ -51,7 +56,12 @@ bool uh_is_spike(const uh_neighbourhood *around, int64_t duration_ns, int64_t bu
         return false;
     int64_t typical_ns = uh_typical_duration(around);
     int64_t quartile_ns = around->durations_ns[(around->count - 1) * 3 / 4];
-    return duration_ns - typical_ns >= SMALLEST_EXCESS_NS &&
-           (double)duration_ns >= smallest_ratio * (double)typical_ns &&
-           (double)(duration_ns - quartile_ns) >= fence_width * (double)(quartile_ns - typical_ns);
+    for (size_t i = 0; i < sizeof standards / sizeof *standards; i++) {
+        if ((double)duration_ns >= standards[i].ratio * (double)typical_ns &&
+            duration_ns - typical_ns >= standards[i].excess_ns &&
+            (double)(duration_ns - quartile_ns) >=
+                standards[i].fence * (double)(quartile_ns - typical_ns))
+            return true;
+    }
+    return false;
 }

@@ -6,9 +6,10 @@
 #include <stddef.h>
 #include <stdint.h>
 
+/* Frames, with the one being judged in their middle if it can be. */
 enum {
     UH_NEIGHBOURHOOD = 65
-}; /* frames, with the one being judged in their middle if it can be */
+};
 
 /* The durations of the frames around one, in ascending order. Zeroed, it is empty. */
 typedef struct uh_neighbourhood {

@@ -6,9 +6,10 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+/* Events, whose edges stay in the fastest cache until they are packed. */
 enum {
     BATCH = 512
-}; /* events, whose edges stay in the fastest cache until they are packed */
+};
 
 static uint64_t ticks_of(uint64_t word)
 {

@@ -60,7 +60,9 @@ void uh_put_varint(uh_buffer *buffer, uint64_t value)
 
 void uh_put_signed(uh_buffer *buffer, int64_t value)
 {
-    uh_put_varint(buffer, (uint64_t)value << 1 ^ (value < 0 ? UINT64_MAX : 0));
+    uint8_t *at = uh_buffer_reserve(buffer, UH_VARINT_MAX);
+    if (at)
+        buffer->size = (size_t)(uh_store_signed(at, value) - buffer->data);
 }
 
 void uh_put_span(uh_buffer *buffer, uh_span span)

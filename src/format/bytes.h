@@ -52,6 +52,12 @@ static inline int64_t uh_max(int64_t a, int64_t b)
     return a > b ? a : b;
 }
 
+/* What a comparison function returns for ascending order. */
+static inline int uh_order(int64_t a, int64_t b)
+{
+    return (a > b) - (a < b);
+}
+
 /* The bytes of a C string; none for NULL. */
 static inline uh_span uh_text(const char *text)
 {
@@ -87,6 +93,11 @@ static inline uint8_t *uh_store_varint(uint8_t *at, uint64_t value)
         *at++ = (uint8_t)(value | 0x80);
     *at++ = (uint8_t)value;
     return at;
+}
+
+static inline uint8_t *uh_store_signed(uint8_t *at, int64_t value)
+{
+    return uh_store_varint(at, (uint64_t)value << 1 ^ (value < 0 ? UINT64_MAX : 0));
 }
 
 static inline uh_cursor uh_cursor_over(uh_span span)

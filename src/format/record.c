@@ -9,11 +9,10 @@ typedef struct field {
     bool is_text;
 } field;
 
+#define IS_TEXT(member) _Generic(((uh_record *)0)->member, uh_span : true, int64_t : false)
 #define FIELD(member)                                                                              \
     {                                                                                              \
-        offsetof(uh_record, member), _Generic(((uh_record *)0)->member, uh_span                    \
-                                              : true, int64_t                                      \
-                                              : false)                                             \
+        offsetof(uh_record, member), IS_TEXT(member)                                               \
     }
 
 /* The stored order. New fields go at the end, where older readers ignore them. */
@@ -49,9 +48,15 @@ static uh_span text_of(const uh_record *record, const field *f)
     return uh_text_cut(*(const uh_span *)((const char *)record + f->offset), UH_MAX_TEXT);
 }
 
-static int64_t number_of(const uh_record *record, const field *f)
+static uint8_t *store_field(uint8_t *at, const uh_record *record, const field *f)
 {
-    return *(const int64_t *)((const char *)record + f->offset);
+    if (!f->is_text)
+        return uh_store_signed(at, *(const int64_t *)((const char *)record + f->offset));
+    uh_span text = text_of(record, f);
+    at = uh_store_varint(at, text.size);
+    if (text.size > 0)
+        memcpy(at, text.data, text.size);
+    return at + text.size;
 }
 
 uh_span uh_text_cut(uh_span text, size_t limit)
@@ -88,16 +93,14 @@ uint8_t *uh_record_store(uint8_t *at, const uh_record *record)
     at = uh_store_varint(at, record->kind);
 
     /* The size precedes the fields, so they are written past its longest form and moved up. */
-    uh_buffer fields = {.data = at + UH_VARINT_MAX, .capacity = SIZE_MAX};
-    for (const field *f = layout_of(record->kind); f->offset; f++) {
-        if (f->is_text)
-            uh_put_span(&fields, text_of(record, f));
-        else
-            uh_put_signed(&fields, number_of(record, f));
-    }
-    at = uh_store_varint(at, fields.size);
-    memmove(at, fields.data, fields.size);
-    return at + fields.size;
+    uint8_t *fields = at + UH_VARINT_MAX;
+    uint8_t *end = fields;
+    for (const field *f = layout_of(record->kind); f->offset; f++)
+        end = store_field(end, record, f);
+    size_t size = (size_t)(end - fields);
+    at = uh_store_varint(at, size);
+    memmove(at, fields, size);
+    return at + size;
 }
 
 void uh_put_record(uh_buffer *buffer, const uh_record *record)

@@ -132,7 +132,7 @@ bool uh_walk_block(uh_walk *walk, const uh_block *block, const uh_columns *colum
     while (depth > 0) {
         uh_zone *zone = &walk->zones[walk->stack[--depth]];
         zone->end_ns = block->end_ns;
-        zone->flags |= last ? UH_ZONE_UNFINISHED : UH_ZONE_CONTINUES;
+        zone->flags |= last ? UH_ZONE_UNFINISHED : UH_ZONE_ELSEWHERE;
     }
     return true;
 }
@@ -146,9 +146,9 @@ static bool stays(const uh_zone *zone, uh_window window)
 
 static void cut(uh_zone *zone, uh_window window)
 {
-    bool continues = zone->flags & UH_ZONE_CONTINUES;
+    bool continues = zone->flags & UH_ZONE_ELSEWHERE;
     if (!uh_overlaps(window, zone->start_ns, zone->end_ns))
-        zone->flags |= UH_ZONE_CONTINUES;
+        zone->flags |= UH_ZONE_ELSEWHERE;
     if (zone->start_ns < window.from_ns) {
         zone->start_ns = window.from_ns;
         zone->flags |= UH_ZONE_CLIPPED;

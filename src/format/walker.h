@@ -9,7 +9,7 @@
 
 enum uh_zone_flags {
     UH_ZONE_RESUMED = 1,    /* it began in an earlier block */
-    UH_ZONE_CONTINUES = 2,  /* only an ancestor here: the block with its end counts it */
+    UH_ZONE_ELSEWHERE = 2,  /* only an ancestor: it ends in a later block, or before the window */
     UH_ZONE_UNFINISHED = 4, /* its end was never recorded, and is no earlier than `end_ns` */
     UH_ZONE_CLIPPED = 8,    /* the window cut it short */
 };

@@ -4,9 +4,10 @@
 
 #include <inttypes.h>
 
+/* Warnings of one kind, before the rest are only counted. */
 enum {
     LISTED = 5
-}; /* warnings of one kind, before the rest are only counted */
+};
 
 const char *uh_gap_reason_text(uh_gap_reason reason)
 {
@@ -84,9 +85,10 @@ static void warn_of_gaps(const uh_question *question)
                         gap->begin_ns < window.to_ns && gap->end_ns >= window.from_ns;
         if (!concerns || ++found > LISTED)
             continue;
-        uh_report_warn(question->report, "%s%sevents of %s are missing from %s to %s: %s",
+        uh_report_warn(question->report, "%s%sevents of %s %s missing between %s and %s: %s",
                        gap->events ? uh_show_count(gap->events).text : "", gap->events ? " " : "",
                        gap->track ? uh_track_at(trace, (size_t)gap->track)->name : "some thread",
+                       gap->track || gap->events ? "are" : "may be",
                        uh_show_time(gap->begin_ns).text, uh_show_time(gap->end_ns).text,
                        uh_gap_reason_text((uh_gap_reason)gap->reason));
     }
@@ -98,7 +100,10 @@ static void warn_of_gaps(const uh_question *question)
 void uh_add_caveats(const uh_question *question)
 {
     warn_of_file(question->trace, question->report);
-    warn_of_gaps(question);
+    if (!question->report->answer && uh_trace_complete(question->trace))
+        return;
+    if (question->tracks)
+        warn_of_gaps(question);
     int64_t anomalies = uh_anomaly_total(question->trace);
     if (anomalies > 0)
         uh_report_warn(question->report,

@@ -23,6 +23,8 @@ typedef struct summary {
     int64_t budget_ns; /* of the last frame that has one */
     int64_t over_budget;
     const char *over_budget_text;
+    int64_t longest_open_ns;
+    const char *open_text;
 } summary;
 
 typedef struct bucket {
@@ -42,7 +44,7 @@ typedef struct frames {
 
 static const uh_field summary_fields[] = {
     UH_FIELD(summary, count, "count", NULL, COUNT),
-    UH_FIELD(summary, open, "open", "left out as unfinished", COUNT_IF_ANY),
+    UH_FIELD(summary, open, "open", NULL, COUNT),
     UH_FIELD(summary, budget_ns, "budget_ns", "budget", DURATION),
     UH_FIELD(summary, over_budget, "over_budget", NULL, COUNT),
     UH_FIELD(summary, over_budget_text, NULL, "over budget", TEXT),
@@ -55,6 +57,7 @@ static const uh_field summary_fields[] = {
     UH_FIELD(summary, p99_ns, "p99_ns", "99%", DURATION),
     UH_FIELD(summary, p999_ns, "p999_ns", "99.9%", DURATION),
     UH_FIELD(summary, max_ns, "max_ns", "longest", DURATION),
+    UH_FIELD(summary, open_text, NULL, "unfinished", TEXT),
     {0},
 };
 
@@ -92,9 +95,11 @@ static int64_t *summarise(const uh_frame *all, size_t count, summary *s)
     int64_t *durations = g_new(int64_t, count + 1);
     uint64_t total_ns = 0;
     for (const uh_frame *frame = all; frame < all + count; frame++) {
-        s->open += frame->open;
-        if (frame->open)
+        if (frame->open) {
+            s->open++;
+            s->longest_open_ns = uh_max(s->longest_open_ns, frame->duration_ns);
             continue;
+        }
         durations[s->count++] = frame->duration_ns;
         total_ns += (uint64_t)frame->duration_ns;
         if (frame->budget_ns != UH_ABSENT) {
@@ -161,13 +166,6 @@ static GArray *make_histogram(const int64_t *durations, const summary *s)
     return buckets;
 }
 
-static int slowest_first(gconstpointer left, gconstpointer right)
-{
-    int64_t a = ((const uh_frame *)left)->duration_ns;
-    int64_t b = ((const uh_frame *)right)->duration_ns;
-    return (a < b) - (a > b);
-}
-
 /* The `wanted` slowest of the finished frames. */
 static GArray *pick_slowest(const uh_rows *all, int64_t *durations, int64_t finished,
                             int64_t wanted)
@@ -184,7 +182,7 @@ static GArray *pick_slowest(const uh_rows *all, int64_t *durations, int64_t fini
             (frame->duration_ns > least_ns || ties++ < wanted))
             g_array_append_val(slowest, *frame);
     }
-    g_array_sort(slowest, slowest_first);
+    uh_sort_descending(slowest, offsetof(uh_frame, duration_ns));
     return g_array_set_size(slowest, (guint)wanted);
 }
 
@@ -206,10 +204,17 @@ static const void *answer(const uh_question *question, GError **error)
     result->slowest =
         uh_report_rows(report, pick_slowest(&result->frames, durations, s->count, listed));
 
+    if (question->request->top >= 0)
+        result->frames = result->slowest;
+
     if (s->budget_ns != UH_ABSENT)
         s->over_budget_text =
             uh_report_text(report, "%s (%.1f%%)", uh_show_count(s->over_budget).text,
                            100.0 * (double)s->over_budget / (double)s->count);
+    if (s->open > 0)
+        s->open_text =
+            uh_report_text(report, "%s, of up to %s so far; left out of these figures",
+                           uh_show_count(s->open).text, uh_show_duration(s->longest_open_ns).text);
     report->headline = uh_report_text(
         report, "%s frame%s of '%s' on %s", uh_show_count((int64_t)series.shown).text,
         uh_plural((int64_t)series.shown), series.name.name, series.name.track);

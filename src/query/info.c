@@ -149,7 +149,7 @@ static const uh_field fields[] = {
     UH_FIELD(info, monotonic_ns, "start_monotonic_ns", "monotonic start", TIME),
     UH_FIELD(info, host, "host", "host", TEXT),
     UH_FIELD(info, source, "source", "source", TEXT),
-    UH_FIELD(info, size, "size_bytes", "packed size", BYTES),
+    UH_FIELD(info, size, "size_bytes", "file size", BYTES),
     UH_NESTED(info, labels, "labels", "", ROWS, label_fields),
     UH_NESTED(info, processes, "processes", "", ROWS, process_fields),
     UH_NESTED(info, tracks, "tracks", "", ROWS, track_fields),
@@ -237,12 +237,14 @@ static GArray *list_open_zones(uh_trace *trace, uh_report *report)
             if (!(zone->flags & UH_ZONE_UNFINISHED) || zone->end_ns < last->end_ns)
                 continue;
             const uh_source_site *site = uh_site_at(trace, zone->site);
-            open_row row = {uh_track_at(trace, track->owner)->name,
-                            site->name,
-                            zone->depth,
-                            zone->start_ns,
-                            zone->end_ns - zone->start_ns,
-                            uh_place_of(report, site)};
+            open_row row = {
+                .track = uh_track_at(trace, track->owner)->name,
+                .name = site->name,
+                .depth = zone->depth,
+                .start_ns = zone->start_ns,
+                .duration_ns = zone->end_ns - zone->start_ns,
+                .place = uh_place_of(report, site),
+            };
             g_array_append_val(rows, row);
         }
     }
@@ -284,7 +286,7 @@ static void describe_origin(const uh_trace *trace, info *result, uh_report *repo
     result->monotonic_ns = trace->monotonic_ns;
     result->host = unless_empty(trace->host);
     result->source = unless_empty(trace->source);
-    result->size = (int64_t)trace->size;
+    result->size = trace->is_temporary ? UH_ABSENT : (int64_t)trace->size;
     result->signal = trace->signal ? trace->signal : UH_ABSENT;
     if (trace->signal)
         result->death = uh_report_text(report, "signal %d (%s)", (int)trace->signal,

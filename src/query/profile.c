@@ -85,7 +85,7 @@ static const uh_zone *find_frame(const uh_walk *walk, const uh_frame *frame)
     for (; low < walk->zone_count && walk->zones[low].start_ns == frame->start_ns; low++) {
         const uh_zone *zone = &walk->zones[low];
         bool ends_alike = zone->end_ns == frame->start_ns + frame->duration_ns;
-        if (zone->depth == frame->depth && (ends_alike || (zone->flags & UH_ZONE_CONTINUES)))
+        if (zone->depth == frame->depth && (ends_alike || (zone->flags & UH_ZONE_ELSEWHERE)))
             return zone;
     }
     return NULL;
@@ -105,7 +105,7 @@ static void add_subtree(uh_profiler *profiler, GArray *costs, const uh_zone *roo
         size_t depth = (size_t)(zone->depth - root->depth);
         stack[depth] = depth ? child_of(profiler, stack[depth - 1], zone->site) : 0;
         uh_path_cost *cost = cost_of(profiler, costs, stack[depth]);
-        if (!(zone->flags & UH_ZONE_CONTINUES)) {
+        if (!(zone->flags & UH_ZONE_ELSEWHERE)) {
             cost->calls++;
             cost->self_ns += zone->self_ns;
         }

@@ -10,13 +10,9 @@ uh_report *uh_query_run(const uh_query *query, uh_trace *trace, const uh_request
                         GError **error)
 {
     g_autofree bool *tracks = uh_request_tracks(request, trace, error);
-    if (!tracks)
-        return NULL;
-    g_autoptr(uh_report) report = uh_report_new();
-    uh_question question = {trace, request, tracks, report};
-    report->answer = query->answer(&question, error);
-    if (!report->answer)
-        return NULL;
+    uh_question question = {trace, request, tracks, uh_report_new()};
+    if (tracks)
+        question.report->answer = query->answer(&question, error);
     uh_add_caveats(&question);
-    return g_steal_pointer(&report);
+    return question.report;
 }

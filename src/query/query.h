@@ -30,7 +30,8 @@ extern const uh_query uh_query_info, uh_query_frames, uh_query_spikes, uh_query_
 /* All of them, ending in NULL. */
 extern const uh_query *const uh_queries[];
 
-/* Answers, with warnings of all that is missing from the answer. The caller frees the report. */
+/* Answers, with warnings of all that is missing from the answer. The caller frees the report. On
+ * error it has no answer, but its warnings may tell why. */
 uh_report *uh_query_run(const uh_query *query, uh_trace *trace, const uh_request *request,
                         GError **error);
 

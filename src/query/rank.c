@@ -1,5 +1,7 @@
 #include "query/rank.h"
 
+#include "format/bytes.h"
+
 /* Moves the values below `bound` to the front and counts them, with no branch to mispredict. */
 static size_t partition(int64_t *values, size_t count, int64_t bound)
 {
@@ -41,4 +43,25 @@ int64_t uh_percentile(int64_t *values, size_t count, unsigned per_mille)
 {
     size_t covered = (count * per_mille + 999) / 1000;
     return uh_value_at_rank(values, count, covered > 0 ? covered - 1 : 0);
+}
+
+static int ascending(gconstpointer left, gconstpointer right, gpointer offset)
+{
+    return uh_order(*(const int64_t *)((const char *)left + GPOINTER_TO_SIZE(offset)),
+                    *(const int64_t *)((const char *)right + GPOINTER_TO_SIZE(offset)));
+}
+
+static int descending(gconstpointer left, gconstpointer right, gpointer offset)
+{
+    return -ascending(left, right, offset);
+}
+
+void uh_sort_ascending(GArray *items, size_t offset)
+{
+    g_array_sort_with_data(items, ascending, GSIZE_TO_POINTER(offset));
+}
+
+void uh_sort_descending(GArray *items, size_t offset)
+{
+    g_array_sort_with_data(items, descending, GSIZE_TO_POINTER(offset));
 }

@@ -19,7 +19,7 @@ const uh_parameter uh_parameter_frame_depth = {
 const uh_parameter uh_parameter_budget = {
     "budget", "MS", "Hold every frame to this budget; 0 for none", UH_PARAMETER_MILLISECONDS,
     offsetof(uh_request, budget_ns)};
-const uh_parameter uh_parameter_top = {"top", "N", "Show only the first N rows", UH_PARAMETER_COUNT,
+const uh_parameter uh_parameter_top = {"top", "N", "Show only the top N rows", UH_PARAMETER_COUNT,
                                        offsetof(uh_request, top)};
 
 uh_request uh_request_default(void)
@@ -104,7 +104,7 @@ static bool check_window(uh_window window, const uh_trace *trace, GError **error
 {
     if (window.from_ns >= window.to_ns) {
         g_set_error_literal(error, G_OPTION_ERROR, G_OPTION_ERROR_BAD_VALUE,
-                            "--from must be earlier than --to");
+                            "--to must be later than --from, which is 0 by default");
         return false;
     }
     if (window.from_ns > trace->duration_ns) {

@@ -1,5 +1,6 @@
 #include "query/series.h"
 
+#include "query/rank.h"
 #include "reader/scan.h"
 
 const uh_field uh_series_fields[] = {
@@ -32,6 +33,7 @@ typedef struct found_series {
     uint32_t owner;
     const char *name;
     GArray *frames;
+    GArray *unended; /* guint, indices of the frames that may yet end, outermost first */
 } found_series;
 
 static int64_t budget_of(const uh_walk *walk, size_t zone, size_t *next_note)
@@ -93,42 +95,56 @@ static void free_series(gpointer data)
     found_series *series = data;
     if (series->frames)
         g_array_unref(series->frames);
+    g_array_unref(series->unended);
     g_free(series);
 }
 
-static GArray *frames_of(GHashTable *index, GPtrArray *all, uint32_t owner, const char *name)
+static found_series *series_of(GHashTable *index, GPtrArray *all, uint32_t owner, const char *name)
 {
-    found_series key = {owner, name, NULL};
+    found_series key = {.owner = owner, .name = name};
     found_series *series = g_hash_table_lookup(index, &key);
     if (!series) {
         series = g_memdup2(&key, sizeof key);
         series->frames = g_array_new(FALSE, FALSE, sizeof(uh_frame));
+        series->unended = g_array_new(FALSE, FALSE, sizeof(guint));
         g_hash_table_add(index, series);
         g_ptr_array_add(all, series);
     }
-    return series->frames;
+    return series;
 }
 
-/* Adds a frame or, if an earlier block has shown its beginning, brings that one up to date. */
-static void add_sighting(GArray *frames, uint32_t track, const sighting *seen)
+/* The frame whose beginning an earlier block has shown, if that block could be read. */
+static uh_frame *find_begun(found_series *series, uint32_t track, const uh_zone *zone)
+{
+    for (guint i = series->unended->len; i > 0; i--) {
+        guint index = g_array_index(series->unended, guint, i - 1);
+        uh_frame *frame = &g_array_index(series->frames, uh_frame, index);
+        if (frame->track != track || frame->start_ns < zone->start_ns)
+            break;
+        if (frame->start_ns == zone->start_ns && frame->depth == zone->depth) {
+            if (!(zone->flags & UH_ZONE_ELSEWHERE))
+                g_array_remove_index(series->unended, i - 1);
+            return frame;
+        }
+    }
+    return NULL;
+}
+
+static void add_sighting(found_series *series, uint32_t track, const sighting *seen)
 {
     const uh_zone *zone = &seen->zone;
-    uh_frame *frame = NULL;
-    for (guint i = frames->len; (zone->flags & UH_ZONE_RESUMED) && i > 0 && !frame; i--) {
-        uh_frame *earlier = &g_array_index(frames, uh_frame, i - 1);
-        if (earlier->track != track || earlier->start_ns < zone->start_ns)
-            break;
-        if (earlier->open && earlier->start_ns == zone->start_ns && earlier->depth == zone->depth)
-            frame = earlier;
-    }
+    uh_frame *frame = zone->flags & UH_ZONE_RESUMED ? find_begun(series, track, zone) : NULL;
     if (!frame) {
-        uh_frame begun = {0, zone->start_ns, 0, 0, track, zone->depth, false};
-        g_array_append_val(frames, begun);
-        frame = &g_array_index(frames, uh_frame, frames->len - 1);
+        guint index = series->frames->len;
+        uh_frame begun = {.start_ns = zone->start_ns, .track = track, .depth = zone->depth};
+        g_array_append_val(series->frames, begun);
+        frame = &g_array_index(series->frames, uh_frame, index);
+        if (zone->flags & UH_ZONE_ELSEWHERE)
+            g_array_append_val(series->unended, index);
     }
     frame->duration_ns = zone->end_ns - zone->start_ns;
     frame->budget_ns = uh_max(frame->budget_ns, seen->budget_ns);
-    frame->open = zone->flags & (UH_ZONE_CONTINUES | UH_ZONE_UNFINISHED);
+    frame->open = zone->flags & (UH_ZONE_ELSEWHERE | UH_ZONE_UNFINISHED);
 }
 
 /* Marked frames are counted in the blocks' headers, so that tracks without them need no reading. */
@@ -169,7 +185,7 @@ static GPtrArray *find_all(const uh_question *question)
         for (guint j = 0; seen && j < seen->len; j++) {
             const sighting *one = &g_array_index(seen, sighting, j);
             const char *name = uh_site_at(trace, one->zone.site)->name;
-            add_sighting(frames_of(index, all, uh_track_at(trace, track)->owner, name), track, one);
+            add_sighting(series_of(index, all, uh_track_at(trace, track)->owner, name), track, one);
         }
     }
     uh_selection_free(&selection);
@@ -180,6 +196,7 @@ static void explain_absence(const uh_question *question, GError **error)
 {
     const uh_request *request = question->request;
     g_autoptr(GPtrArray) names = g_ptr_array_new();
+    const char *where = request->threads ? "those threads" : "this trace";
     bool name_exists = false;
     for (guint id = 1; id < question->trace->sites->len; id++) {
         const uh_source_site *site = uh_site_at(question->trace, id);
@@ -191,27 +208,20 @@ static void explain_absence(const uh_question *question, GError **error)
     if (request->frame && !name_exists)
         uh_set_unknown_name(error, "zone", request->frame, names);
     else if (request->frame || request->frame_depth >= 0)
-        g_set_error_literal(error, G_OPTION_ERROR, G_OPTION_ERROR_BAD_VALUE,
-                            "no such zone is at that depth on those threads");
+        g_set_error(error, G_OPTION_ERROR, G_OPTION_ERROR_BAD_VALUE, "no such zone is%s in %s",
+                    request->frame_depth >= 0 ? " at that depth" : "", where);
     else
         g_set_error(error, G_OPTION_ERROR, G_OPTION_ERROR_BAD_VALUE,
                     "no frames are marked in %s; choose a zone with --frame NAME (`unhitch stats` "
                     "lists the names), or mark frames with UH_FRAME",
-                    request->threads ? "those threads" : "this trace");
+                    where);
 }
 
 static int by_most_frames(gconstpointer left, gconstpointer right)
 {
-    guint a = (*(found_series *const *)left)->frames->len;
-    guint b = (*(found_series *const *)right)->frames->len;
-    return (a < b) - (a > b);
-}
-
-static int by_start(gconstpointer left, gconstpointer right)
-{
-    int64_t a = ((const uh_frame *)left)->start_ns;
-    int64_t b = ((const uh_frame *)right)->start_ns;
-    return (a > b) - (a < b);
+    const found_series *a = *(found_series *const *)left;
+    const found_series *b = *(found_series *const *)right;
+    return uh_order(b->frames->len, a->frames->len);
 }
 
 static uh_series_name name_of(const uh_trace *trace, const found_series *found)
@@ -236,6 +246,21 @@ static void number_frames(uh_series *series, const uh_request *request)
     }
 }
 
+static void warn_of_numbering(const uh_question *question, const uh_series *series)
+{
+    const GArray *gaps = question->trace->gaps;
+    const uh_frame *last = &series->frames[series->first_shown + series->shown - 1];
+    for (guint i = 0; i < gaps->len; i++) {
+        const uh_gap *gap = &g_array_index(gaps, uh_gap, i);
+        if (gap->track == last->track && gap->begin_ns <= last->start_ns) {
+            uh_report_warn(question->report,
+                           "frames that are lost in a gap have no number, so those after it may "
+                           "have lower numbers than in the program");
+            return;
+        }
+    }
+}
+
 bool uh_find_series(const uh_question *question, uh_series *series, GError **error)
 {
     g_autoptr(GPtrArray) all = find_all(question);
@@ -255,12 +280,14 @@ bool uh_find_series(const uh_question *question, uh_series *series, GError **err
     /* The frames of one lane are in order already. */
     if (g_array_index(frames, uh_frame, 0).track !=
         g_array_index(frames, uh_frame, frames->len - 1).track)
-        g_array_sort(frames, by_start);
+        uh_sort_ascending(frames, offsetof(uh_frame, start_ns));
     *series = (uh_series){.name = name_of(question->trace, chosen),
                           .frames = (uh_frame *)frames->data,
                           .count = frames->len,
                           .others = uh_report_rows(question->report, others)};
     uh_report_rows(question->report, g_steal_pointer(&chosen->frames));
     number_frames(series, question->request);
+    if (series->shown > 0)
+        warn_of_numbering(question, series);
     return true;
 }

@@ -1,6 +1,7 @@
 /* The `spikes` query: the frames that stand out, each with its causes, and those grouped. */
 #include "drain/spike_rule.h"
 #include "query/causes.h"
+#include "query/rank.h"
 #include "query/units.h"
 #include "query/whereabouts.h"
 
@@ -20,7 +21,7 @@ typedef struct cause {
 
 typedef struct spike {
     uh_frame frame;
-    size_t position; /* among the finished frames */
+    const char *remark;
     int64_t typical_ns;
     int64_t excess_ns;
     const char *wall_time;
@@ -57,6 +58,8 @@ static const uh_field spike_fields[] = {
     UH_FIELD(spike, frame.start_ns, "start_ns", "start", TIME),
     UH_FIELD(spike, wall_time, "wall_time", NULL, TEXT),
     UH_FIELD(spike, frame.duration_ns, "duration_ns", "duration", DURATION),
+    UH_FIELD(spike, remark, NULL, "", TEXT),
+    UH_FIELD(spike, frame.open, "open", NULL, FLAG),
     UH_FIELD(spike, typical_ns, "typical_ns", "typical", DURATION),
     UH_NESTED(spike, causes, "causes", "", ALL_ROWS, cause_fields),
     {0},
@@ -82,63 +85,80 @@ static const uh_field fields[] = {
 typedef struct inquiry {
     const uh_question *question;
     uh_timers timers;
-    GPtrArray *frames; /* the finished ones */
-    bool *is_spike;    /* by position among those */
+    const uh_series *series;
+    bool *is_ordinary; /* by frame: finished, and no spike */
     GArray *spikes;    /* those in the window */
-    GMutex report_lock;
+    pthread_mutex_t report_lock;
 } inquiry;
 
-static const uh_frame *frame_at(const inquiry *q, size_t position)
+/* An unfinished frame lasted at least as long as is known, and so can be judged by that. But if the
+ * program came to a proper end, the excess is only that of its shutting down. */
+static void add_spike(inquiry *q, const uh_frame *frame, int64_t typical_ns)
 {
-    return g_ptr_array_index(q->frames, position);
+    const uh_trace *trace = q->question->trace;
+    if (frame->open && trace->finished && !trace->signal) {
+        uh_report_warn(q->question->report,
+                       "frame %" G_GINT64_FORMAT
+                       " is not counted as a spike, as it never ended; it had lasted %s",
+                       frame->number, uh_show_duration(frame->duration_ns).text);
+        return;
+    }
+    spike found = {
+        .frame = *frame,
+        .remark = frame->open ? "unfinished" : NULL,
+        .typical_ns = typical_ns,
+        .excess_ns = frame->duration_ns - typical_ns,
+    };
+    g_array_append_val(q->spikes, found);
 }
 
-static void find_spikes(inquiry *q, const uh_series *series)
+static void find_spikes(inquiry *q)
 {
-    size_t count = q->frames->len;
+    const uh_series *series = q->series;
+    const uh_frame *frames = series->frames;
     uh_neighbourhood around = {0};
-    for (size_t i = 0; i < MIN(count, UH_NEIGHBOURHOOD); i++)
-        uh_neighbourhood_add(&around, frame_at(q, i)->duration_ns);
-
-    for (size_t i = 0; i < count; i++) {
-        size_t reach = UH_NEIGHBOURHOOD / 2;
-        if (i > reach && i + reach < count) {
-            uh_neighbourhood_remove(&around, frame_at(q, i - reach - 1)->duration_ns);
-            uh_neighbourhood_add(&around, frame_at(q, i + reach)->duration_ns);
+    size_t first = 0; /* the neighbourhood has the finished frames from here to `end` */
+    size_t end = 0;
+    for (size_t i = 0; i < series->count; i++) {
+        size_t wanted_end = MIN(MAX(i + UH_NEIGHBOURHOOD / 2 + 1, UH_NEIGHBOURHOOD), series->count);
+        for (; first + UH_NEIGHBOURHOOD < wanted_end; first++) {
+            if (!frames[first].open)
+                uh_neighbourhood_remove(&around, frames[first].duration_ns);
         }
-        const uh_frame *frame = frame_at(q, i);
-        q->is_spike[i] = uh_is_spike(&around, frame->duration_ns, uh_max(frame->budget_ns, 0));
-        if (q->is_spike[i] && (size_t)frame->number - series->first_shown < series->shown) {
-            int64_t typical_ns = uh_typical_duration(&around);
-            spike found = {*frame, i, typical_ns, frame->duration_ns - typical_ns, NULL, {0}};
-            g_array_append_val(q->spikes, found);
+        for (; end < wanted_end; end++) {
+            if (!frames[end].open)
+                uh_neighbourhood_add(&around, frames[end].duration_ns);
         }
+        bool is_spike = uh_is_spike(&around, frames[i].duration_ns, uh_max(frames[i].budget_ns, 0));
+        q->is_ordinary[i] = !is_spike && !frames[i].open;
+        if (is_spike && i - series->first_shown < series->shown)
+            add_spike(q, &frames[i], uh_typical_duration(&around));
     }
 }
 
 /* Gives the profiles of the ordinary frames nearest to a spike, and returns the spike's own. They
- * are made in order of time, and `made` keeps them by position. */
+ * are made in order of time, and `made` keeps them by number. */
 static GArray *profile_around(const inquiry *q, uh_profiler *profiler, GHashTable *made,
-                              size_t position, GPtrArray *neighbours)
+                              size_t frame, GPtrArray *neighbours)
 {
-    size_t first = position;
-    size_t last = position;
+    size_t first = frame;
+    size_t last = frame;
     for (size_t taken = 0, step = 0; taken < COMPARED && step < UH_NEIGHBOURHOOD; step++) {
         if (first > 0)
-            taken += !q->is_spike[--first];
-        if (last + 1 < q->frames->len)
-            taken += !q->is_spike[++last];
+            taken += q->is_ordinary[--first];
+        if (last + 1 < q->series->count)
+            taken += q->is_ordinary[++last];
     }
     for (size_t i = first; i <= last; i++) {
         GArray *profile = g_hash_table_lookup(made, GSIZE_TO_POINTER(i));
-        if (!profile && (i == position || !q->is_spike[i])) {
-            profile = uh_profile_frame(profiler, frame_at(q, i));
+        if (!profile && (i == frame || q->is_ordinary[i])) {
+            profile = uh_profile_frame(profiler, &q->series->frames[i]);
             g_hash_table_insert(made, GSIZE_TO_POINTER(i), profile);
         }
-        if (!q->is_spike[i])
+        if (q->is_ordinary[i])
             g_ptr_array_add(neighbours, profile);
     }
-    return g_hash_table_lookup(made, GSIZE_TO_POINTER(position));
+    return g_hash_table_lookup(made, GSIZE_TO_POINTER(frame));
 }
 
 static cause describe(const uh_profiler *profiler, const uh_blame *blame, uh_report *report)
@@ -168,33 +188,20 @@ static void explain_some(void *context, uh_scanner *scanner, size_t task)
     for (size_t i = task * SPIKES_PER_TASK; i < end; i++) {
         spike *s = &g_array_index(q->spikes, spike, i);
         g_autoptr(GPtrArray) neighbours = g_ptr_array_new();
-        const GArray *profile = profile_around(q, &profiler, made, s->position, neighbours);
+        const GArray *profile =
+            profile_around(q, &profiler, made, (size_t)s->frame.number, neighbours);
         g_autoptr(GArray) blames =
             uh_find_causes(&profiler, profile, (GArray **)neighbours->pdata, neighbours->len);
 
-        g_mutex_lock(&q->report_lock);
+        pthread_mutex_lock(&q->report_lock);
         cause *causes = uh_report_alloc(report, blames->len * sizeof *causes);
         for (guint j = 0; j < blames->len; j++)
             causes[j] = describe(&profiler, &g_array_index(blames, uh_blame, j), report);
         s->causes = (uh_rows){causes, blames->len, sizeof *causes};
         s->wall_time = uh_wall_time_text(report, profiler.trace, s->frame.start_ns);
-        g_mutex_unlock(&q->report_lock);
+        pthread_mutex_unlock(&q->report_lock);
     }
     uh_profiler_free(&profiler);
-}
-
-static int longest_excess_first(gconstpointer left, gconstpointer right)
-{
-    int64_t a = ((const spike *)left)->excess_ns;
-    int64_t b = ((const spike *)right)->excess_ns;
-    return (a < b) - (a > b);
-}
-
-static int most_lost_first(gconstpointer left, gconstpointer right)
-{
-    int64_t a = ((const cluster *)left)->lost_ns;
-    int64_t b = ((const cluster *)right)->lost_ns;
-    return (a < b) - (a > b);
 }
 
 /* Groups the spikes, which come worst first, by the path and kind of their main cause. */
@@ -224,7 +231,7 @@ static GArray *make_clusters(const GArray *all)
         g_array_index(clusters, cluster, number - 1).spikes++;
         g_array_index(clusters, cluster, number - 1).lost_ns += s->excess_ns;
     }
-    g_array_sort(clusters, most_lost_first);
+    uh_sort_descending(clusters, offsetof(cluster, lost_ns));
     return clusters;
 }
 
@@ -247,21 +254,21 @@ static const void *answer(const uh_question *question, GError **error)
     uh_series series;
     if (!uh_find_series(question, &series, error))
         return NULL;
-    g_autoptr(GPtrArray) finished = g_ptr_array_sized_new((guint)series.count);
-    for (size_t i = 0; i < series.count; i++) {
-        if (!series.frames[i].open)
-            g_ptr_array_add(finished, &series.frames[i]);
-    }
-    g_autofree bool *is_spike = g_new(bool, finished->len);
-    inquiry q = {question, uh_timers_new(question->trace, false),    finished,
-                 is_spike, g_array_new(FALSE, FALSE, sizeof(spike)), {0}};
-    g_mutex_init(&q.report_lock);
-    find_spikes(&q, &series);
+    g_autofree bool *is_ordinary = g_new(bool, series.count);
+    inquiry q = {
+        .question = question,
+        .timers = uh_timers_new(question->trace, false),
+        .series = &series,
+        .is_ordinary = is_ordinary,
+        .spikes = g_array_new(FALSE, FALSE, sizeof(spike)),
+        .report_lock = PTHREAD_MUTEX_INITIALIZER,
+    };
+    find_spikes(&q);
     uh_parallel(question->trace, (q.spikes->len + SPIKES_PER_TASK - 1) / SPIKES_PER_TASK,
                 uh_worker_count(), explain_some, &q);
-    g_mutex_clear(&q.report_lock);
+    pthread_mutex_destroy(&q.report_lock);
     uh_timers_free(&q.timers);
-    g_array_sort(q.spikes, longest_excess_first);
+    uh_sort_descending(q.spikes, offsetof(spike, excess_ns));
 
     uh_report *report = question->report;
     spikes *result = uh_report_alloc(report, sizeof *result);

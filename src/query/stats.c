@@ -34,7 +34,7 @@ typedef struct stats {
 } stats;
 
 static const uh_field timer_fields[] = {
-    UH_FIELD(timer_row, name, "name", "timer", TEXT),
+    UH_FIELD(timer_row, name, "name", NULL, TEXT),
     UH_FIELD(timer_row, count, "count", "count", COUNT),
     UH_FIELD(timer_row, inclusive.total_ns, "incl_total_ns", "inclusive\ntotal", DURATION),
     UH_FIELD(timer_row, inclusive.min_ns, "incl_min_ns", "min", DURATION),
@@ -48,6 +48,7 @@ static const uh_field timer_fields[] = {
     UH_FIELD(timer_row, exclusive.median_ns, "excl_median_ns", "median", DURATION),
     UH_FIELD(timer_row, open, "open", "open", COUNT_IF_ANY),
     UH_PLACE_FIELDS(timer_row),
+    UH_FIELD(timer_row, name, NULL, "timer", TEXT), /* last in text, where it can be long */
     {0},
 };
 
@@ -57,11 +58,13 @@ static const uh_field fields[] = {
     {0},
 };
 
-/* Unsigned, so that even a forged trace cannot make them overflow. */
+/* An imported trace can have zones that last for decades. */
+__extension__ typedef unsigned __int128 wide_sum;
+
 typedef struct sums {
-    uint64_t inclusive_ns;
-    uint64_t recursive_ns; /* the part of it that was inside the same timer */
-    uint64_t exclusive_ns;
+    wide_sum inclusive_ns;
+    wide_sum recursive_ns; /* the part of it that was inside the same timer */
+    wide_sum exclusive_ns;
     uint32_t open;
     uint32_t outermost_depth; /* of the latest instance that was inside no other */
 } sums;
@@ -100,7 +103,7 @@ static void add_zones(void *context, unsigned worker, size_t index G_GNUC_UNUSED
         timer_at[depth] = (uint32_t)timer;
         if (!recursive)
             sum->outermost_depth = depth;
-        if (zone->flags & UH_ZONE_CONTINUES)
+        if (zone->flags & UH_ZONE_ELSEWHERE)
             continue;
 
         int64_t inclusive_ns = zone->end_ns - zone->start_ns;
@@ -143,11 +146,16 @@ static void gather(gathering *g, const uh_question *question)
     uh_selection_free(&selection);
 }
 
-static measure measure_of(uh_spread spread, uint64_t sum_ns, uint64_t total_ns)
+static measure measure_of(uh_spread spread, wide_sum sum_ns, wide_sum total_ns)
 {
     uint64_t count = (uint64_t)spread.count;
-    return (measure){(int64_t)total_ns, spread.min, spread.max,
-                     (int64_t)((sum_ns + count / 2) / count), spread.median};
+    return (measure){
+        .total_ns = (int64_t)MIN(total_ns, INT64_MAX),
+        .min_ns = spread.min,
+        .max_ns = spread.max,
+        .mean_ns = (int64_t)((sum_ns + count / 2) / count),
+        .median_ns = spread.median,
+    };
 }
 
 static timer_row row_of(const gathering *g, size_t timer)
@@ -180,6 +188,8 @@ static GArray *make_rows(const gathering *g, bool by_site, uh_report *report)
         timer_row row = row_of(g, timer);
         if (by_site && row.count > 0)
             row.place = uh_place_of(report, site);
+        if (row.inclusive.total_ns == INT64_MAX)
+            uh_report_warn(report, "the total time of '%s' is too large to show in full", row.name);
         if (row.count > 0 && site->kind == UH_SITE_PROFILER)
             uh_report_warn(report,
                            "threads waited %s for the profiler; that is in the inclusive time of "
@@ -196,16 +206,16 @@ static int compare_rows(gconstpointer left, gconstpointer right, gpointer sort_f
 {
     const uh_field *field = sort_field;
     if (field->type != UH_FIELD_TEXT) {
-        int64_t x = *(const int64_t *)uh_field_in(left, field);
-        int64_t y = *(const int64_t *)uh_field_in(right, field);
-        if (x != y)
-            return x > y ? -1 : 1;
+        int order = uh_order(*(const int64_t *)uh_field_in(right, field),
+                             *(const int64_t *)uh_field_in(left, field));
+        if (order)
+            return order;
     }
     const timer_row *a = left;
     const timer_row *b = right;
     int order = strcmp(a->name, b->name);
     order = order ? order : g_strcmp0(a->place.file, b->place.file);
-    return order ? order : (a->place.line > b->place.line) - (a->place.line < b->place.line);
+    return order ? order : uh_order(a->place.line, b->place.line);
 }
 
 static const uh_field *sort_field(const char *name, GError **error)
@@ -214,7 +224,7 @@ static const uh_field *sort_field(const char *name, GError **error)
     g_autofree char *with_unit = g_strconcat(key, "_ns", NULL);
     const uh_field *field = uh_field_named(timer_fields, key);
     field = field ? field : uh_field_named(timer_fields, with_unit);
-    if (field && field->heading)
+    if (field && (field->heading || field == timer_fields))
         return field;
     g_set_error(error, G_OPTION_ERROR, G_OPTION_ERROR_BAD_VALUE,
                 "--sort needs name, count, open, or incl_ or excl_ followed by total, min, max, "

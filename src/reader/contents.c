@@ -131,8 +131,8 @@ static void go_through(search *s)
     uint64_t previous = UH_FILE_HEADER_SIZE;
     for (uint64_t offset = UH_FILE_HEADER_SIZE; offset < s->size;) {
         uh_block block;
-        if (uh_load_header(s->fd, offset, &block) && uh_block_end(&block) <= s->size &&
-            add_block(s, &block)) {
+        bool has_header = uh_load_header(s->fd, offset, &block);
+        if (has_header && uh_block_end(&block) <= s->size && add_block(s, &block)) {
             previous = offset + 1;
             offset = uh_block_end(&block);
             continue;
@@ -141,7 +141,7 @@ static void go_through(search *s)
         uint64_t next = find_header(s, previous);
         if (next == offset)
             next = find_header(s, offset + 1);
-        uh_hole hole = {offset, next - offset};
+        uh_hole hole = {offset, next - offset, !has_header || next != uh_block_end(&block)};
         if (next > offset)
             g_array_append_val(s->contents.holes, hole);
         previous = next + 1;

@@ -10,6 +10,7 @@
 typedef struct uh_hole {
     uint64_t offset;
     uint64_t size;
+    bool unknown; /* not even a header says what was there */
 } uh_hole;
 
 typedef struct uh_contents {

@@ -4,9 +4,9 @@
 
 static int by_offset(gconstpointer a, gconstpointer b)
 {
-    uint64_t left = (*(const uh_block *const *)a)->offset;
-    uint64_t right = (*(const uh_block *const *)b)->offset;
-    return (left > right) - (left < right);
+    const uh_block *left = *(const uh_block *const *)a;
+    const uh_block *right = *(const uh_block *const *)b;
+    return uh_order((int64_t)left->offset, (int64_t)right->offset);
 }
 
 static void copy_definitions(const uh_trace *trace, uh_writer *writer)

@@ -58,7 +58,7 @@ static void sort_blocks(uh_trace *trace)
             uh_need_track(trace, block->track) ? uh_track_at(trace, block->track) : NULL;
         if (!track || block->track == 0 ||
             (track->blocks && block->begin_ns < track->blocks->end_ns)) {
-            uh_hole hole = {block->offset, uh_block_end(block) - block->offset};
+            uh_hole hole = {block->offset, uh_block_end(block) - block->offset, false};
             g_array_append_val(trace->contents.holes, hole);
             continue;
         }
@@ -84,17 +84,29 @@ static void sort_blocks(uh_trace *trace)
     trace->contents.blocks = sorted;
 }
 
-/* A track's blocks leave no time out, so time between two of them was in a block that is lost. */
+/* A track's blocks leave no time out, so time between two of them was in a block that is lost. Its
+ * first and last blocks go without such a sign, and so a hole that is not explained may be either.
+ */
 static void find_lost_blocks(uh_trace *trace)
 {
     const GArray *blocks = trace->contents.blocks;
-    for (guint i = 1; trace->contents.holes->len > 0 && i < blocks->len; i++) {
+    const GArray *holes = trace->contents.holes;
+    int64_t unexplained = 0;
+    for (guint i = 0; i < holes->len; i++) {
+        const uh_hole *hole = &g_array_index(holes, uh_hole, i);
+        unexplained += hole->unknown && hole->offset + hole->size < trace->size;
+    }
+    for (guint i = 1; holes->len > 0 && i < blocks->len; i++) {
         const uh_block *before = &g_array_index(blocks, uh_block, i - 1);
         const uh_block *after = before + 1;
         uh_gap gap = {after->track, UH_GAP_DAMAGED, before->end_ns, after->begin_ns, 0};
-        if (before->track == after->track && gap.begin_ns < gap.end_ns)
+        if (before->track == after->track && gap.begin_ns < gap.end_ns) {
             g_array_append_val(trace->gaps, gap);
+            unexplained--;
+        }
     }
+    if (unexplained > 0)
+        g_array_append_vals(trace->gaps, &(uh_gap){0, UH_GAP_DAMAGED, 0, trace->duration_ns, 0}, 1);
 }
 
 uh_trace *uh_trace_open(int fd, GError **error)
@@ -123,10 +135,10 @@ uh_trace *uh_trace_open(int fd, GError **error)
     trace->gaps = g_array_new(FALSE, TRUE, sizeof(uh_gap));
     trace->texts = g_string_chunk_new(1 << 16);
     trace->damaged = g_hash_table_new(NULL, NULL);
-    g_mutex_init(&trace->damage_lock);
+    pthread_mutex_init(&trace->damage_lock, NULL);
 
     if (header_damaged)
-        g_array_prepend_vals(trace->contents.holes, &(uh_hole){0, UH_FILE_HEADER_SIZE}, 1);
+        g_array_prepend_vals(trace->contents.holes, &(uh_hole){0, UH_FILE_HEADER_SIZE, false}, 1);
     uh_apply_definitions(trace);
     sort_blocks(trace);
     find_lost_blocks(trace);
@@ -143,7 +155,7 @@ void uh_trace_close(uh_trace *trace)
         g_array_unref(arrays[i]);
     g_string_chunk_free(trace->texts);
     g_hash_table_unref(trace->damaged);
-    g_mutex_clear(&trace->damage_lock);
+    pthread_mutex_destroy(&trace->damage_lock);
     g_free(trace);
 }
 
@@ -151,13 +163,13 @@ void uh_trace_note_damage(uh_trace *trace, const uh_block *block)
 {
     uh_gap gap = {block->track, UH_GAP_DAMAGED, block->begin_ns, block->end_ns,
                   2 * (int64_t)block->zones};
-    uh_hole hole = {block->offset, uh_block_end(block) - block->offset};
-    g_mutex_lock(&trace->damage_lock);
+    uh_hole hole = {block->offset, uh_block_end(block) - block->offset, false};
+    pthread_mutex_lock(&trace->damage_lock);
     if (g_hash_table_add(trace->damaged, (gpointer)block)) {
         g_array_append_val(trace->gaps, gap);
         g_array_append_val(trace->contents.holes, hole);
     }
-    g_mutex_unlock(&trace->damage_lock);
+    pthread_mutex_unlock(&trace->damage_lock);
 }
 
 bool uh_trace_complete(const uh_trace *trace)

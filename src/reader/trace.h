@@ -8,6 +8,8 @@
 #include "format/record.h"
 #include "reader/contents.h"
 
+#include <pthread.h>
+
 #define UH_TEXT_NUL "\xc0\x80"
 
 typedef struct uh_process {
@@ -45,6 +47,7 @@ typedef struct uh_tally_record uh_tally;
 typedef struct uh_trace {
     int fd;
     uint64_t size;
+    bool is_temporary;    /* it was imported for this run only */
     uh_contents contents; /* with its blocks sorted by track */
 
     int64_t wall_ns;
@@ -68,8 +71,8 @@ typedef struct uh_trace {
     void (*progress)(double done);
 
     GStringChunk *texts;
-    GMutex damage_lock;
-    GHashTable *damaged; /* the blocks that scans could not read */
+    pthread_mutex_t damage_lock; /* not a GMutex, which ThreadSanitizer cannot see */
+    GHashTable *damaged;         /* the blocks that scans could not read */
 } uh_trace;
 
 /* Whether a file that starts with these bytes, however few, is a trace of ours. */

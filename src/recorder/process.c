@@ -6,9 +6,10 @@
 
 #include <pthread.h>
 
+/* So that labels cannot crowd out the sites. */
 enum {
     MAX_LABEL_WORDS = UH_CATALOG_WORDS / 16
-}; /* so that labels cannot crowd out the sites */
+};
 
 /* It starts raised, so that a zone in the earliest constructor still comes here and finds out. */
 int uh_active_ = 1;
