@@ -42,11 +42,11 @@ def test_cut_trace_gives_all_whole_blocks(unhitch, whole, blocks, share):
     size = 1 + int(share * (len(data) - 2))
     done = unhitch("info", "-", "--format", "json", input=data[:size])
     info = json.loads(done.stdout)
-    assert info["zones"] == sum(b.zones for b in blocks if b.offset + 48 + b.size <= size)
+    assert info["zones"] == sum(b.zones for b in blocks if b.offset + 52 + b.size <= size)
     assert not info["complete"] and "incomplete" in done.stderr
 
 
-@pytest.mark.parametrize("place", [1, 9, 45, 60], ids=["sync", "size", "checksum", "payload"])
+@pytest.mark.parametrize("place", [1, 9, 49, 60], ids=["sync", "size", "checksum", "payload"])
 def test_damaged_events_cost_only_their_block(unhitch, whole, blocks, trace, place):
     victim = max(blocks, key=lambda block: block.zones)
     trace.write_bytes(flipped(whole.read_bytes(), victim.offset + place))
@@ -87,7 +87,7 @@ def test_converting_a_damaged_trace_keeps_the_gap(unhitch, whole, blocks, trace,
 
 
 def test_unknown_blocks_are_skipped(unhitch, whole, trace):
-    header = struct.pack("<4sIIIqqIII", b"\xb7UHB", 99, 5, 1, 0, 0, 0, 0, checksum(b"later"))
+    header = struct.pack("<4sIIIqqIIII", b"\xb7UHB", 99, 5, 1, 0, 0, 0, 0, 0, checksum(b"later"))
     data = whole.read_bytes()
     block = header + struct.pack("<I", checksum(header)) + b"later"
     trace.write_bytes(data[:16] + block + data[16:])

@@ -10,6 +10,7 @@ import xxhash
 import zstandard
 
 MAGIC = b"\x89UNHITCH\r\n\x1a\n"
+HEADER = 52
 DEFINITIONS, EVENTS, INDEX, END = 1, 2, 3, 4
 RECORDS = {
     1: ("trace", "wall monotonic 'host 'source"),
@@ -25,6 +26,7 @@ RECORDS = {
     34: ("message", "'text"),
     35: ("budget", "ns"),
     36: ("unfinished", ""),
+    37: ("bookmark", "'text"),
 }
 PROFILER_SITE, FRAME_SITE = 4, 1
 
@@ -81,6 +83,7 @@ class Block:
     end: int
     zones: int
     frames: int
+    notes: int
     columns: dict = field(default=None, compare=False)
 
 
@@ -111,10 +114,10 @@ def read_blocks(data):
     assert data[:16] == MAGIC + struct.pack("<I", 1)
     offset = 16
     while offset < len(data):
-        sync, *fields, payload_sum, header_sum = struct.unpack_from("<4sIIIqqIIII", data, offset)
+        sync, *fields, payload_sum, header_sum = struct.unpack_from("<4sIIIqqIIIII", data, offset)
         block = Block(offset, *fields, columns=defaultdict(bytes))
-        payload = data[offset + 48:offset + 48 + block.size]
-        assert sync == b"\xb7UHB" and header_sum == checksum(data[offset:offset + 44])
+        payload = data[offset + HEADER:offset + HEADER + block.size]
+        assert sync == b"\xb7UHB" and header_sum == checksum(data[offset:offset + HEADER - 4])
         assert payload_sum == checksum(payload)
         cursor = Cursor(payload)
         while cursor:
@@ -123,7 +126,7 @@ def read_blocks(data):
             block.columns[column] = zstandard.decompress(stored, size) if codec else stored
             assert len(block.columns[column]) == size
         yield block
-        offset += 48 + block.size
+        offset += HEADER + block.size
 
 
 def read_entries(column):
@@ -134,7 +137,7 @@ def read_entries(column):
         kind, size, track = cursor.varint(), cursor.varint(), cursor.varint()
         begin += cursor.signed()
         end = begin + cursor.varint()
-        yield Block(offset, kind, size, track, begin, end, cursor.varint(), cursor.varint())
+        yield Block(offset, kind, size, track, begin, end, *(cursor.varint() for _ in range(3)))
 
 
 class Trace:

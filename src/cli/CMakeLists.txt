@@ -1,7 +1,4 @@
-unhitch_folder(cli STATIC
-    SOURCES ask.c convert.c destination.c grid.c options.c output.c record.c render_csv.c
-            render_json.c render_text.c source.c terminal.c
-    USES uh_collect uh_import uh_query PkgConfig::jansson)
+unhitch_folder(cli STATIC USES uh_collect uh_import uh_query PkgConfig::jansson)
 
 add_executable(unhitch_cli main.c)
 set_target_properties(unhitch_cli PROPERTIES OUTPUT_NAME unhitch)

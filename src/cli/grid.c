@@ -42,6 +42,19 @@ const void *uh_grid_cell(const uh_grid *grid, const void *row, size_t line, size
     return uh_field_value(row, grid->columns[column]);
 }
 
+uh_field_type uh_unwrap(uh_field_type type, const void **value)
+{
+    const uh_value *held = *value;
+    if (type != UH_FIELD_VALUE || !held)
+        return type;
+    if (held->type >= UH_VALUE_TEXT) {
+        *value = held->text;
+        return UH_FIELD_TEXT;
+    }
+    *value = &held->integer;
+    return held->type == UH_VALUE_REAL ? UH_FIELD_REAL : UH_FIELD_COUNT;
+}
+
 void uh_append_path(GString *out, const char *const *path, void (*append)(GString *, const char *))
 {
     for (const char *const *name = path; *name; name++) {

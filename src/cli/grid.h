@@ -25,6 +25,9 @@ size_t uh_grid_lines(const uh_grid *grid, const void *row);
 /* A cell's value, as uh_field_value gives it. */
 const void *uh_grid_cell(const uh_grid *grid, const void *row, size_t line, size_t column);
 
+/* A value's type and content, as if it were a field of that type. Other fields stay as they are. */
+uh_field_type uh_unwrap(uh_field_type type, const void **value);
+
 /* Appends the names of a path, each through `append`, joined by " > ". */
 void uh_append_path(GString *out, const char *const *path, void (*append)(GString *, const char *));
 

@@ -22,6 +22,14 @@ void uh_append_integer(GString *out, int64_t value)
     g_string_append_len(out, first, digits + sizeof digits - first);
 }
 
+void uh_append_real(GString *out, double value)
+{
+    char text[G_ASCII_DTOSTR_BUF_SIZE];
+    if (g_ascii_strtod(g_ascii_formatd(text, sizeof text, "%.15g", value), NULL) != value)
+        g_ascii_dtostr(text, sizeof text, value);
+    g_string_append(out, text);
+}
+
 void uh_append_plain(GString *out, const char *text)
 {
     for (const char *nul; (nul = strstr(text, UH_TEXT_NUL)); text = nul + strlen(UH_TEXT_NUL)) {

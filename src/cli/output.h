@@ -8,6 +8,9 @@
 
 void uh_append_integer(GString *out, int64_t value);
 
+/* With as few digits as read back to the same number. */
+void uh_append_real(GString *out, double value);
+
 /* Appends one of a trace's texts as plain UTF-8, in which a NUL is a NUL. */
 void uh_append_plain(GString *out, const char *text);
 

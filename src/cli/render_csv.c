@@ -27,14 +27,17 @@ static void append_quoted(GString *out, const GString *text)
 static void append_cell(GString *out, const uh_field *field, const void *value,
                         text_appender *append)
 {
-    if (field->type == UH_FIELD_TEXT || field->type == UH_FIELD_PATH) {
+    uh_field_type type = uh_unwrap(field->type, &value);
+    if (type == UH_FIELD_TEXT || type == UH_FIELD_PATH) {
         g_autoptr(GString) text = g_string_new(NULL);
-        if (field->type == UH_FIELD_TEXT)
+        if (type == UH_FIELD_TEXT)
             append(text, value);
         else
             uh_append_path(text, value, append);
         append_quoted(out, text);
-    } else if (field->type == UH_FIELD_FLAG) {
+    } else if (type == UH_FIELD_REAL) {
+        uh_append_real(out, *(const double *)value);
+    } else if (type == UH_FIELD_FLAG) {
         g_string_append(out, *(const bool *)value ? "true" : "false");
     } else {
         uh_append_integer(out, *(const int64_t *)value);
@@ -45,8 +48,8 @@ void uh_render_csv(const uh_query *query, const uh_report *report, int64_t top)
 {
     const uh_field *table =
         query->main_rows ? uh_field_named(query->fields, query->main_rows) : NULL;
-    const uh_rows *rows =
-        table ? uh_field_in(report->answer, table) : &(uh_rows){report->answer, 1, 0};
+    uh_rows whole = uh_rows_over(report->answer, 1, 0);
+    const uh_rows *rows = table ? uh_field_in(report->answer, table) : &whole;
     size_t count = table ? uh_rows_to_print(table, rows, top) : 1;
     uh_grid grid = uh_grid_of(table ? table->fields : query->fields, false, table != NULL);
     text_appender *append = isatty(STDOUT_FILENO) ? uh_append_printable : uh_append_plain;

@@ -1,9 +1,11 @@
 /* A report as one JSON object, with a line for each row. It is streamed, as rows may be millions.
  */
+#include "cli/grid.h"
 #include "cli/output.h"
 #include "cli/render.h"
 
 #include <jansson.h>
+#include <math.h>
 
 static int append_chunk(const char *chunk, size_t size, void *out)
 {
@@ -72,15 +74,18 @@ static void append_members(GString *out, const uh_field *fields, const void *own
         separator = outermost ? ",\n  \"" : ", \"";
 
         const void *value = uh_field_value(owner, field);
-        if (!value)
+        uh_field_type type = uh_unwrap(field->type, &value);
+        if (!value || (type == UH_FIELD_REAL && !isfinite(*(const double *)value)))
             g_string_append(out, "null");
-        else if (field->type == UH_FIELD_FLAG)
+        else if (type == UH_FIELD_REAL)
+            uh_append_real(out, *(const double *)value);
+        else if (type == UH_FIELD_FLAG)
             g_string_append(out, *(const bool *)value ? "true" : "false");
-        else if (field->type == UH_FIELD_TEXT)
+        else if (type == UH_FIELD_TEXT)
             append_text(out, value);
-        else if (field->type == UH_FIELD_PATH)
+        else if (type == UH_FIELD_PATH)
             append_texts(out, value, g_strv_length((char **)value));
-        else if (field->type == UH_FIELD_GROUP)
+        else if (type == UH_FIELD_GROUP)
             append_object(out, field->fields, value, top);
         else if (field->fields)
             append_rows(out, field, value, top, outermost);

@@ -67,14 +67,17 @@ static char *show(const uh_field *field, const void *value, glong longest)
     GString *text = g_string_new(NULL);
     if (!value)
         return g_string_free(text, FALSE);
-    if (field->type == UH_FIELD_TEXT)
+    uh_field_type type = uh_unwrap(field->type, &value);
+    if (type == UH_FIELD_TEXT)
         uh_append_printable(text, value);
-    else if (field->type == UH_FIELD_PATH)
+    else if (type == UH_FIELD_PATH)
         uh_append_path(text, value, uh_append_printable);
-    else if (field->type == UH_FIELD_FLAG)
+    else if (type == UH_FIELD_FLAG)
         g_string_append(text, *(const bool *)value ? "yes" : "no");
+    else if (type == UH_FIELD_REAL)
+        g_string_append(text, uh_show_real(*(const double *)value).text);
     else
-        g_string_append(text, show_number(field->type, *(const int64_t *)value).text);
+        g_string_append(text, show_number(type, *(const int64_t *)value).text);
     shorten(text, longest);
     return g_string_free(text, FALSE);
 }

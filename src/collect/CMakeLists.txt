@@ -1,3 +1,1 @@
-unhitch_folder(collect STATIC
-    SOURCES collect.c family.c listener.c
-    USES uh_drain PkgConfig::glib)
+unhitch_folder(collect STATIC USES uh_drain PkgConfig::glib)

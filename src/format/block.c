@@ -12,8 +12,9 @@ enum {
     END = 24,
     ZONES = 32,
     FRAMES = 36,
-    PAYLOAD_CHECKSUM = 40,
-    HEADER_CHECKSUM = 44,
+    NOTES = 40,
+    PAYLOAD_CHECKSUM = 44,
+    HEADER_CHECKSUM = 48,
 };
 
 static uint32_t header_checksum(const uint8_t *bytes)
@@ -43,6 +44,7 @@ void uh_block_seal(uint8_t *bytes, const uh_block *block)
     uh_store_u64(bytes + END, (uint64_t)block->end_ns);
     uh_store_u32(bytes + ZONES, block->zones);
     uh_store_u32(bytes + FRAMES, block->frames);
+    uh_store_u32(bytes + NOTES, block->notes);
     uh_store_u32(bytes + PAYLOAD_CHECKSUM, payload_checksum(bytes));
     uh_store_u32(bytes + HEADER_CHECKSUM, header_checksum(bytes));
 }
@@ -59,6 +61,7 @@ bool uh_block_parse(const uint8_t *bytes, uh_block *block)
     block->end_ns = (int64_t)uh_load_u64(bytes + END);
     block->zones = uh_load_u32(bytes + ZONES);
     block->frames = uh_load_u32(bytes + FRAMES);
+    block->notes = uh_load_u32(bytes + NOTES);
     return within_limits(block);
 }
 
@@ -95,6 +98,7 @@ void uh_put_entry(uh_buffer *buffer, const uh_block *previous, const uh_block *b
     uh_put_varint(buffer, (uint64_t)(block->end_ns - block->begin_ns));
     uh_put_varint(buffer, block->zones);
     uh_put_varint(buffer, block->frames);
+    uh_put_varint(buffer, block->notes);
 }
 
 bool uh_take_entry(uh_cursor *cursor, uh_block *block)
@@ -109,6 +113,7 @@ bool uh_take_entry(uh_cursor *cursor, uh_block *block)
     block->end_ns = (int64_t)((uint64_t)block->begin_ns + uh_take_varint(cursor));
     block->zones = (uint32_t)uh_take_varint(cursor);
     block->frames = (uint32_t)uh_take_varint(cursor);
+    block->notes = (uint32_t)uh_take_varint(cursor);
     cursor->failed |= !within_limits(block);
     return !cursor->failed;
 }

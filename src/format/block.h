@@ -15,7 +15,7 @@ enum {
     UH_FILE_MAGIC_SIZE = sizeof UH_FILE_MAGIC - 1,
     UH_FILE_HEADER_SIZE = UH_FILE_MAGIC_SIZE + 4,
     UH_BLOCK_SYNC_SIZE = sizeof UH_BLOCK_SYNC - 1,
-    UH_BLOCK_HEADER_SIZE = 48,
+    UH_BLOCK_HEADER_SIZE = 52,
     UH_END_BLOCK_SIZE = UH_BLOCK_HEADER_SIZE + 12,
     UH_MAX_PAYLOAD = 64 << 20, /* of a block, both as stored and unpacked */
     UH_MAX_DEPTH = 1000000,    /* zones open at once on a track */
@@ -66,6 +66,7 @@ typedef struct uh_block {
     uint32_t track;
     uint32_t zones;  /* that begin in the block, less the profiler's own */
     uint32_t frames; /* among them */
+    uint32_t notes;  /* the uh_note_bit of each kind that it holds */
 } uh_block;
 
 /* A payload, unpacked. Columns that it lacks are empty. */

@@ -35,6 +35,7 @@ static const field layouts[][MAX_FIELDS + 1] = {
                           FIELD(argument.text)},
     [UH_NOTE_MESSAGE] = {FIELD(message.text)},
     [UH_NOTE_BUDGET] = {FIELD(budget.ns)},
+    [UH_NOTE_BOOKMARK] = {FIELD(message.text)},
 };
 
 /* Kind 0 has no fields, and stands for the unknown kinds. */

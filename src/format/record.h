@@ -28,7 +28,14 @@ typedef enum uh_record_kind {
     UH_NOTE_MESSAGE = 34,
     UH_NOTE_BUDGET = 35,
     UH_NOTE_UNFINISHED = 36, /* the zone's true end is unknown, and no earlier than its edge */
+    UH_NOTE_BOOKMARK = 37,   /* has the fields of a message */
 } uh_record_kind;
+
+/* For a set of the kinds of notes. */
+static inline uint32_t uh_note_bit(uh_record_kind kind)
+{
+    return 1U << kind % 32;
+}
 
 typedef enum uh_track_kind {
     UH_TRACK_THREAD,

@@ -31,6 +31,14 @@ typedef struct uh_note {
     uh_span record; /* for uh_take_record; it lies in the block's columns */
 } uh_note;
 
+/* Decodes a note. A malformed one is of kind 0. */
+static inline uh_record uh_note_record(const uh_note *note)
+{
+    uh_cursor cursor = uh_cursor_over(note->record);
+    uh_record record;
+    return uh_take_record(&cursor, &record) ? record : (uh_record){0};
+}
+
 /* The times from `from_ns` up to but not including `to_ns`. */
 typedef struct uh_window {
     int64_t from_ns;

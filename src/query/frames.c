@@ -195,7 +195,8 @@ static const void *answer(const uh_question *question, GError **error)
     frames *result = uh_report_alloc(report, sizeof *result);
     result->series = series.name;
     result->others = series.others;
-    result->frames = (uh_rows){series.frames + series.first_shown, series.shown, sizeof(uh_frame)};
+    result->frames =
+        uh_rows_over(series.frames + series.first_shown, series.shown, sizeof(uh_frame));
 
     summary *s = &result->summary;
     g_autofree int64_t *durations = summarise(result->frames.first, series.shown, s);

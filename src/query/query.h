@@ -25,7 +25,9 @@ typedef struct uh_query {
     const void *(*answer)(const uh_question *question, GError **error);
 } uh_query;
 
-extern const uh_query uh_query_info, uh_query_frames, uh_query_spikes, uh_query_stats;
+extern const uh_query uh_query_info, uh_query_frames, uh_query_spikes, uh_query_stats,
+    uh_query_tree, uh_query_callers, uh_query_callees, uh_query_find, uh_query_counters,
+    uh_query_messages, uh_query_timeline;
 
 /* All of them, ending in NULL. */
 extern const uh_query *const uh_queries[];

@@ -4,6 +4,8 @@
 #ifndef UH_QUERY_REPORT_H
 #define UH_QUERY_REPORT_H
 
+#include "format/record.h"
+
 #include <glib.h>
 #include <stdbool.h>
 #include <stddef.h>
@@ -20,6 +22,8 @@ typedef enum uh_field_type {
     UH_FIELD_TIME,         /* int64_t nanoseconds since the trace's start */
     UH_FIELD_BYTES,        /* int64_t */
     UH_FIELD_BAR,          /* int64_t, drawn in proportion to the largest in its column */
+    UH_FIELD_REAL,         /* double; NaN if there is none */
+    UH_FIELD_VALUE,        /* uh_value */
     UH_FIELD_FLAG,         /* bool */
     UH_FIELD_TEXT,         /* const char *, as a trace holds texts; NULL if there is none */
     UH_FIELD_PATH,         /* const char **, ending in NULL */
@@ -45,17 +49,32 @@ typedef struct uh_field {
         key, heading, UH_FIELD_##type, offsetof(owner, member), fields                             \
     }
 
+/* What a counter or a zone's metadata holds. It is absent if it is a text, and that is NULL. */
+typedef struct uh_value {
+    uh_value_type type;
+    union {
+        int64_t integer;
+        double real;
+        const char *text; /* also for UH_VALUE_JSON */
+    };
+} uh_value;
+
+/* Rows are an array or, where there may be too many to hold, are made as they are asked for. */
 typedef struct uh_rows {
     const void *first;
     size_t count;
     size_t row_size;
+
+    /* Quickest in ascending order. A row and what it points to last until the next is made. */
+    const void *(*make)(void *context, size_t index);
+    void *context;
 } uh_rows;
 
 typedef struct uh_report {
     const void *answer;   /* the struct that the query's fields describe */
     const char *headline; /* the answer in a sentence, or NULL */
     GPtrArray *warnings;  /* texts: what the reader must know to trust the answer */
-    GPtrArray *memory;
+    GArray *possessions;
     GStringChunk *texts;
 } uh_report;
 
@@ -67,6 +86,13 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(uh_report, uh_report_free)
 void *uh_report_alloc(uh_report *report, size_t size);   /* zeroed */
 uh_rows uh_report_rows(uh_report *report, GArray *rows); /* takes over the array */
 const char *uh_report_text(uh_report *report, const char *format, ...) G_GNUC_PRINTF(2, 3);
+
+/* Has the report free something with itself, before all that it was given earlier. Returns it. */
+void *uh_report_keep(uh_report *report, void *thing, GDestroyNotify release);
+
+/* The same for bytes from a file, and for the fields of a note that hold a value. */
+const char *uh_report_bytes(uh_report *report, uh_span bytes);
+uh_value uh_report_value(uh_report *report, int64_t type, int64_t number, uh_span text);
 
 void uh_report_warn(uh_report *report, const char *format, ...) G_GNUC_PRINTF(2, 3);
 
@@ -80,8 +106,15 @@ static inline const void *uh_field_in(const void *owner, const uh_field *field)
     return (const char *)owner + field->offset;
 }
 
+static inline uh_rows uh_rows_over(const void *first, size_t count, size_t row_size)
+{
+    return (uh_rows){.first = first, .count = count, .row_size = row_size};
+}
+
 static inline const void *uh_row_at(const uh_rows *rows, size_t index)
 {
+    if (rows->make)
+        return rows->make(rows->context, index);
     return (const char *)rows->first + index * rows->row_size;
 }
 

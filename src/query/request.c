@@ -22,9 +22,23 @@ const uh_parameter uh_parameter_budget = {
 const uh_parameter uh_parameter_top = {"top", "N", "Show only the top N rows", UH_PARAMETER_COUNT,
                                        offsetof(uh_request, top)};
 
+const uh_parameter uh_parameter_timer = {"timer", "NAME", "Take the zones of this name",
+                                         UH_PARAMETER_TEXT, offsetof(uh_request, timer)};
+
 uh_request uh_request_default(void)
 {
-    return (uh_request){.window = UH_ALL_TIME, .frame_depth = -1, .budget_ns = -1, .top = -1};
+    return (uh_request){
+        .window = UH_ALL_TIME,
+        .frame_depth = -1,
+        .budget_ns = -1,
+        .top = -1,
+        .longer_ns = -1,
+        .shorter_ns = -1,
+        .index = -1,
+        .depth = -1,
+        .first_depth = -1,
+        .width = -1,
+    };
 }
 
 static bool refuse(const uh_parameter *parameter, const char *value, const char *wanted,
@@ -98,6 +112,21 @@ void uh_set_unknown_name(GError **error, const char *what, const char *name, GPt
     }
     g_set_error(error, G_OPTION_ERROR, G_OPTION_ERROR_BAD_VALUE, "there is no %s named '%s'%s",
                 what, name, offer->str);
+}
+
+const char *uh_zone_named(const uh_trace *trace, const char *name, GError **error)
+{
+    g_autoptr(GPtrArray) names = g_ptr_array_new();
+    for (guint id = 1; id < trace->sites->len; id++) {
+        const uh_source_site *site = uh_site_at(trace, id);
+        if (site->kind != UH_SITE_ZONE && site->kind != UH_SITE_FRAME)
+            continue;
+        if (strcmp(site->name, name) == 0)
+            return site->name;
+        g_ptr_array_add(names, (gpointer)site->name);
+    }
+    uh_set_unknown_name(error, "zone", name, names);
+    return NULL;
 }
 
 static bool check_window(uh_window window, const uh_trace *trace, GError **error)

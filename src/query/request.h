@@ -17,6 +17,17 @@ typedef struct uh_request {
     const char *sort;    /* NULL for the query's own order */
     const char *by;
     bool verify;
+    bool exclusive;           /* durations are exclusive times */
+    const char *timer;        /* NULL if not given */
+    const char *match;        /* a regular expression for names or texts, or NULL */
+    const char *const *where; /* conditions on metadata; ends in NULL, or is NULL */
+    const char *counter;      /* NULL if not given */
+    int64_t longer_ns;        /* -1 if not given, as are all that follow */
+    int64_t shorter_ns;
+    int64_t index; /* of a frame */
+    int64_t depth; /* how many levels to take */
+    int64_t first_depth;
+    int64_t width; /* in pixels */
 } uh_request;
 
 typedef enum uh_parameter_type {
@@ -37,7 +48,8 @@ typedef struct uh_parameter {
 } uh_parameter;
 
 extern const uh_parameter uh_parameter_from, uh_parameter_to, uh_parameter_thread, uh_parameter_gpu,
-    uh_parameter_frame, uh_parameter_frame_depth, uh_parameter_budget, uh_parameter_top;
+    uh_parameter_frame, uh_parameter_frame_depth, uh_parameter_budget, uh_parameter_top,
+    uh_parameter_timer;
 
 uh_request uh_request_default(void);
 
@@ -48,6 +60,9 @@ bool uh_request_set(uh_request *request, const uh_parameter *parameter, const ch
 /* Says, by id, which tracks the request is about. The caller frees it. Returns NULL if the request
  * names a thread or a time that the trace does not have. */
 bool *uh_request_tracks(const uh_request *request, const uh_trace *trace, GError **error);
+
+/* The trace's own text for the name of a zone. If no zone has it, an error offers the nearest. */
+const char *uh_zone_named(const uh_trace *trace, const char *name, GError **error);
 
 /* Sets an error that there is no `what` of that name, and lists the likeliest of `names`. */
 void uh_set_unknown_name(GError **error, const char *what, const char *name, GPtrArray *names);

@@ -195,19 +195,10 @@ static GPtrArray *find_all(const uh_question *question)
 static void explain_absence(const uh_question *question, GError **error)
 {
     const uh_request *request = question->request;
-    g_autoptr(GPtrArray) names = g_ptr_array_new();
     const char *where = request->threads ? "those threads" : "this trace";
-    bool name_exists = false;
-    for (guint id = 1; id < question->trace->sites->len; id++) {
-        const uh_source_site *site = uh_site_at(question->trace, id);
-        if (site->kind == UH_SITE_ZONE || site->kind == UH_SITE_FRAME) {
-            g_ptr_array_add(names, (gpointer)site->name);
-            name_exists |= g_strcmp0(site->name, request->frame) == 0;
-        }
-    }
-    if (request->frame && !name_exists)
-        uh_set_unknown_name(error, "zone", request->frame, names);
-    else if (request->frame || request->frame_depth >= 0)
+    if (request->frame && !uh_zone_named(question->trace, request->frame, error))
+        return;
+    if (request->frame || request->frame_depth >= 0)
         g_set_error(error, G_OPTION_ERROR, G_OPTION_ERROR_BAD_VALUE, "no such zone is%s in %s",
                     request->frame_depth >= 0 ? " at that depth" : "", where);
     else
@@ -290,4 +281,14 @@ bool uh_find_series(const uh_question *question, uh_series *series, GError **err
     if (series->shown > 0)
         warn_of_numbering(question, series);
     return true;
+}
+
+uh_frame uh_frame_at(uh_frame_reader *reader, size_t number)
+{
+    return reader->series->frames[number];
+}
+
+void uh_frame_reader_free(uh_frame_reader *reader)
+{
+    reader->series = NULL;
 }

@@ -37,6 +37,15 @@ typedef struct uh_series {
     uh_rows others; /* uh_series_name */
 } uh_series;
 
+/* One thread's way to a series' frames. With `series` set and the rest zeroed, it is ready. */
+typedef struct uh_frame_reader {
+    const uh_series *series;
+} uh_frame_reader;
+
+/* Quickest for numbers near the last one. */
+uh_frame uh_frame_at(uh_frame_reader *reader, size_t number);
+void uh_frame_reader_free(uh_frame_reader *reader);
+
 /* Finds the series with the most frames. Fails if there are no frames. */
 bool uh_find_series(const uh_question *question, uh_series *series, GError **error);
 

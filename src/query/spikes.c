@@ -197,7 +197,7 @@ static void explain_some(void *context, uh_scanner *scanner, size_t task)
         cause *causes = uh_report_alloc(report, blames->len * sizeof *causes);
         for (guint j = 0; j < blames->len; j++)
             causes[j] = describe(&profiler, &g_array_index(blames, uh_blame, j), report);
-        s->causes = (uh_rows){causes, blames->len, sizeof *causes};
+        s->causes = uh_rows_over(causes, blames->len, sizeof *causes);
         s->wall_time = uh_wall_time_text(report, profiler.trace, s->frame.start_ns);
         pthread_mutex_unlock(&q->report_lock);
     }

@@ -53,6 +53,15 @@ uh_figure uh_show_bytes(int64_t bytes)
     return figure;
 }
 
+uh_figure uh_show_real(double value)
+{
+    if (fabs(value) >= 1e5 && fabs(value) < 1e18)
+        return uh_show_count(llround(value));
+    uh_figure figure;
+    g_snprintf(figure.text, sizeof figure.text, "%.5g", value);
+    return figure;
+}
+
 static int64_t unit_in_ns(const char *name)
 {
     static const struct {

@@ -14,6 +14,7 @@ uh_figure uh_show_count(int64_t count); /* 1,234,567 */
 uh_figure uh_show_duration(int64_t ns); /* 412 us, 16.7 ms */
 uh_figure uh_show_time(int64_t ns);     /* 12.345678 s */
 uh_figure uh_show_bytes(int64_t bytes); /* 3.1 MiB */
+uh_figure uh_show_real(double value);   /* 0.33333 */
 
 /* The ending of a regular English noun that follows this count. */
 static inline const char *uh_plural(int64_t count)

@@ -1,3 +1,1 @@
-unhitch_folder(reader STATIC
-    SOURCES codec.c contents.c definitions.c rewrite.c scan.c trace.c
-    USES uh_writer PkgConfig::glib PkgConfig::zstd)
+unhitch_folder(reader STATIC USES uh_writer PkgConfig::glib PkgConfig::zstd)

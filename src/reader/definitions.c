@@ -1,8 +1,7 @@
 #include "reader/definitions.h"
 
-const char *uh_trace_intern(uh_trace *trace, uh_span bytes)
+void uh_append_valid(GString *text, uh_span bytes)
 {
-    g_autoptr(GString) text = g_string_sized_new(bytes.size);
     for (size_t done = 0; done < bytes.size;) {
         const char *piece = (const char *)bytes.data + done;
         size_t size = strnlen(piece, bytes.size - done);
@@ -12,6 +11,12 @@ const char *uh_trace_intern(uh_trace *trace, uh_span bytes)
             g_string_append(text, UH_TEXT_NUL);
         done += size + 1;
     }
+}
+
+const char *uh_trace_intern(uh_trace *trace, uh_span bytes)
+{
+    g_autoptr(GString) text = g_string_sized_new(bytes.size);
+    uh_append_valid(text, bytes);
     return g_string_chunk_insert_const(trace->texts, text->str);
 }
 

@@ -89,6 +89,9 @@ void uh_trace_note_damage(uh_trace *trace, const uh_block *block);
 /* Whether the file is finished and no damage has been found in it so far. */
 bool uh_trace_complete(const uh_trace *trace);
 
+/* Appends bytes from a file as valid text, in the form that a trace holds texts in. Any thread. */
+void uh_append_valid(GString *text, uh_span bytes);
+
 /* Makes bytes into one of the trace's texts. Not while scanning. */
 const char *uh_trace_intern(uh_trace *trace, uh_span bytes);
 

@@ -1,6 +1,4 @@
-unhitch_folder(recorder OBJECT
-    SOURCES api.c cpu.c os_linux.c output.c process.c thread.c
-    USES uh_drain)
+unhitch_folder(recorder OBJECT USES uh_drain)
 
 # What programs link to: the recorder and all that it uses, in one library.
 foreach(type STATIC SHARED)

@@ -1,1 +1,1 @@
-unhitch_folder(writer STATIC SOURCES file_sink.c packer.c writer.c USES uh_format)
+unhitch_folder(writer STATIC USES uh_format)

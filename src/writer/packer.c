@@ -69,6 +69,7 @@ static void end_block(uh_packer *packer)
         uh_writer_add_block(packer->writer, packer->block, &columns);
     packer->block.zones = 0;
     packer->block.frames = 0;
+    packer->block.notes = 0;
     packer->events_left = 0;
 }
 
@@ -179,6 +180,7 @@ void uh_packer_note(uh_packer *packer, int64_t time, const uh_record *note)
     uh_put_varint(&packer->columns[UH_COLUMN_OPS], UH_OP_NOTE);
     uh_put_varint(&packer->columns[UH_COLUMN_BEGINS], (uint64_t)(time - packer->now));
     uh_put_record(&packer->columns[UH_COLUMN_RECORDS], note);
+    packer->block.notes |= uh_note_bit(note->kind);
     packer->stack[packer->depth].self += time - packer->now;
     packer->now = time;
     packer->events_left--;
