@@ -1,28 +1,34 @@
 #include "query/paths.h"
 
 enum {
-    FIRST_SLOTS = 256
+    FIRST_SLOTS = 256,
+    SPARSE_SLOTS = 1 << 16,
 };
+
+/* A collision costs a mispredicted branch, so a table is kept sparse while that takes little. */
+static size_t room_in(size_t slots)
+{
+    return slots <= SPARSE_SLOTS ? slots / 16 : slots / 2;
+}
 
 /* The slot that holds this child, or the empty one where it belongs. */
 static uint32_t *slot_of(const uh_paths *paths, uint32_t parent, uint32_t timer)
 {
-    size_t hash = (size_t)((((uint64_t)parent << 32 | timer) * 0x9e3779b97f4a7c15U) >> 32);
-    for (;; hash++) {
-        uint32_t *slot = &paths->children[hash & (paths->slots - 1)];
+    for (size_t at = uh_path_slot(paths, parent, timer);; at++) {
+        uint32_t *slot = &paths->children[at & (paths->slots - 1)];
         const uh_path *path = &paths->all[*slot];
         if (*slot == 0 || (path->parent == parent && path->timer == timer))
             return slot;
     }
 }
 
-/* There is room for a path for every other slot. */
 static void resize(uh_paths *paths, size_t slots)
 {
     g_free(paths->children);
     paths->slots = slots;
+    paths->shift = 64 - g_bit_storage(slots - 1);
     paths->children = g_new0(uint32_t, slots);
-    paths->all = g_renew(uh_path, paths->all, slots / 2);
+    paths->all = g_renew(uh_path, paths->all, room_in(slots));
     for (uint32_t i = 1; i < paths->count; i++)
         *slot_of(paths, paths->all[i].parent, paths->all[i].timer) = i;
 }
@@ -40,15 +46,17 @@ void uh_paths_free(uh_paths *paths)
     g_free(paths->children);
 }
 
-uint32_t uh_path_to(uh_paths *paths, uint32_t parent, uint32_t site)
+uint32_t uh_path_search(uh_paths *paths, uint32_t parent, uint32_t site)
 {
     uh_path path = {parent, paths->timers->of_site[site], site};
     uint32_t *slot = slot_of(paths, parent, path.timer);
-    if (*slot)
+    if (*slot) {
+        paths->all[*slot].site = MIN(paths->all[*slot].site, site);
         return *slot;
+    }
     uint32_t child = *slot = (uint32_t)paths->count++;
     paths->all[child] = path;
-    if (paths->count == paths->slots / 2)
+    if (paths->count == room_in(paths->slots))
         resize(paths, 2 * paths->slots);
     return child;
 }

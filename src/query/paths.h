@@ -8,7 +8,7 @@
 typedef struct uh_path {
     uint32_t parent; /* a lower number */
     uint32_t timer;
-    uint32_t site; /* the first that was seen */
+    uint32_t site; /* the lowest that was seen, which does not depend on the order of seeing */
 } uh_path;
 
 typedef struct uh_paths {
@@ -19,14 +19,34 @@ typedef struct uh_paths {
     /* Its own. */
     uint32_t *children; /* a hash table, by parent and timer; 0 is an empty slot */
     size_t slots;
+    unsigned shift; /* from a hash of 64 bits to a slot */
 } uh_paths;
 
 /* The timers must outlive it. The caller frees it. */
 uh_paths uh_paths_new(const uh_timers *timers);
 void uh_paths_free(uh_paths *paths);
 
+/* The slot where the search for a child starts. */
+static inline size_t uh_path_slot(const uh_paths *paths, uint32_t parent, uint32_t timer)
+{
+    return (size_t)(((uint64_t)parent * 0x9e3779b97f4a7c15U + timer * 0xc2b2ae3d27d4eb4fU) >>
+                    paths->shift);
+}
+
+/* What uh_path_to does when its first guess is wrong. */
+uint32_t uh_path_search(uh_paths *paths, uint32_t parent, uint32_t site);
+
 /* The path that goes on from `parent` to the timer of a site. If it is new, `all` may move. */
-uint32_t uh_path_to(uh_paths *paths, uint32_t parent, uint32_t site);
+static inline uint32_t uh_path_to(uh_paths *paths, uint32_t parent, uint32_t site)
+{
+    uint32_t timer = paths->timers->of_site[site];
+    uint32_t guess = paths->children[uh_path_slot(paths, parent, timer)];
+    const uh_path *path = &paths->all[guess];
+    if (UH_LIKELY(guess != 0 && path->parent == parent && path->timer == timer &&
+                  path->site <= site))
+        return guess;
+    return uh_path_search(paths, parent, site);
+}
 
 /* How many names a path has. */
 size_t uh_path_length(const uh_paths *paths, uint32_t path);

@@ -1,5 +1,7 @@
 #include "query/timers.h"
 
+#include "query/units.h"
+
 /* Equal texts of a trace are the same pointer. */
 
 static guint hash_name(gconstpointer site)
@@ -50,4 +52,12 @@ void uh_timers_free(uh_timers *timers)
 {
     g_free(timers->of_site);
     g_free(timers->sites);
+}
+
+void uh_warn_of_profiler_time(uh_report *report, int64_t total_ns)
+{
+    uh_report_warn(report,
+                   "threads waited %s for the profiler; that is in the inclusive time of the zones "
+                   "around the waits, but in no exclusive time",
+                   uh_show_duration(total_ns).text);
 }

@@ -2,6 +2,7 @@
 #ifndef UH_QUERY_TIMERS_H
 #define UH_QUERY_TIMERS_H
 
+#include "query/report.h"
 #include "reader/trace.h"
 
 /* Read-only once made, so any thread may use it. */
@@ -14,5 +15,8 @@ typedef struct uh_timers {
 /* The profiler's own sites never share a timer with the program's. The caller frees the result. */
 uh_timers uh_timers_new(const uh_trace *trace, bool by_site);
 void uh_timers_free(uh_timers *timers);
+
+/* Warns of the time in the profiler's own zones, which reports show no row for. */
+void uh_warn_of_profiler_time(uh_report *report, int64_t total_ns);
 
 #endif
