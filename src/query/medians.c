@@ -20,7 +20,8 @@ typedef struct series {
     int64_t low; /* the range to watch */
     int64_t high;
     uint64_t expected; /* values in it */
-    bool needs_bins;   /* keeping its values was tried, and ran out of memory */
+    uint16_t per_mille;
+    bool needs_bins; /* keeping its values was tried, and ran out of memory */
     bool settled;
     uh_spread spread;
 } series;
@@ -28,6 +29,7 @@ typedef struct series {
 struct uh_medians {
     series *series;
     size_t count;
+    uint64_t values;
     uh_probe *probes; /* by worker, then by series */
     unsigned workers;
     uint64_t *bins;                    /* of all probes */
@@ -156,18 +158,23 @@ static void plan_pass(uh_medians *medians)
                           memory_order_relaxed);
 }
 
-uh_medians *uh_medians_new(size_t count, unsigned workers, size_t memory)
+uh_medians *uh_medians_new(size_t count, uint64_t values, unsigned workers, size_t memory)
 {
     uh_medians *medians = g_new0(uh_medians, 1);
     medians->series = g_new(series, count);
     medians->count = count;
+    medians->values = values;
     medians->probes = g_new0(uh_probe, workers * count);
     medians->workers = workers;
     medians->slots = memory / sizeof(uint64_t);
     for (size_t i = 0; i < count; i++)
-        medians->series[i] = (series){.high = UH_MAX_TIME - 1};
-    plan_pass(medians);
+        medians->series[i] = (series){.high = UH_MAX_TIME - 1, .per_mille = 500};
     return medians;
+}
+
+void uh_medians_aim(uh_medians *medians, size_t index, unsigned per_mille)
+{
+    medians->series[index].per_mille = (uint16_t)per_mille;
 }
 
 void uh_medians_free(uh_medians *medians)
@@ -196,11 +203,11 @@ static int64_t *gather_kept(uh_medians *medians, size_t index, size_t *count)
     return values;
 }
 
-double uh_medians_sample_share(const uh_medians *medians, uint64_t values)
+static double sample_share(const uh_medians *medians)
 {
-    if (values <= medians->slots / 2)
+    if (medians->values <= medians->slots / 2)
         return 1;
-    return MIN(1.0 / SAMPLE_AT_MOST, (double)medians->slots / 4 / (double)values);
+    return MIN(1.0 / SAMPLE_AT_MOST, (double)medians->slots / 4 / (double)medians->values);
 }
 
 /* Takes the widest range around the sample's median that is affordable, but none so narrow that
@@ -214,18 +221,22 @@ static void place_range(uh_medians *medians, size_t index, double share, uint64_
     if (count < FEW_SAMPLES || slots_needed(medians, s) <= affordable / 16)
         return;
 
-    double narrowest = 0.01 + 2.5 / sqrt((double)count);
+    double aim = s->per_mille / 1000.0;
+    double narrowest = (0.01 + 2.5 / sqrt((double)count)) * 2 * sqrt(aim * (1 - aim));
     for (int halvings = 0;; halvings++) {
-        double margin = MAX(ldexp(0.48, -halvings), narrowest);
-        s->low = uh_value_at_rank(values, count, (size_t)((0.5 - margin) * (double)count));
-        s->high = uh_value_at_rank(values, count, (size_t)((0.5 + margin) * (double)count));
-        s->expected = (uint64_t)(2 * margin * (double)count / share);
+        double margin = MAX(ldexp(0.96 * MIN(aim, 1 - aim), -halvings), narrowest);
+        double from = (aim - margin) * (double)count;
+        double to = (aim + margin) * (double)count;
+        s->low = from < 0 ? 0 : uh_value_at_rank(values, count, (size_t)from);
+        s->high =
+            to >= (double)count ? UH_MAX_TIME - 1 : uh_value_at_rank(values, count, (size_t)to);
+        s->expected = (uint64_t)((to - from) / share);
         if (margin <= narrowest || slots_needed(medians, s) <= affordable)
             break;
     }
 }
 
-void uh_medians_end_sample(uh_medians *medians, double share)
+static void end_sample(uh_medians *medians, double share)
 {
     g_autofree uint64_t *seen = g_new0(uint64_t, medians->count);
     double total = 0;
@@ -243,7 +254,6 @@ void uh_medians_end_sample(uh_medians *medians, double share)
             place_range(medians, i, share, (uint64_t)(part * (double)medians->slots));
         }
     }
-    plan_pass(medians);
 }
 
 static void narrow(series *s, int64_t low, int64_t high, uint64_t expected)
@@ -314,7 +324,7 @@ static void learn(uh_medians *medians, size_t index)
     }
 
     const uh_probe *plan = probe_of(medians, 0, index);
-    uint64_t middle = (uint64_t)(s->spread.count - 1) / 2;
+    uint64_t middle = uh_percentile_rank((uint64_t)s->spread.count, s->per_mille);
     if (middle < below) {
         narrow(s, 0, plan->low - 1, below);
         return;
@@ -326,7 +336,8 @@ static void learn(uh_medians *medians, size_t index)
                (uint64_t)s->spread.count - (middle - rank));
 }
 
-bool uh_medians_end_pass(uh_medians *medians)
+/* Returns whether all series are settled. */
+static bool end_pass(uh_medians *medians)
 {
     bool all_settled = true;
     for (size_t i = 0; i < medians->count; i++) {
@@ -334,9 +345,24 @@ bool uh_medians_end_pass(uh_medians *medians)
             learn(medians, i);
         all_settled &= medians->series[i].settled;
     }
-    if (!all_settled)
-        plan_pass(medians);
     return all_settled;
+}
+
+bool uh_medians_next_pass(uh_medians *medians, uh_pass *pass)
+{
+    if (pass->share == 0) {
+        double share = sample_share(medians);
+        *pass = (uh_pass){share, .is_main = share == 1};
+    } else if (pass->share < 1) {
+        end_sample(medians, pass->share);
+        *pass = (uh_pass){1, .is_main = true};
+    } else if (end_pass(medians)) {
+        return false;
+    } else {
+        pass->is_main = false;
+    }
+    plan_pass(medians);
+    return true;
 }
 
 uh_spread uh_medians_result(const uh_medians *medians, size_t index)

@@ -1,4 +1,5 @@
-/* Exact medians of many series of durations, in bounded memory, from values that can be read again.
+/* Exact medians, or other percentiles, of many series of durations, in bounded memory, from values
+ * that can be read again.
  *
  * In a pass over the values, each series watches the range where its median is expected. It counts
  * the values below the range, and either keeps those inside or counts them in bins. A small sample
@@ -31,26 +32,45 @@ typedef struct uh_spread {
     int64_t count;
     int64_t min;
     int64_t max;
-    int64_t median; /* the lower middle */
+    int64_t median; /* the lower middle, or the percentile that the series was aimed at */
 } uh_spread;
+
+/* A reading of the values. */
+typedef struct uh_pass {
+    double share; /* of the values to feed, evenly spread; below 1 for a sample */
+    bool is_main; /* the first pass over all values, in which to do whatever is done only once */
+} uh_pass;
+
+/* An imported trace can have zones that last for decades, so totals need more than 64 bits. */
+__extension__ typedef unsigned __int128 uh_wide_sum;
+
+static inline int64_t uh_narrow_sum(uh_wide_sum sum)
+{
+    return sum < INT64_MAX ? (int64_t)sum : INT64_MAX;
+}
+
+/* Rounded to the nearest. */
+static inline int64_t uh_mean(uh_wide_sum sum, int64_t count)
+{
+    return (int64_t)((sum + (uint64_t)count / 2) / (uint64_t)count);
+}
 
 typedef struct uh_medians uh_medians;
 
-/* For `count` series. `memory` is about the most bytes that bins and kept values may take. */
-uh_medians *uh_medians_new(size_t count, unsigned workers, size_t memory);
+/* For `count` series, which have about `values` values in all, or fewer. `memory` is about the most
+ * bytes that bins and kept values may take. */
+uh_medians *uh_medians_new(size_t count, uint64_t values, unsigned workers, size_t memory);
 void uh_medians_free(uh_medians *medians);
 
 /* A worker's probes, by series. */
 uh_probe *uh_medians_probes(uh_medians *medians, unsigned worker);
 
-/* The share of about this many values that is worth a sample, or 1 if none is needed. */
-double uh_medians_sample_share(const uh_medians *medians, uint64_t values);
+/* Before the first pass, makes a series look for a percentile as uh_percentile defines it. */
+void uh_medians_aim(uh_medians *medians, size_t index, unsigned per_mille);
 
-/* Ends an optional first pass over that share of the values. */
-void uh_medians_end_sample(uh_medians *medians, double share);
-
-/* Ends a pass over all values. Returns false if another one is needed. */
-bool uh_medians_end_pass(uh_medians *medians);
+/* Ends a pass, which is zeroed at first, and turns it into the next. Returns false if no more are
+ * needed. */
+bool uh_medians_next_pass(uh_medians *medians, uh_pass *pass);
 
 uh_spread uh_medians_result(const uh_medians *medians, size_t index);
 

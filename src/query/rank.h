@@ -3,6 +3,7 @@
 #define UH_QUERY_RANK_H
 
 #include <glib.h>
+#include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 
@@ -13,8 +14,27 @@ int64_t uh_value_at_rank(int64_t *values, size_t count, size_t rank);
  * gives the lower middle. There must be a value. Reorders them. */
 int64_t uh_percentile(int64_t *values, size_t count, unsigned per_mille);
 
+/* The rank of that value among `count`. */
+uint64_t uh_percentile_rank(uint64_t count, unsigned per_mille);
+
 /* Sort structs by the int64_t at `offset` in each, keeping the order of equal ones. */
 void uh_sort_ascending(GArray *items, size_t offset);
 void uh_sort_descending(GArray *items, size_t offset);
+
+/* The first few, in some order, of any number of items. One thread at a time. */
+typedef struct uh_shortlist {
+    GArray *items;
+    size_t wanted;
+    GCompareFunc compare;
+    bool is_full; /* the first `wanted` items are in order, so the last of them is one to beat */
+} uh_shortlist;
+
+uh_shortlist uh_shortlist_new(size_t item_size, size_t wanted, GCompareFunc compare);
+
+/* Copies the item, if it may be among the first. Of equal items, the earlier comes first. */
+void uh_shortlist_offer(uh_shortlist *list, const void *item);
+
+/* Ends the list, and gives the caller its items in order. */
+GArray *uh_shortlist_finish(uh_shortlist *list);
 
 #endif

@@ -58,13 +58,10 @@ static const uh_field fields[] = {
     {0},
 };
 
-/* An imported trace can have zones that last for decades. */
-__extension__ typedef unsigned __int128 wide_sum;
-
 typedef struct sums {
-    wide_sum inclusive_ns;
-    wide_sum recursive_ns; /* the part of it that was inside the same timer */
-    wide_sum exclusive_ns;
+    uh_wide_sum inclusive_ns;
+    uh_wide_sum recursive_ns; /* the part of it that was inside the same timer */
+    uh_wide_sum exclusive_ns;
     uint32_t open;
     uint32_t outermost_depth; /* of the latest instance that was inside no other */
 } sums;
@@ -131,29 +128,22 @@ static void gather(gathering *g, const uh_question *question)
 {
     size_t per_worker = g->timers.count * (sizeof(sums) + 2 * sizeof(uh_probe));
     g->workers = (unsigned)CLAMP(WORKER_MEMORY / per_worker, 1, uh_worker_count());
-    g->medians = uh_medians_new(2 * (size_t)g->timers.count, g->workers, MEDIAN_MEMORY);
-
     uh_selection selection =
         uh_select(question->trace, question->request->window, question->tracks);
-    double share = uh_medians_sample_share(g->medians, 2 * selection.zones);
-    if (share < 1) {
-        run_pass(g, &selection, share);
-        uh_medians_end_sample(g->medians, share);
-    }
-    do
-        run_pass(g, &selection, 1);
-    while (!uh_medians_end_pass(g->medians));
+    g->medians =
+        uh_medians_new(2 * (size_t)g->timers.count, 2 * selection.zones, g->workers, MEDIAN_MEMORY);
+    for (uh_pass pass = {0}; uh_medians_next_pass(g->medians, &pass);)
+        run_pass(g, &selection, pass.share);
     uh_selection_free(&selection);
 }
 
-static measure measure_of(uh_spread spread, wide_sum sum_ns, wide_sum total_ns)
+static measure measure_of(uh_spread spread, uh_wide_sum sum_ns, uh_wide_sum total_ns)
 {
-    uint64_t count = (uint64_t)spread.count;
     return (measure){
-        .total_ns = (int64_t)MIN(total_ns, INT64_MAX),
+        .total_ns = uh_narrow_sum(total_ns),
         .min_ns = spread.min,
         .max_ns = spread.max,
-        .mean_ns = (int64_t)((sum_ns + count / 2) / count),
+        .mean_ns = uh_mean(sum_ns, spread.count),
         .median_ns = spread.median,
     };
 }

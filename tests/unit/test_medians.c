@@ -31,6 +31,7 @@ static int64_t value_of_shape(GRand *dice, size_t shape, size_t index)
 typedef struct data {
     int64_t values[SERIES][MOST_VALUES];
     size_t counts[SERIES];
+    unsigned per_mille[SERIES];
 } data;
 
 /* Feeds the first `share` of each series, to whichever worker. */
@@ -43,25 +44,30 @@ static void feed(uh_medians *medians, const data *d, double share, unsigned work
     }
 }
 
-static int find_and_check(data *d, size_t memory, double share, GRand *dice)
+static int find_and_check(data *d, size_t memory, bool sampled, GRand *dice)
 {
     unsigned workers = 1 + (unsigned)roll(dice, 3);
-    uh_medians *medians = uh_medians_new(SERIES, workers, memory);
-    if (share < 1) {
-        feed(medians, d, share, workers, dice);
-        uh_medians_end_sample(medians, share);
-    }
+    uh_medians *medians =
+        uh_medians_new(SERIES, sampled ? SERIES * MOST_VALUES : 0, workers, memory);
+    for (size_t s = 0; s < SERIES; s++)
+        uh_medians_aim(medians, s, d->per_mille[s]);
     int passes = 0;
-    do {
-        assert_true(++passes < 50);
-        feed(medians, d, 1, workers, dice);
-    } while (!uh_medians_end_pass(medians));
+    for (uh_pass pass = {0}; uh_medians_next_pass(medians, &pass);) {
+        assert_int_equal(pass.is_main, passes == 0 && pass.share == 1);
+        passes += pass.share == 1;
+        assert_true(passes < 50);
+        feed(medians, d, pass.share, workers, dice);
+    }
 
     for (size_t s = 0; s < SERIES; s++) {
         uh_spread spread = uh_medians_result(medians, s);
         assert_int_equal(spread.count, d->counts[s]);
         if (d->counts[s] > 0) {
-            assert_int_equal(spread.median, sorted_median(d->values[s], d->counts[s]));
+            sorted_median(d->values[s], d->counts[s]);
+            size_t rank = 0;
+            while ((rank + 1) * 1000 < d->counts[s] * d->per_mille[s])
+                rank++;
+            assert_int_equal(spread.median, d->values[s][rank]);
             assert_int_equal(spread.min, d->values[s][0]);
             assert_int_equal(spread.max, d->values[s][d->counts[s] - 1]);
         }
@@ -77,10 +83,11 @@ static void medians_are_exact(void **state G_GNUC_UNUSED)
         g_autoptr(GRand) dice = g_rand_new_with_seed(seed);
         for (size_t s = 0; s < SERIES; s++) {
             d->counts[s] = (size_t)roll(dice, roll(dice, 2) ? MOST_VALUES : 5);
+            d->per_mille[s] = roll(dice, 2) ? 500 : (unsigned)roll(dice, 1001);
             for (size_t i = 0; i < d->counts[s]; i++)
                 d->values[s][i] = value_of_shape(dice, s, i);
         }
-        find_and_check(d, (size_t)64 << roll(dice, 16), seed % 2 ? 0.1 : 1, dice);
+        find_and_check(d, (size_t)64 << roll(dice, 16), seed % 2, dice);
     }
 }
 
@@ -90,10 +97,11 @@ static void a_fair_sample_makes_one_pass_enough(void **state G_GNUC_UNUSED)
     g_autoptr(GRand) dice = g_rand_new_with_seed(1);
     for (size_t s = 0; s < SERIES; s++) {
         d->counts[s] = MOST_VALUES;
+        d->per_mille[s] = s < SERIES / 2 ? 500 : 900;
         for (size_t i = 0; i < MOST_VALUES; i++)
             d->values[s][i] = value_of_shape(dice, s % 2, i);
     }
-    assert_int_equal(find_and_check(d, sizeof d->values * 2 / 3, 0.1, dice), 1);
+    assert_int_equal(find_and_check(d, sizeof d->values * 2 / 3, true, dice), 1);
 }
 
 static void every_rank_is_that_of_sorting(void **state G_GNUC_UNUSED)
