@@ -54,7 +54,8 @@ bool uh_need_track(uh_trace *trace, int64_t id)
 static bool need_site(uh_trace *trace, int64_t id)
 {
     while (possible(trace, id) && trace->sites->len <= id) {
-        uh_source_site stand_in = {constant(trace, "(name lost)"), constant(trace, ""), 0, 0};
+        const char *none = constant(trace, "");
+        uh_source_site stand_in = {constant(trace, "(name lost)"), none, .category = none};
         g_array_append_val(trace->sites, stand_in);
     }
     return possible(trace, id);
@@ -103,6 +104,7 @@ static void define_site(uh_trace *trace, const struct uh_site_record *record)
         .file = uh_trace_intern(trace, record->file),
         .line = record->line,
         .kind = known_kind ? (uh_site_kind)record->kind : UH_SITE_ZONE,
+        .category = uh_trace_intern(trace, record->category),
     };
 }
 

@@ -34,6 +34,7 @@ typedef struct uh_source_site {
     const char *file;
     int64_t line;
     uh_site_kind kind;
+    const char *category;
 } uh_source_site;
 
 typedef struct uh_trace_label {
