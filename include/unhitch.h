@@ -14,9 +14,18 @@
  * Define UNHITCH_DISABLE to compile it all out; arguments are then not evaluated.
  *
  * Any thread may use any of this at any time, also before and after main. Names in macros are UTF-8
- * constants, such as literals or __func__. All text is copied. docs/recording.md is the manual. */
+ * constants, such as literals or __func__. All text is copied, up to 4,095 bytes of it.
+ * docs/recording.md is the manual. */
 #ifndef UNHITCH_H
 #define UNHITCH_H
+
+#if defined(__GNUC__)
+#define UH_API __attribute__((visibility("default")))
+#define UH_PRINTF_ __attribute__((format(printf, 1, 2)))
+#else
+#define UH_API
+#define UH_PRINTF_
+#endif
 
 #ifndef UNHITCH_DISABLE
 
@@ -43,17 +52,24 @@
 /* Records the present value of a named number. */
 #define UH_COUNTER(name, value) UH_AT_SITE_(name, uh_counter(&uh_site_, UH_CAST_(double, value)))
 
+/* Attach a value to the innermost open zone, under a constant key. NULL text attaches nothing. */
+#define UH_META_INT(key, value) UH_AT_SITE_(key, uh_meta_int(&uh_site_, UH_CAST_(int64_t, value)))
+#define UH_META_FLOAT(key, value)                                                                  \
+    UH_AT_SITE_(key, uh_meta_float(&uh_site_, UH_CAST_(double, value)))
+#define UH_META_TEXT(key, text) UH_AT_SITE_(key, uh_meta_text(&uh_site_, (text)))
+
 #include <stdint.h>
 
 #ifdef __cplusplus
 extern "C" {
 #endif
 
-#if defined(__GNUC__)
-#define UH_API __attribute__((visibility("default")))
-#else
-#define UH_API
-#endif
+/* Records a line of text at this moment, in the innermost open zone. NULL records nothing. */
+UH_API void uh_message(const char *text);
+UH_API void uh_messagef(const char *format, ...) UH_PRINTF_;
+
+/* The same, for the few moments that one will want to find again, such as the start of a level. */
+UH_API void uh_bookmark(const char *text);
 
 /* Names the calling thread. A thread that is not named has the name that the OS knows it by. */
 UH_API void uh_thread_name(const char *name);
@@ -82,6 +98,9 @@ UH_API void uh_edge_at(uh_site *site, uh_edge_kind kind);
 UH_API void uh_frame_begin(uh_site *site, double budget_ms);
 UH_API void uh_frame_mark(uh_site *site, double budget_ms);
 UH_API void uh_counter(uh_site *site, double value);
+UH_API void uh_meta_int(uh_site *key, int64_t value);
+UH_API void uh_meta_float(uh_site *key, double value);
+UH_API void uh_meta_text(uh_site *key, const char *text);
 
 #ifdef __cplusplus
 #define UH_CAST_(type, value) static_cast<type>(value)
@@ -233,8 +252,13 @@ static inline void uh_close_(uh_site *const *site)
 
 #else /* UNHITCH_DISABLE */
 
-/* The arguments count as used, so that disabling brings no warnings. */
-#define UH_IGNORE_(argument) ((void)sizeof(1 ? (argument) : 0))
+static inline UH_PRINTF_ void uh_check_format_(const char *format, ...)
+{
+    (void)format;
+}
+
+/* The arguments count as used, whatever their types, so that disabling brings no warnings. */
+#define UH_IGNORE_(argument) ((void)(0 ? ((void)(argument), 0) : 0))
 #define UH_ZONE(name) UH_IGNORE_(name)
 #define UH_FRAME(name, budget_ms) (UH_IGNORE_(name), UH_IGNORE_(budget_ms))
 #define UH_FRAME_MARK(name, budget_ms) (UH_IGNORE_(name), UH_IGNORE_(budget_ms))
@@ -242,6 +266,12 @@ static inline void uh_close_(uh_site *const *site)
 #define UH_NEXT(name) UH_IGNORE_(name)
 #define UH_END() ((void)0)
 #define UH_COUNTER(name, value) (UH_IGNORE_(name), UH_IGNORE_(value))
+#define UH_META_INT(key, value) (UH_IGNORE_(key), UH_IGNORE_(value))
+#define UH_META_FLOAT(key, value) (UH_IGNORE_(key), UH_IGNORE_(value))
+#define UH_META_TEXT(key, text) (UH_IGNORE_(key), UH_IGNORE_(text))
+#define uh_message(text) UH_IGNORE_(text)
+#define uh_messagef(...) UH_IGNORE_(uh_check_format_(__VA_ARGS__))
+#define uh_bookmark(text) UH_IGNORE_(text)
 #define uh_thread_name(name) UH_IGNORE_(name)
 #define uh_label(key, value) (UH_IGNORE_(key), UH_IGNORE_(value))
 

@@ -1,6 +1,9 @@
 """What a program's macros put in its trace."""
 
+import errno
+import math
 import os
+import random
 import shutil
 import socket
 import subprocess
@@ -11,7 +14,7 @@ from pathlib import Path
 
 import pytest
 from conftest import BUILD, ROOT, SANITIZER, SANITIZER_FLAGS, WARNINGS, expect
-from trace_reader import Trace
+from trace_reader import Trace, value_of
 
 HEAVY = os.environ.get("UNHITCH_HEAVY") == "1"
 MACROS = ROOT / "tests/programs/macros.c"
@@ -24,6 +27,10 @@ if HEAVY:
 
 def counts(unhitch, trace):
     return {name: row["count"] for name, row in unhitch.timers(trace).items()}
+
+
+def metadata(zone):
+    return {note["key"]: value_of(note) for note in zone.notes if note["what"] == "argument"}
 
 
 def line_with(source, text):
@@ -83,12 +90,40 @@ def test_every_macro_is_recorded(unhitch, program, record, trace):
     assert read.counter("load") == [i / 4 for i in range(10)]
     culls, draws = ([z for z in read.zones if z.name == name] for name in ("cull", "draw"))
     assert [zone.end for zone in culls] == [zone.start for zone in draws]
+    assert [metadata(zone) for zone in culls] == [{"visible": i - 5} for i in range(10)]
+    assert [metadata(zone) for zone in draws] == [
+        {"scale": i / 8, "pass": "odd" if i % 2 else "shadow"} for i in range(10)]
+    assert [(n["what"], n["text"]) for n in read.notes if n["what"] in ("message", "bookmark")] == [
+        ("message", "plain %d"), ("message", "bare"), ("message", "sum is 25"),
+        ("bookmark", "the end")]
 
     draw = unhitch.timers(trace, "--by", "site")["draw"]
     assert (draw["file"], draw["line"]) == (str(MACROS), line_with(MACROS, '"draw"'))
     frames = unhitch.json("frames", trace)
     assert [frame["budget_ns"] for frame in frames["frames"]] == [16_600_000] * 10
     assert [(s["name"], s["frames"]) for s in frames["other_series"]] == [("marked", 3)]
+
+
+def test_extreme_metadata_is_exact_and_null_is_harmless(program, record, trace):
+    record(program("notes.c"), "extremes")
+    read = Trace(trace)
+    (zone,) = read.zones
+    assert metadata(zone) == {"least": -2**63, "odd": 2**53 + 1, "whole": 2.0, "endless": math.inf,
+                              "": ""}
+    assert isinstance(metadata(zone)["whole"], float)
+    assert [note["text"] for note in zone.notes[5:]] == [os.strerror(errno.EDOM)]
+    assert [site["name"] for site in read.sites.values()] == ["zone"]
+
+
+def test_text_is_copied_and_cut_between_characters(unhitch, program, trace):
+    dice = random.Random(1)
+    lengths = [*range(700, 900), *range(1620, 1660), *dice.choices(range(3000), k=200)]
+    lines = ["x" * 4095, "x" * 4096, "x" * 4094 + "é"]
+    lines += ["".join(dice.choices("a%é€𝄞", [2, 1, 1, 2, 2], k=length)) for length in lengths]
+    unhitch("record", "-o", trace, "--", program("notes.c"), "echoes",
+            input="".join(f"{line}\n" for line in lines).encode())
+    assert [[note["text"] for note in zone.notes] for zone in Trace(trace).zones] == [
+        [line.encode()[:4095].decode(errors="ignore")] * 4 for line in lines]
 
 
 def test_trace_says_where_and_when_it_is_from(unhitch, program, trace):

@@ -55,6 +55,7 @@ static char *read_text(FILE *file)
     if (fstat(fileno(file), &status) != 0 || fseek(file, 0, SEEK_SET) != 0)
         return NULL;
 
+    UH_META_INT("bytes", status.st_size);
     char *text = malloc((size_t)status.st_size + 1);
     if (text)
         text[fread(text, 1, (size_t)status.st_size, file)] = '\0';
@@ -136,9 +137,10 @@ static void build_walls(density_map *map, cpSpace *space)
     UH_END();
 }
 
-bool level_load(FILE *file, cpSpace *space)
+bool level_load(const char *name, FILE *file, cpSpace *space)
 {
     UH_ZONE("load level");
+    UH_META_TEXT("level", name);
     char *text = read_text(file);
     density_map *map = text ? malloc(sizeof *map) : NULL;
     bool parsed = map && parse(text, map);

@@ -17,8 +17,8 @@ enum {
 FILE *level_generate(int number);
 
 /* Replaces the space's walls with those of the level, or returns false and sets errno. No other
- * thread may be using the space. */
-bool level_load(FILE *file, cpSpace *space);
+ * thread may be using the space. The name is for the trace. */
+bool level_load(const char *name, FILE *file, cpSpace *space);
 
 /* Removes and frees the space's walls. */
 void level_unload(cpSpace *space);

@@ -35,8 +35,11 @@ typedef struct game {
 static bool update(game *self, long frame)
 {
     UH_ZONE("update");
-    if (frame == self->load_frame && !level_load(self->next_level, world_space(self->world)))
-        return false;
+    if (frame == self->load_frame) {
+        uh_bookmark("into the deep cave");
+        if (!level_load("deep cave", self->next_level, world_space(self->world)))
+            return false;
+    }
     if (frame == self->blast_frame)
         world_blast(self->world);
     world_rain(self->world);
@@ -90,7 +93,7 @@ static bool start(game *self)
     self->next_level = level_generate(2);
     FILE *first_level = level_generate(1);
     bool started = self->world && self->workers && self->next_level && first_level &&
-                   level_load(first_level, world_space(self->world));
+                   level_load("open pit", first_level, world_space(self->world));
     if (first_level)
         fclose(first_level);
 

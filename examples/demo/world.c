@@ -136,11 +136,14 @@ cpSpace *world_space(const world *self)
 
 void world_rain(world *self)
 {
+    UH_META_INT("boulders", RAIN_PER_FRAME);
     spawn(self, &boulder, RAIN_PER_FRAME);
 }
 
 void world_blast(world *self)
 {
+    uh_messagef("blast at %.1f s, among %d rocks", self->time, self->rock_count);
+    UH_META_INT("debris", BLAST_DEBRIS);
     spawn(self, &debris, BLAST_DEBRIS);
 }
 
@@ -156,6 +159,7 @@ void world_clear_away(world *self)
 void world_step(world *self, double seconds)
 {
     UH_ZONE("physics");
+    UH_META_FLOAT("seconds", seconds);
     for (int i = 0; i < SUBSTEPS; i++) {
         UH_ZONE("substep");
         cpSpaceStep(self->space, seconds / SUBSTEPS);

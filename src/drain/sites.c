@@ -30,6 +30,17 @@ static uint32_t remember(uh_sites *sites, uint32_t id, uint32_t in_trace)
     return sites->ids[id] = in_trace;
 }
 
+static void remember_key(uh_sites *sites, uint32_t id, uh_span text)
+{
+    uint32_t place = (uint32_t)sites->keys.size + 1;
+    uh_put_span(&sites->keys, text);
+    if (!sites->keys.failed && uh_grow(&sites->key_places, &sites->key_capacity, (size_t)id + 1,
+                                       sizeof *sites->key_places))
+        sites->key_places[id] = place;
+    else
+        uh_writer_fail(sites->ledger->writer, ENOMEM);
+}
+
 static bool take_entry(uh_sites *sites, size_t word)
 {
     uint8_t bytes[UH_ENTRY_MAX];
@@ -48,7 +59,10 @@ static bool take_entry(uh_sites *sites, size_t word)
     if (record.kind == UH_RECORD_SITE && record.site.id > sites->highest &&
         record.site.id >> UH_RING_SITE_BITS == 0) {
         sites->highest = (uint32_t)record.site.id;
-        remember(sites, sites->highest, uh_ledger_site(sites->ledger, record.site));
+        if (record.site.kind == UH_SITE_KEY)
+            remember_key(sites, sites->highest, record.site.name);
+        else
+            remember(sites, sites->highest, uh_ledger_site(sites->ledger, record.site));
     }
     return true;
 }
@@ -70,27 +84,48 @@ static bool skip_damage(uh_sites *sites)
     return false;
 }
 
-uint32_t uh_sites_resolve(uh_sites *sites, uint32_t id)
+/* Reads the catalog as far as an id. Returns what to call that if it has no entry, or NULL if no
+ * thread can have used it. */
+static const char *search(uh_sites *sites, uint32_t id)
 {
-    if (id < sites->capacity && sites->ids[id])
-        return sites->ids[id];
-    if (id == UH_OVERFLOW_SITE)
-        return remember(sites, id,
-                        uh_ledger_own_site(sites->ledger, UH_SITE_ZONE, "(too many sites)"));
-    if (id == 0)
-        return 0;
-
+    if (id <= UH_OVERFLOW_SITE)
+        return id ? "(too many sites)" : NULL;
     do
         uh_sites_update(sites);
     while (id > sites->highest && skip_damage(sites));
-    if (id < sites->capacity && sites->ids[id])
-        return sites->ids[id];
-    if (id > sites->highest + LOST_SITES)
-        return 0;
-    return remember(sites, id, uh_ledger_own_site(sites->ledger, UH_SITE_ZONE, "(name lost)"));
+    return id <= sites->highest + LOST_SITES ? "(name lost)" : NULL;
+}
+
+static uint32_t known(const uint32_t *by_id, size_t capacity, uint32_t id)
+{
+    return id < capacity ? by_id[id] : 0;
+}
+
+uint32_t uh_sites_resolve(uh_sites *sites, uint32_t id)
+{
+    const char *stand_in = known(sites->ids, sites->capacity, id) ? NULL : search(sites, id);
+    if (stand_in && !known(sites->ids, sites->capacity, id))
+        remember(sites, id, uh_ledger_own_site(sites->ledger, UH_SITE_ZONE, stand_in));
+    return known(sites->ids, sites->capacity, id);
+}
+
+uh_span uh_sites_key(uh_sites *sites, uint32_t id)
+{
+    const char *stand_in =
+        known(sites->key_places, sites->key_capacity, id) ? NULL : search(sites, id);
+    if (stand_in && !known(sites->key_places, sites->key_capacity, id))
+        remember_key(sites, id, uh_text(stand_in));
+    uint32_t place = known(sites->key_places, sites->key_capacity, id);
+    if (!place)
+        return (uh_span){0};
+    uh_cursor cursor =
+        uh_cursor_over((uh_span){sites->keys.data + place - 1, sites->keys.size - place + 1});
+    return uh_take_span(&cursor);
 }
 
 void uh_sites_free(uh_sites *sites)
 {
     free(sites->ids);
+    free(sites->key_places);
+    uh_buffer_free(&sites->keys);
 }

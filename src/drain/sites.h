@@ -13,6 +13,9 @@ typedef struct uh_sites {
     size_t next_word; /* in the catalog */
     uint32_t *ids;    /* by the process's id; 0 where that is not known yet */
     size_t capacity;
+    uint32_t *key_places; /* by the process's id: 1 more than an offset in `keys`, or 0 */
+    size_t key_capacity;
+    uh_buffer keys;   /* texts, each after its size */
     uint32_t highest; /* of the process's ids in the catalog */
 } uh_sites;
 
@@ -21,6 +24,9 @@ void uh_sites_update(uh_sites *sites);
 
 /* The trace's id for one of the process's, or 0 if no thread can have used that. */
 uint32_t uh_sites_resolve(uh_sites *sites, uint32_t id);
+
+/* The text of a key, until the next call here. Its data is NULL if no thread can have used it. */
+uh_span uh_sites_key(uh_sites *sites, uint32_t id);
 
 void uh_sites_free(uh_sites *sites);
 

@@ -42,13 +42,15 @@ static void define_track(uh_stream *stream)
     stream->renamed = false;
 }
 
-static void set_name(uh_stream *stream, const char *name, bool by_program)
+static void set_name(uh_stream *stream, uh_span text, bool by_program)
 {
-    if (!by_program && (stream->named || !*name))
+    if (!by_program && (stream->named || text.size == 0))
         return;
+    char name[sizeof stream->name];
+    snprintf(name, sizeof name, "%.*s", (int)text.size, (const char *)text.data);
     stream->named = by_program;
     stream->renamed |= strcmp(stream->name, name) != 0;
-    snprintf(stream->name, sizeof stream->name, "%s", name);
+    memcpy(stream->name, name, sizeof name);
 }
 
 static void note_gap(uh_stream *stream, uh_gap_reason reason, int64_t end, uint64_t events)
@@ -58,15 +60,23 @@ static void note_gap(uh_stream *stream, uh_gap_reason reason, int64_t end, uint6
     uh_writer_define(stream->process->ledger->writer, &(uh_record){UH_RECORD_GAP, .gap = gap});
 }
 
-/* Moves the thread's time on to some ticks. Returns false if they cannot be real. */
+/* Finds the stretch that holds some ticks. Returns false if they cannot be real. */
+static bool locate(uh_stream *stream, uint64_t ticks)
+{
+    if (ticks - stream->stretch.first_tick < stream->stretch.length)
+        return true;
+    uh_stretch found;
+    if (!uh_timebase_find(stream->process->timebase, ticks, &found))
+        return false;
+    stream->stretch = found;
+    return true;
+}
+
+/* Moves the thread's time on to some ticks, if they can be real. */
 static bool advance(uh_stream *stream, uint64_t ticks)
 {
-    if (ticks - stream->stretch.first_tick >= stream->stretch.length) {
-        uh_stretch found;
-        if (!uh_timebase_find(stream->process->timebase, ticks, &found))
-            return false;
-        stream->stretch = found;
-    }
+    if (!locate(stream, ticks))
+        return false;
     int64_t time = uh_stretch_time(&stream->stretch, ticks - stream->stretch.first_tick);
     if (stream->missing)
         note_gap(stream, UH_GAP_SCRIBBLED, time, 1);
@@ -167,23 +177,98 @@ static size_t read_plain_edges(uh_stream *stream, uint64_t base, const volatile 
     return taken;
 }
 
-static void apply_payload(uh_stream *stream, uh_payload_type type, uint32_t site,
-                          const uint8_t *payload)
+/* A long event, out of the program's reach. */
+typedef struct long_event {
+    uh_payload_type type;
+    uint32_t site; /* in the trace */
+    uh_span key;
+    uh_span payload; /* followed by zeroes, to the size of a number */
+} long_event;
+
+static void add_note(uh_stream *stream, uh_record note)
+{
+    uh_packer_note(stream->nest.packer, stream->nest.now, &note);
+}
+
+static void add_argument(uh_stream *stream, const long_event *event, uh_value_type type)
+{
+    struct uh_argument_note argument = {.key = event->key, .type = type};
+    if (type == UH_VALUE_TEXT)
+        argument.text = event->payload;
+    else
+        memcpy(&argument.number, event->payload.data, sizeof argument.number);
+    /* A zone that is left out takes its metadata with it. */
+    if (stream->nest.too_deep == 0)
+        add_note(stream, (uh_record){UH_NOTE_ARGUMENT, .argument = argument});
+}
+
+static void apply(uh_stream *stream, const long_event *event)
 {
     double number;
-    memcpy(&number, payload, sizeof number);
-    if (type == UH_PAYLOAD_FRAME) {
-        uh_nest_frame(&stream->nest, (uh_mark){site, number});
-    } else if (type == UH_PAYLOAD_MARK) {
-        uh_nest_mark(&stream->nest, (uh_mark){site, number});
-    } else if (type == UH_PAYLOAD_COUNTER) {
-        uh_record note = uh_counter_note(site, number);
-        uh_packer_note(stream->nest.packer, stream->nest.now, &note);
-    } else if (type == UH_PAYLOAD_NAME || type == UH_PAYLOAD_OS_NAME) {
-        set_name(stream, (const char *)payload, type == UH_PAYLOAD_NAME);
-    } else if (type == UH_PAYLOAD_EXIT) {
+    memcpy(&number, event->payload.data, sizeof number);
+    switch (event->type) {
+    case UH_PAYLOAD_FRAME:
+        uh_nest_frame(&stream->nest, (uh_mark){event->site, number});
+        break;
+    case UH_PAYLOAD_MARK:
+        uh_nest_mark(&stream->nest, (uh_mark){event->site, number});
+        break;
+    case UH_PAYLOAD_COUNTER:
+        add_note(stream, uh_counter_note(event->site, number));
+        break;
+    case UH_PAYLOAD_INTEGER:
+        add_argument(stream, event, UH_VALUE_INTEGER);
+        break;
+    case UH_PAYLOAD_REAL:
+        add_argument(stream, event, UH_VALUE_REAL);
+        break;
+    case UH_PAYLOAD_TEXT:
+        add_argument(stream, event, UH_VALUE_TEXT);
+        break;
+    case UH_PAYLOAD_MESSAGE:
+        add_note(stream, (uh_record){UH_NOTE_MESSAGE, .message = {event->payload}});
+        break;
+    case UH_PAYLOAD_BOOKMARK:
+        add_note(stream, (uh_record){UH_NOTE_BOOKMARK, .message = {event->payload}});
+        break;
+    case UH_PAYLOAD_NAME:
+    case UH_PAYLOAD_OS_NAME:
+        set_name(stream, event->payload, event->type == UH_PAYLOAD_NAME);
+        break;
+    case UH_PAYLOAD_EXIT:
         stream->exited = true;
+        break;
+    default:
+        break;
     }
+}
+
+/* Fills in the event's key or site, if its type has one. Returns false if that cannot be real. */
+static bool identify(uh_sites *sites, uint32_t id, long_event *event)
+{
+    if (uh_payload_has_key(event->type)) {
+        event->key = uh_sites_key(sites, id);
+        return event->key.data != NULL;
+    }
+    if (event->type >= UH_PAYLOAD_MESSAGE)
+        return true;
+    event->site = uh_sites_resolve(sites, id);
+    return event->site != 0;
+}
+
+/* Returns the words that the payload at `words` takes, or 0 if the event cannot be real. */
+static size_t read_long(uh_stream *stream, uint64_t ticks, uint32_t id, const uint64_t *words,
+                        size_t count)
+{
+    uint8_t bytes[UH_ENTRY_MAX];
+    memset(bytes, 0, sizeof(double));
+    long_event event = {.payload.data = bytes};
+    event.type = uh_copy_payload(words, count, bytes, sizeof bytes, &event.payload.size);
+    if (!event.type || !identify(&stream->process->sites, id, &event))
+        return 0;
+    advance(stream, ticks);
+    apply(stream, &event);
+    return 1 + uh_words_for(event.payload.size);
 }
 
 /* Takes one event of any kind, and returns its length in words, or 0 if it cannot be real. */
@@ -196,31 +281,21 @@ static size_t read_event(uh_stream *stream, uint64_t base, const uint64_t *words
         [UH_EDGE_NEXT] = uh_nest_next,
     };
     uint64_t word = *(const volatile uint64_t *)words;
-    uint8_t payload[UH_THREAD_NAME_MAX + 1] = {0};
-    size_t size = 0;
-    uh_payload_type type = 0;
-    if (kind_of(word) == UH_EVENT_LONG)
-        type = uh_copy_payload(words + 1, count - 1, payload, sizeof payload - 1, &size);
-    if (!type && !edges[kind_of(word)])
-        return 0;
-
-    /* The time is looked at before the site, since it is the quicker to expose garbage. */
-    uh_stretch unused;
     uint64_t ticks = base + ticks_of(word);
-    if (ticks - stream->stretch.first_tick >= stream->stretch.length &&
-        !uh_timebase_find(stream->process->timebase, ticks, &unused))
+    /* The time is looked at first, since it is the quickest to expose garbage. */
+    if (!locate(stream, ticks))
         return 0;
-    uint32_t site = uh_sites_resolve(&stream->process->sites, site_of(word));
-    if (site == 0 && type < UH_PAYLOAD_NAME)
-        return 0;
-
-    advance(stream, ticks);
-    if (!type) {
-        edges[kind_of(word)](&stream->nest, site);
-        return 1;
+    if (kind_of(word) == UH_EVENT_LONG) {
+        size_t rest = read_long(stream, ticks, site_of(word), words + 1, count - 1);
+        return rest ? 1 + rest : 0;
     }
-    apply_payload(stream, type, site, payload);
-    return 2 + uh_words_for(size);
+    uint32_t site =
+        edges[kind_of(word)] ? uh_sites_resolve(&stream->process->sites, site_of(word)) : 0;
+    if (site == 0)
+        return 0;
+    advance(stream, ticks);
+    edges[kind_of(word)](&stream->nest, site);
+    return 1;
 }
 
 void uh_stream_read(uh_stream *stream, uint64_t base, const uint64_t *words, size_t count)
@@ -255,7 +330,7 @@ void uh_stream_flush(uh_stream *stream)
     if (!stream->named && now >= stream->name_due) {
         char name[sizeof stream->name];
         uh_os_thread_name(stream->process->pid, stream->os_id, name, sizeof name);
-        set_name(stream, name, false);
+        set_name(stream, uh_text(name), false);
         stream->name_due = now + (now - stream->created);
     }
     if (stream->renamed)

@@ -15,7 +15,7 @@
 #include <stdatomic.h>
 
 enum {
-    UH_RING_VERSION = 1, /* raised by any change to this file, or to events in unhitch.h */
+    UH_RING_VERSION = 2, /* raised by any change to this file, or to events in unhitch.h */
 
     /* A thread starts with a small block, so that thousands of quiet ones fit. */
     UH_SMALL_BLOCKS = 4096,
@@ -25,11 +25,12 @@ enum {
     UH_RING_BLOCKS = UH_SMALL_BLOCKS + UH_LARGE_BLOCKS, /* the small ones come first */
 
     UH_CATALOG_WORDS = 2 << 20,
-    UH_RING_TEXT_MAX = 4095,  /* bytes in a name, a path or a label */
-    UH_ENTRY_MAX = 3 * 4096,  /* bytes in an entry of the catalog */
-    UH_THREAD_NAME_MAX = 127, /* and in the payload of any long event */
+    UH_RING_TEXT_MAX = 4095, /* bytes in any one text */
+    UH_ENTRY_MAX = 3 * 4096, /* bytes in any payload */
+    UH_THREAD_NAME_MAX = 127,
     UH_RING_SITE_BITS = UH_EVENT_TICK_SHIFT - UH_EVENT_KIND_BITS,
     UH_OVERFLOW_SITE = 1, /* stands for the sites that the catalog has no room for */
+    UH_SITE_KEY = -1, /* the kind of a site that is the key of some metadata; only rings have it */
 };
 
 #define UH_RING_CLOSED UINT64_C(0xc105edc105edc105)
@@ -134,10 +135,20 @@ typedef enum uh_payload_type {
     UH_PAYLOAD_FRAME,      /* a double: the budget in milliseconds */
     UH_PAYLOAD_MARK,       /* the same */
     UH_PAYLOAD_COUNTER,    /* a double */
-    UH_PAYLOAD_NAME,       /* text; this and the rest have no site */
+    UH_PAYLOAD_INTEGER,    /* an int64_t; the site of this and the next two is a key */
+    UH_PAYLOAD_REAL,       /* a double */
+    UH_PAYLOAD_TEXT,       /* text */
+    UH_PAYLOAD_MESSAGE,    /* text; this and the rest have no site */
+    UH_PAYLOAD_BOOKMARK,   /* text */
+    UH_PAYLOAD_NAME,       /* text; this and the rest are about the thread itself */
     UH_PAYLOAD_OS_NAME,    /* text */
     UH_PAYLOAD_EXIT,       /* nothing */
 } uh_payload_type;
+
+static inline bool uh_payload_has_key(uh_payload_type type)
+{
+    return type >= UH_PAYLOAD_INTEGER && type <= UH_PAYLOAD_TEXT;
+}
 
 static inline uint64_t uh_payload_head(uh_payload_type type, uh_span payload)
 {

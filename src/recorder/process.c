@@ -188,7 +188,7 @@ static size_t add_to_catalog(const uh_record *record)
     return words;
 }
 
-uint32_t uh_process_site(uh_site *site, uh_site_kind kind)
+uint32_t uh_process_site(uh_site *site, int kind)
 {
     /* Acquire and release: whoever uses the id has its entry in the catalog before their event. */
     uint32_t id = __atomic_load_n(&site->id, __ATOMIC_ACQUIRE);

@@ -28,8 +28,8 @@ void uh_process_count_loss(void);
 /* A serial number for a thread. */
 uint32_t uh_process_admit_thread(void);
 
-/* Registers a site, if it is new, and returns its id. */
-uint32_t uh_process_site(uh_site *site, uh_site_kind kind);
+/* Registers a site, if it is new, and returns its id. `kind` is a uh_site_kind or UH_SITE_KEY. */
+uint32_t uh_process_site(uh_site *site, int kind);
 
 void uh_process_label(const char *key, const char *value);
 

@@ -70,10 +70,22 @@ static uint64_t owner_word(uh_block_state state, size_t block)
     return uh_owner_word((uh_owner){self.owner.thread, self.owner.sequence, (uint8_t)state}, block);
 }
 
-/* The lowest free block is taken, so that the pages in use stay few, and warm. */
-static bool claim_among(uh_ring *ring, size_t first, size_t end)
+/* Some blocks, in the order to try them, which may wrap around. The lowest free one is taken, so
+ * that the pages in use stay few, and warm. */
+typedef struct choice {
+    uint16_t first;
+    uint16_t count;
+} choice;
+
+static const choice small_first = {0, UH_RING_BLOCKS};
+static const choice large_first = {UH_SMALL_BLOCKS, UH_RING_BLOCKS};
+static const choice large_only = {UH_SMALL_BLOCKS, UH_LARGE_BLOCKS};
+
+static bool claim(uh_ring *ring, choice among)
 {
-    for (size_t block = first; block < end; block++) {
+    self.releases = atomic_load_explicit(&ring->releases, memory_order_relaxed);
+    for (size_t i = 0; i < among.count; i++) {
+        size_t block = (among.first + i) % UH_RING_BLOCKS;
         uint64_t free = 0;
         /* Acquire: the drain has finished reading what was there. */
         if (atomic_load_explicit(&ring->owners[block], memory_order_relaxed) == 0 &&
@@ -87,19 +99,12 @@ static bool claim_among(uh_ring *ring, size_t first, size_t end)
     return false;
 }
 
-static bool claim(uh_ring *ring, bool large)
-{
-    self.releases = atomic_load_explicit(&ring->releases, memory_order_relaxed);
-    return (large && claim_among(ring, UH_SMALL_BLOCKS, UH_RING_BLOCKS)) ||
-           claim_among(ring, 0, UH_RING_BLOCKS);
-}
-
 static bool has_progressed(const uh_ring *ring)
 {
     return atomic_load_explicit(&ring->releases, memory_order_relaxed) != self.releases;
 }
 
-static bool wait_and_claim(const uh_recording *recording)
+static bool wait_and_claim(const uh_recording *recording, choice among)
 {
     bool patient = recording->waits && !uh_os_thread_is_real_time();
     int64_t deadline_ns = uh_monotonic_ns() + PATIENCE_NS;
@@ -107,7 +112,7 @@ static bool wait_and_claim(const uh_recording *recording)
         uh_os_sleep(NAP_NS);
         if (has_progressed(recording->ring))
             deadline_ns = uh_monotonic_ns() + PATIENCE_NS;
-        if (claim(recording->ring, true))
+        if (claim(recording->ring, among))
             return true;
     }
     return false;
@@ -152,12 +157,17 @@ static void seal_block(uh_ring *ring)
 
 /* ---- Events ---- */
 
+static size_t event_words(uh_payload_type type, size_t payload_size)
+{
+    return type ? 2 + uh_words_for(payload_size) : 1;
+}
+
 /* Writes an event, with a payload unless `type` is 0. Fails if the block cannot hold it. */
 static bool try_write(const uh_recording *recording, uint32_t tag, uh_payload_type type,
                       uh_span payload)
 {
     uh_thread_cursor *cursor = &uh_cursor_;
-    size_t words = type ? 2 + uh_words_for(payload.size) : 1;
+    size_t words = event_words(type, payload.size);
     if (cursor->limit - cursor->commit < words)
         return false;
     uint64_t ticks = uh_ticks(recording->uses_counter) - cursor->base;
@@ -196,7 +206,7 @@ static void admit(void)
 }
 
 /* Returns false if the thread must do without. */
-static bool find_block(const uh_recording *recording, bool large)
+static bool find_block(const uh_recording *recording, choice among)
 {
     uh_ring *ring = recording->ring;
     if (atomic_load_explicit(&ring->closed, memory_order_relaxed) == UH_RING_CLOSED &&
@@ -204,23 +214,32 @@ static bool find_block(const uh_recording *recording, bool large)
         return false;
     /* A thread that has begun to drop does not search again until there is reason to. */
     if (self.lost > 0)
-        return has_progressed(ring) && claim(ring, true);
-    if (claim(ring, large))
+        return has_progressed(ring) && claim(ring, among);
+    if (claim(ring, among))
         return true;
     self.stalled = uh_ticks(recording->uses_counter);
-    return wait_and_claim(recording);
+    return wait_and_claim(recording, among);
 }
 
-static bool next_block(const uh_recording *recording)
+/* The blocks that suit the thread, for an event of this many words. */
+static choice choose(size_t words)
+{
+    size_t preamble = UH_FIRST_EVENT + event_words(UH_PAYLOAD_NAME, UH_THREAD_NAME_MAX);
+    if (preamble + words > UH_SMALL_BLOCK_WORDS)
+        return large_only;
+    bool filled = uh_cursor_.block && uh_cursor_.limit - uh_cursor_.commit < words;
+    return filled || self.lost >= UH_SMALL_BLOCK_WORDS ? large_first : small_first;
+}
+
+static bool next_block(const uh_recording *recording, size_t words)
 {
     bool unknown = !self.admitted || self.lost > 0;
-    bool filled =
-        uh_cursor_.block && uh_cursor_.limit - uh_cursor_.commit < UH_SMALL_BLOCK_WORDS / 8;
+    choice among = choose(words);
     if (!self.admitted)
         admit();
     if (uh_cursor_.block)
         seal_block(recording->ring);
-    if (!find_block(recording, filled))
+    if (!find_block(recording, among))
         return false;
     open_block(recording);
 
@@ -237,7 +256,7 @@ static void write_event(const uh_recording *recording, uint32_t tag, uh_payload_
                         uh_span payload)
 {
     while (!try_write(recording, tag, type, payload)) {
-        if (!next_block(recording)) {
+        if (!next_block(recording, event_words(type, payload.size))) {
             /* A name is told again after the gap, and an exit is not the program's event. */
             if (type < UH_PAYLOAD_NAME || self.lost == 0) {
                 self.lost++;

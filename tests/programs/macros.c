@@ -21,11 +21,18 @@ int main(int argc, char **argv)
         UH_FRAME("scoped", budget_ms);
         sum += step(i);
         UH_BEGIN("cull");
+        UH_META_INT("visible", i - 5);
         UH_NEXT("draw");
+        UH_META_FLOAT("scale", i / 8.0);
+        UH_META_TEXT("pass", i % 2 ? "odd" : "shadow");
         UH_END();
         UH_COUNTER("entities", i * 100);
         UH_COUNTER("load", i / 4.0);
     }
+    uh_message("plain %d");
+    uh_messagef("bare");
+    uh_messagef("%s is %d", "sum", sum);
+    uh_bookmark("the end");
     for (int i = 0; i < 3; i++)
         UH_FRAME_MARK("marked", 0);
     return sum == 25 ? 0 : 1;
