@@ -19,4 +19,7 @@ int uh_ask(const uh_query *query, char **arguments);
 int uh_print_report(const uh_query *query, const char *path, const uh_request *request,
                     uh_renderer *render);
 
+/* Prints a report's warnings on standard error. NULL is allowed. */
+void uh_say_warnings(const uh_report *report);
+
 #endif

@@ -1,13 +1,13 @@
-/* `unhitch convert`: any readable trace to a packed and indexed one of ours. */
+/* `unhitch convert`: any readable trace, or a part of one, to a packed and indexed one of ours. */
 #include "cli/commands.h"
 #include "cli/destination.h"
 #include "cli/options.h"
 #include "cli/source.h"
 #include "cli/terminal.h"
 
-static bool fill(uh_destination *destination, const char *input, GError **error)
+static bool fill(uh_destination *destination, const uh_given *given, GError **error)
 {
-    bool copied = uh_source_copy(input, destination->writer, error);
+    bool copied = uh_source_copy(given->path, &given->request, destination->writer, error);
     uh_progress_title(NULL);
     int number =
         copied ? uh_destination_publish(destination) : uh_writer_error(destination->writer);
@@ -18,7 +18,7 @@ static bool fill(uh_destination *destination, const char *input, GError **error)
     return copied && !number;
 }
 
-static bool convert(const char *input, const char *output, bool force, GError **error)
+static bool convert(const uh_given *given, const char *output, bool force, GError **error)
 {
     if (!output) {
         g_set_error_literal(error, G_OPTION_ERROR, G_OPTION_ERROR_FAILED,
@@ -29,13 +29,15 @@ static bool convert(const char *input, const char *output, bool force, GError **
     int number = uh_destination_open(&destination, output, force);
     if (number)
         *error = uh_destination_error(&destination, number);
-    bool done = !number && fill(&destination, input, error);
+    bool done = !number && fill(&destination, given, error);
     uh_destination_close(&destination);
     return done;
 }
 
 static int run(char **arguments)
 {
+    static const uh_parameter *const parameters[] = {&uh_parameter_from, &uh_parameter_to,
+                                                     &uh_parameter_thread, NULL};
     g_autofree char *output = NULL;
     g_autofree char *format = NULL;
     gboolean force = FALSE;
@@ -49,10 +51,10 @@ static int run(char **arguments)
                       false};
 
     GError *error = NULL;
-    g_auto(GStrv) operands = uh_parse_arguments(&usage, arguments, &error);
-    bool understood = operands && uh_expect_one_trace(&usage, operands, &error);
+    g_auto(uh_given) given = {0};
+    bool understood = uh_parse_request(&usage, parameters, arguments, &given, &error);
     uh_renderer *render = understood ? uh_renderer_named(format, &error) : NULL;
-    if (!render || !convert(operands[0], output, force, &error))
+    if (!render || !convert(&given, output, force, &error))
         return uh_fail(error);
 
     /* What was written is read back and described, unless it went down a pipe. */
@@ -64,6 +66,6 @@ static int run(char **arguments)
 
 const uh_command uh_command_convert = {
     "convert",
-    "Write a trace of any supported format as a packed, indexed .unhitch file",
+    "Write a trace of any supported format, or a part of it, as a .unhitch file",
     run,
 };

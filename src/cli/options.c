@@ -20,14 +20,62 @@ char **uh_parse_arguments(const uh_usage *usage, char **arguments, GError **erro
     return g_strdupv(rest + (g_strcmp0(rest[1], "--") == 0 ? 2 : 1));
 }
 
-bool uh_expect_one_trace(const uh_usage *usage, char **operands, GError **error)
+static GOptionEntry option_for(const uh_parameter *parameter, gboolean *flag, char ***values)
 {
+    bool is_flag = parameter->type == UH_PARAMETER_FLAG;
+    return (GOptionEntry){
+        .long_name = parameter->name,
+        .arg = is_flag ? G_OPTION_ARG_NONE : G_OPTION_ARG_FILENAME_ARRAY,
+        .arg_data = is_flag ? (void *)flag : (void *)values,
+        .description = parameter->help,
+        .arg_description = parameter->placeholder,
+    };
+}
+
+static char *parse_path(const uh_usage *usage, char **arguments, GError **error)
+{
+    g_auto(GStrv) operands = uh_parse_arguments(usage, arguments, error);
+    if (!operands)
+        return NULL;
     if (g_strv_length(operands) == 1)
-        return true;
+        return g_strdup(operands[0]);
     g_set_error(error, G_OPTION_ERROR, G_OPTION_ERROR_FAILED,
                 "%s needs one trace, or - for standard input; see `unhitch %s --help`",
                 usage->command, usage->command);
-    return false;
+    return NULL;
+}
+
+bool uh_parse_request(const uh_usage *usage, const uh_parameter *const *parameters,
+                      char **arguments, uh_given *given, GError **error)
+{
+    gboolean flags[UH_MAX_PARAMETERS] = {0};
+    g_autoptr(GArray) options = g_array_new(TRUE, FALSE, sizeof(GOptionEntry));
+    for (size_t i = 0; parameters[i]; i++) {
+        g_assert(i < UH_MAX_PARAMETERS);
+        GOptionEntry option = option_for(parameters[i], &flags[i], &given->values[i]);
+        g_array_append_val(options, option);
+    }
+    for (const GOptionEntry *option = usage->options; option->long_name; option++)
+        g_array_append_vals(options, option, 1);
+
+    uh_usage with_parameters = *usage;
+    with_parameters.options = (const GOptionEntry *)options->data;
+    given->path = parse_path(&with_parameters, arguments, error);
+    given->request = uh_request_default();
+    for (size_t i = 0; given->path && parameters[i]; i++) {
+        static const char *const raised[] = {"", NULL};
+        const char *const *values = flags[i] ? raised : (const char *const *)given->values[i];
+        if (values && !uh_request_set(&given->request, parameters[i], values, error))
+            return false;
+    }
+    return given->path != NULL;
+}
+
+void uh_given_clear(uh_given *given)
+{
+    g_free(given->path);
+    for (size_t i = 0; i < UH_MAX_PARAMETERS; i++)
+        g_strfreev(given->values[i]);
 }
 
 GOptionEntry uh_format_option(char **value)

@@ -16,8 +16,26 @@ typedef struct uh_usage {
  * that is asked for. Text options are declared as file names, which GLib leaves as they are. */
 char **uh_parse_arguments(const uh_usage *usage, char **arguments, GError **error);
 
-/* Fails unless there is just one operand. */
-bool uh_expect_one_trace(const uh_usage *usage, char **operands, GError **error);
+enum {
+    UH_MAX_PARAMETERS = 24
+};
+
+/* What a command that reads a trace was given. Zeroed, it is ready. */
+typedef struct uh_given {
+    char *path; /* of the trace */
+    uh_request request;
+
+    /* Its own: the texts that the request borrows. */
+    char **values[UH_MAX_PARAMETERS];
+} uh_given;
+
+/* As uh_parse_arguments, for one trace, and with an option for each of the parameters, which end in
+ * NULL. The caller clears `given` in either case. */
+bool uh_parse_request(const uh_usage *usage, const uh_parameter *const *parameters,
+                      char **arguments, uh_given *given, GError **error);
+
+void uh_given_clear(uh_given *given);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(uh_given, uh_given_clear)
 
 /* The --format option, and the renderer that its value names, or that of text for NULL. */
 GOptionEntry uh_format_option(char **value);

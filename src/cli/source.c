@@ -135,21 +135,25 @@ uh_trace *uh_source_open(const char *path, bool zones_only, GError **error)
     return trace;
 }
 
-static bool copy(source *s, uh_writer *writer, GError **error)
+static bool copy(source *s, const uh_request *request, uh_writer *writer, GError **error)
 {
-    if (is_foreign(s))
+    uh_window window = request->window;
+    if (is_foreign(s) && window.from_ns == 0 && window.to_ns == UH_MAX_TIME && !request->threads)
         return import(s->input, writer, false, error);
     g_autoptr(uh_trace) trace = open_trace(s, false, error);
-    if (!trace)
+    g_autofree bool *tracks = trace ? uh_request_tracks(request, trace, error) : NULL;
+    if (!tracks)
         return false;
-    int number = uh_rewrite(trace, writer);
+    for (guint id = 1; !request->threads && id < trace->tracks->len; id++)
+        tracks[id] = true;
+    int number = uh_rewrite(trace, window, tracks, writer);
     return number == 0 || fail_with(number, "", error);
 }
 
-bool uh_source_copy(const char *path, uh_writer *writer, GError **error)
+bool uh_source_copy(const char *path, const uh_request *request, uh_writer *writer, GError **error)
 {
     source s;
-    bool done = open_source(path, &s, error) && copy(&s, writer, error);
+    bool done = open_source(path, &s, error) && copy(&s, request, writer, error);
     close_source(&s, path, error);
     return done;
 }

@@ -1,53 +1,284 @@
 #include "reader/rewrite.h"
 
-#include "reader/codec.h"
+#include "reader/replay.h"
+#include "writer/packer.h"
 
-static int by_offset(gconstpointer a, gconstpointer b)
+#include <errno.h>
+
+enum {
+    EDGE_BATCH = 1024
+};
+
+typedef struct open_zone {
+    int64_t end_ns; /* as far as is known */
+    bool unfinished;
+} open_zone;
+
+typedef struct rewriting {
+    uh_trace *trace;
+    uh_window window;
+    uh_writer *writer;
+    uint32_t *track_ids; /* by the old id; 0 for a track that is left out */
+    bool *ordinary;      /* by site: its zones are plain edges */
+    uint32_t site_count;
+    uint32_t nameless_site; /* the ids of site 0 and the lost site, once they are needed */
+    uint32_t lost_site;
+    int64_t wait_ns; /* for the profiler, in what has been written */
+    uh_loader loader;
+
+    /* The track being written, if `packer` is not NULL. Zones end only once something follows. */
+    uint32_t track;
+    uh_packer *packer;
+    uint64_t unit_ns;
+    open_zone *stack;
+    size_t stack_capacity;
+    size_t depth;
+    uh_edge edges[EDGE_BATCH];
+    size_t edge_count;
+} rewriting;
+
+static void define(const rewriting *r, uh_record record)
 {
-    const uh_block *left = *(const uh_block *const *)a;
-    const uh_block *right = *(const uh_block *const *)b;
-    return uh_order((int64_t)left->offset, (int64_t)right->offset);
+    uh_writer_define(r->writer, &record);
 }
 
-static void copy_definitions(const uh_trace *trace, uh_writer *writer)
+static int64_t packer_time(const rewriting *r, int64_t ns)
 {
-    const GByteArray *definitions = trace->contents.definitions;
+    return (int64_t)((uint64_t)(ns - r->window.from_ns) / r->unit_ns);
+}
+
+static void flush_edges(rewriting *r)
+{
+    uh_packer_add_edges(r->packer, r->edges, r->edge_count);
+    r->edge_count = 0;
+}
+
+static inline void add_edge(rewriting *r, int64_t ns, uint32_t op)
+{
+    r->edges[r->edge_count++] = (uh_edge){packer_time(r, ns), op};
+    if (r->edge_count == EDGE_BATCH)
+        flush_edges(r);
+}
+
+static inline void end_down_to(rewriting *r, size_t depth)
+{
+    while (r->depth > depth) {
+        open_zone zone = r->stack[--r->depth];
+        if (zone.unfinished) {
+            flush_edges(r);
+            uh_packer_end(r->packer, packer_time(r, zone.end_ns), true);
+        } else {
+            add_edge(r, zone.end_ns, UH_OP_END);
+        }
+    }
+}
+
+/* Gives a site that has no definition one. Returns its id. */
+static uint32_t stand_in(rewriting *r, uint32_t *id, const uh_source_site *site)
+{
+    if (*id == 0) {
+        *id = ++r->site_count;
+        define(r,
+               (uh_record){UH_RECORD_SITE, .site = {*id, site->kind, .name = uh_text(site->name)}});
+    }
+    return *id;
+}
+
+static void begin_unusual(rewriting *r, const uh_zone *zone)
+{
+    const uh_source_site *site = uh_replayed_site(r->trace, zone->site);
+    uint32_t id = zone->site;
+    if (id == 0)
+        id = stand_in(r, &r->nameless_site, site);
+    else if (id == uh_lost_site(r->trace))
+        id = stand_in(r, &r->lost_site, site);
+    flush_edges(r);
+    uh_packer_begin(r->packer, packer_time(r, zone->start_ns), id, site->kind);
+}
+
+static bool is_ended_wait(const rewriting *r, const uh_zone *zone)
+{
+    return !(zone->flags & UH_ZONE_ELSEWHERE) && zone->site != uh_lost_site(r->trace) &&
+           uh_site_at(r->trace, zone->site)->kind == UH_SITE_PROFILER;
+}
+
+static inline void add_zone(rewriting *r, const uh_zone *zone)
+{
+    if (!(zone->flags & UH_ZONE_RESUMED)) {
+        end_down_to(r, zone->depth);
+        if (r->ordinary[zone->site])
+            add_edge(r, zone->start_ns, uh_op_begin(zone->site));
+        else
+            begin_unusual(r, zone);
+        r->depth++;
+    }
+    if (!r->ordinary[zone->site] && is_ended_wait(r, zone))
+        r->wait_ns += uh_min(zone->end_ns - zone->start_ns, UH_MAX_TIME - 1 - r->wait_ns);
+    r->stack[zone->depth] = (open_zone){zone->end_ns, zone->flags & UH_ZONE_UNFINISHED};
+}
+
+static void add_note(rewriting *r, const uh_walk *walk, const uh_note *note)
+{
+    uh_record record = uh_note_record(note);
+    if (record.kind == 0)
+        return;
+    end_down_to(r, note->zone == UH_NO_ZONE ? 0 : walk->zones[note->zone].depth + 1U);
+    flush_edges(r);
+    uh_packer_note(r->packer, packer_time(r, note->time_ns), &record);
+}
+
+static bool comes_before(const uh_walk *walk, size_t zone, const uh_note *note)
+{
+    return (note->zone != UH_NO_ZONE && zone <= note->zone) ||
+           walk->zones[zone].start_ns < note->time_ns ||
+           (walk->zones[zone].flags & UH_ZONE_RESUMED);
+}
+
+static void close_track(rewriting *r)
+{
+    if (!r->packer)
+        return;
+    /* Zones that were left open stay so. */
+    size_t left_open = 0;
+    int64_t end_ns = r->depth > 0 ? r->stack[0].end_ns : r->window.from_ns;
+    while (left_open < r->depth && r->stack[left_open].unfinished &&
+           r->stack[left_open].end_ns == end_ns)
+        left_open++;
+    end_down_to(r, left_open);
+    flush_edges(r);
+    uh_packer_close(g_steal_pointer(&r->packer), packer_time(r, end_ns));
+    r->depth = 0;
+}
+
+static uint64_t common_divisor(uint64_t a, uint64_t b)
+{
+    return b ? common_divisor(b, a % b) : a;
+}
+
+/* The track's own unit, or as large a part of it as can express the window's edges. */
+static uint64_t unit_of(rewriting *r, const uh_track *track)
+{
+    const uh_block *block = uh_block_reaching(track, r->window.from_ns);
+    const uh_block *last = &track->blocks[track->block_count - 1];
+    uh_columns columns;
+    if (!uh_load_columns(&r->loader, r->trace->fd, block, &columns))
+        return 1;
+    uh_cursor open = uh_cursor_over(columns.of[UH_COLUMN_OPEN]);
+    uint64_t unit_ns = uh_take_varint(&open);
+    if (unit_ns == 0 || unit_ns > G_USEC_PER_SEC * 1000)
+        return 1;
+    unit_ns = common_divisor(unit_ns, (uint64_t)block->begin_ns);
+    unit_ns = common_divisor(unit_ns, (uint64_t)r->window.from_ns);
+    return common_divisor(unit_ns, (uint64_t)uh_min(r->window.to_ns, last->end_ns));
+}
+
+static bool write_walk(void *context, unsigned worker G_GNUC_UNUSED, uint32_t track,
+                       const uh_walk *walk)
+{
+    rewriting *r = context;
+    if (track != r->track) {
+        close_track(r);
+        r->track = track;
+        r->unit_ns = unit_of(r, uh_track_at(r->trace, track));
+        r->packer = uh_packer_new(r->writer, r->track_ids[track], (uint32_t)r->unit_ns);
+    }
+    if (!uh_grow(&r->stack, &r->stack_capacity, walk->zone_count, sizeof *r->stack))
+        uh_writer_fail(r->writer, ENOMEM);
+    if (uh_writer_error(r->writer))
+        return false;
+
+    size_t zone = 0;
+    for (const uh_note *note = walk->notes; note < walk->notes + walk->note_count; note++) {
+        while (zone < walk->zone_count && comes_before(walk, zone, note))
+            add_zone(r, &walk->zones[zone++]);
+        add_note(r, walk, note);
+    }
+    while (zone < walk->zone_count)
+        add_zone(r, &walk->zones[zone++]);
+    return !uh_writer_error(r->writer);
+}
+
+static uint32_t new_track_id(const rewriting *r, int64_t id)
+{
+    return id >= 0 && id < r->trace->tracks->len ? r->track_ids[id] : 0;
+}
+
+/* Fits a definition to the new trace. Returns false if it is left out, or is written later. */
+static bool adapt(const rewriting *r, uh_record *record)
+{
+    switch (record->kind) {
+    case UH_RECORD_TRACE:
+        record->trace.wall_ns = uh_wall_time(r->trace, r->window.from_ns);
+        record->trace.monotonic_ns = uh_monotonic_time(r->trace, r->window.from_ns);
+        return true;
+    case UH_RECORD_TRACK:
+        record->track.id = new_track_id(r, record->track.id);
+        record->track.lane_of = new_track_id(r, record->track.lane_of);
+        return record->track.id != 0;
+    case UH_RECORD_TALLY:
+        return record->tally.kind != UH_TALLY_WAIT;
+    case UH_RECORD_PROCESS:
+    case UH_RECORD_SITE:
+    case UH_RECORD_LABEL:
+        return true;
+    default:
+        return false;
+    }
+}
+
+static void copy_definitions(rewriting *r)
+{
+    const GByteArray *definitions = r->trace->contents.definitions;
     uh_cursor cursor = uh_cursor_over((uh_span){definitions->data, definitions->len});
     for (uh_record record; uh_take_record(&cursor, &record);) {
-        if (record.kind != UH_RECORD_GAP && record.kind != UH_RECORD_FINISH)
-            uh_writer_define(writer, &record);
+        if (adapt(r, &record))
+            define(r, record);
     }
 }
 
-static void copy_blocks(uh_trace *trace, uh_writer *writer)
+/* Writes what is known only once the blocks have been read. */
+static int finish(const rewriting *r, const bool *tracks)
 {
-    GArray *by_track = trace->contents.blocks;
-    g_autoptr(GPtrArray) blocks = g_ptr_array_sized_new(by_track->len);
-    for (guint i = 0; i < by_track->len; i++)
-        g_ptr_array_add(blocks, &g_array_index(by_track, uh_block, i));
-    g_ptr_array_sort(blocks, by_offset);
-
-    uh_loader loader = {0};
-    for (guint i = 0; i < blocks->len && !uh_writer_error(writer); i++) {
-        const uh_block *block = g_ptr_array_index(blocks, i);
-        uh_columns columns;
-        if (uh_load_columns(&loader, trace->fd, block, &columns))
-            uh_writer_add_block(writer, *block, &columns);
-        else
-            uh_trace_note_damage(trace, block);
-        if (trace->progress)
-            trace->progress((double)i / blocks->len);
+    const uh_trace *trace = r->trace;
+    uh_window window = r->window;
+    for (guint i = 0; i < trace->gaps->len; i++) {
+        uh_gap gap = g_array_index(trace->gaps, uh_gap, i);
+        if (uh_clip_gap(&gap, window, tracks))
+            define(r, (uh_record){UH_RECORD_GAP, .gap = {r->track_ids[gap.track], gap.reason,
+                                                         gap.begin_ns - window.from_ns,
+                                                         gap.end_ns - window.from_ns, gap.events}});
     }
-    uh_loader_free(&loader);
+    if (r->wait_ns > 0)
+        define(r, (uh_record){UH_RECORD_TALLY, .tally = {UH_TALLY_WAIT, 0, r->wait_ns}});
+    return uh_writer_finish(r->writer,
+                            (struct uh_finish_record){
+                                .complete = uh_trace_complete(trace),
+                                .end_ns = uh_min(window.to_ns, trace->duration_ns) - window.from_ns,
+                                .signal = window.to_ns >= trace->duration_ns ? trace->signal : 0,
+                            });
 }
 
-int uh_rewrite(uh_trace *trace, uh_writer *writer)
+int uh_rewrite(uh_trace *trace, uh_window window, const bool *tracks, uh_writer *writer)
 {
-    copy_definitions(trace, writer);
-    copy_blocks(trace, writer);
-    for (guint i = 0; i < trace->gaps->len; i++)
-        uh_writer_define(writer,
-                         &(uh_record){UH_RECORD_GAP, .gap = g_array_index(trace->gaps, uh_gap, i)});
-    return uh_writer_finish(writer, (struct uh_finish_record){uh_trace_complete(trace),
-                                                              trace->duration_ns, trace->signal});
+    g_autofree uint32_t *track_ids = g_new0(uint32_t, trace->tracks->len);
+    for (uint32_t id = 1, count = 0; id < trace->tracks->len; id++)
+        track_ids[id] = tracks[id] ? ++count : 0;
+    g_autofree bool *ordinary = g_new0(bool, uh_lost_site(trace) + 1);
+    for (uint32_t id = 1; id < trace->sites->len; id++)
+        ordinary[id] = uh_site_at(trace, id)->kind == UH_SITE_ZONE;
+
+    rewriting r = {
+        .trace = trace,
+        .window = window,
+        .writer = writer,
+        .track_ids = track_ids,
+        .ordinary = ordinary,
+        .site_count = trace->sites->len - 1,
+    };
+    copy_definitions(&r);
+    uh_replay(trace, window, tracks, &(uh_listener){.in_turn = write_walk, .context = &r});
+    close_track(&r);
+    uh_loader_free(&r.loader);
+    free(r.stack);
+    return finish(&r, tracks);
 }
