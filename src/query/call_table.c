@@ -1,7 +1,7 @@
 #include "query/call_table.h"
 
 /* Each instance of a timer is followed to its root, so the work is square in the depth of its
- * recursion. This many steps take some seconds, and allow for a depth of 40,000. */
+ * recursion. This many steps take some seconds, and allow for a depth of about 45,000. */
 #define MAX_CALLER_STEPS 1000000000
 
 #define LEFT_OUT UINT32_MAX
@@ -17,12 +17,15 @@ void uh_call_table_free(uh_call_table *table)
     g_free(table->calls);
 }
 
-void uh_call_table_grow(uh_call_table *table)
+uh_calls *uh_call_table_calls(uh_call_table *table)
 {
+    if (table->capacity >= table->paths.count)
+        return table->calls;
     size_t capacity = table->paths.count + table->paths.count / 8;
     table->calls = g_renew(uh_calls, table->calls, capacity);
     memset(table->calls + table->capacity, 0, (capacity - table->capacity) * sizeof(uh_calls));
     table->capacity = capacity;
+    return table->calls;
 }
 
 /* What is known of one of the stacks that are being added. */
@@ -68,8 +71,8 @@ static void mark_wanted(addition *a)
 /* Adds calls to the path that goes on from `parent` to a stack's last name. */
 static uint32_t credit(addition *a, uint32_t parent, uint32_t stack, uh_calls calls)
 {
-    uint32_t path = uh_call_path(a->sum, parent, a->stacks->paths.all[stack].site);
-    uh_add_calls(&a->sum->calls[path], calls);
+    uint32_t path = uh_path_to(&a->sum->paths, parent, a->stacks->paths.all[stack].site);
+    uh_add_calls(&uh_call_table_calls(a->sum)[path], calls);
     return path;
 }
 

@@ -39,17 +39,8 @@ typedef struct uh_call_view {
 uh_call_table uh_call_table_new(const uh_timers *timers);
 void uh_call_table_free(uh_call_table *table);
 
-/* Makes `calls` as long as the paths are many. */
-void uh_call_table_grow(uh_call_table *table);
-
-/* As uh_path_to, but a new path also gets its calls, and so `calls` may move. */
-static inline uint32_t uh_call_path(uh_call_table *table, uint32_t parent, uint32_t site)
-{
-    uint32_t path = uh_path_to(&table->paths, parent, site);
-    if (G_UNLIKELY(path >= table->capacity))
-        uh_call_table_grow(table);
-    return path;
-}
+/* Returns `calls`, having made room in it for the paths that are new. */
+uh_calls *uh_call_table_calls(uh_call_table *table);
 
 static inline int64_t uh_add_times(int64_t a_ns, int64_t b_ns)
 {

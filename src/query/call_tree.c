@@ -15,7 +15,8 @@ enum {
 typedef struct worker_state {
     _Alignas(CACHE_LINE) uh_call_table stacks;
     uint32_t *parent_at; /* by depth: the stack that a zone there would go on from */
-    size_t depths;
+    uint32_t *stack_of;  /* by zone of the block at hand */
+    size_t capacity;     /* of both */
 } worker_state;
 
 /* What the report keeps. */
@@ -35,20 +36,30 @@ typedef struct gathering {
     int64_t profiler_ns;
 } gathering;
 
+/* Finding and counting are two loops, so that neither waits on the other's misses of the cache. */
 static void count_zones(worker_state *state, const uh_walk *walk)
 {
-    if (state->depths <= walk->zone_count) {
-        state->depths = walk->zone_count + 1;
-        state->parent_at = g_renew(uint32_t, state->parent_at, state->depths);
+    const uh_zone *zones = walk->zones;
+    size_t count = walk->zone_count;
+    if (state->capacity <= count) {
+        state->capacity = count + 1;
+        state->parent_at = g_renew(uint32_t, state->parent_at, state->capacity);
+        state->stack_of = g_renew(uint32_t, state->stack_of, state->capacity);
     }
     uint32_t *parent_at = state->parent_at;
+    uint32_t *stack_of = state->stack_of;
     parent_at[0] = 0;
-    for (const uh_zone *zone = walk->zones, *end = zone + walk->zone_count; zone < end; zone++) {
-        uint32_t stack = uh_call_path(&state->stacks, parent_at[zone->depth], zone->site);
-        parent_at[zone->depth + 1] = stack;
-        if (!(zone->flags & UH_ZONE_ELSEWHERE))
-            uh_add_calls(&state->stacks.calls[stack],
-                         (uh_calls){1, zone->end_ns - zone->start_ns, zone->self_ns});
+    for (size_t i = 0; i < count; i++) {
+        size_t depth = zones[i].depth;
+        stack_of[i] = uh_path_to(&state->stacks.paths, parent_at[depth], zones[i].site);
+        parent_at[depth + 1] = stack_of[i];
+    }
+
+    uh_calls *calls = uh_call_table_calls(&state->stacks);
+    for (size_t i = 0; i < count; i++) {
+        if (!(zones[i].flags & UH_ZONE_ELSEWHERE))
+            uh_add_calls(&calls[stack_of[i]],
+                         (uh_calls){1, zones[i].end_ns - zones[i].start_ns, zones[i].self_ns});
     }
 }
 
@@ -97,6 +108,7 @@ static void gather(gathering *g, const uh_question *question)
     for (unsigned worker = 0; worker < g->workers; worker++) {
         uh_call_table_free(&g->states[worker].stacks);
         g_free(g->states[worker].parent_at);
+        g_free(g->states[worker].stack_of);
     }
 }
 

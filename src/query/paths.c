@@ -11,10 +11,12 @@ static size_t room_in(size_t slots)
     return slots <= SPARSE_SLOTS ? slots / 16 : slots / 2;
 }
 
-/* The slot that holds this child, or the empty one where it belongs. */
+/* The slot that holds this child, or the empty one where it belongs. Siblings fill runs of slots,
+ * which a stride leaps out of; being odd, it reaches every slot. */
 static uint32_t *slot_of(const uh_paths *paths, uint32_t parent, uint32_t timer)
 {
-    for (size_t at = uh_path_slot(paths, parent, timer);; at++) {
+    size_t stride = (size_t)(((uint64_t)timer << 32 | parent) * 0xc2b2ae3d27d4eb4fU >> 32) | 1;
+    for (size_t at = uh_path_slot(paths, parent, timer);; at += stride) {
         uint32_t *slot = &paths->children[at & (paths->slots - 1)];
         const uh_path *path = &paths->all[*slot];
         if (*slot == 0 || (path->parent == parent && path->timer == timer))
@@ -26,7 +28,6 @@ static void resize(uh_paths *paths, size_t slots)
 {
     g_free(paths->children);
     paths->slots = slots;
-    paths->shift = 64 - g_bit_storage(slots - 1);
     paths->children = g_new0(uint32_t, slots);
     paths->all = g_renew(uh_path, paths->all, room_in(slots));
     for (uint32_t i = 1; i < paths->count; i++)

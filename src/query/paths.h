@@ -19,18 +19,17 @@ typedef struct uh_paths {
     /* Its own. */
     uint32_t *children; /* a hash table, by parent and timer; 0 is an empty slot */
     size_t slots;
-    unsigned shift; /* from a hash of 64 bits to a slot */
 } uh_paths;
 
 /* The timers must outlive it. The caller frees it. */
 uh_paths uh_paths_new(const uh_timers *timers);
 void uh_paths_free(uh_paths *paths);
 
-/* The slot where the search for a child starts. */
+/* The slot where the search for a child starts. Siblings tend to have timers with close numbers, so
+ * this keeps them in the same cache lines, and clear of one another. */
 static inline size_t uh_path_slot(const uh_paths *paths, uint32_t parent, uint32_t timer)
 {
-    return (size_t)(((uint64_t)parent * 0x9e3779b97f4a7c15U + timer * 0xc2b2ae3d27d4eb4fU) >>
-                    paths->shift);
+    return (size_t)((parent * 0x9e3779b97f4a7c15U >> 32) + timer) & (paths->slots - 1);
 }
 
 /* What uh_path_to does when its first guess is wrong. */
