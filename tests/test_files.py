@@ -42,7 +42,8 @@ def test_cut_trace_gives_all_whole_blocks(unhitch, whole, blocks, share):
     size = 1 + int(share * (len(data) - 2))
     done = unhitch("info", "-", "--format", "json", input=data[:size])
     info = json.loads(done.stdout)
-    assert info["zones"] == sum(b.zones for b in blocks if b.offset + 52 + b.size <= size)
+    assert info["zones"] == sum(b.zones for b in blocks
+                                if b.kind == EVENTS and b.offset + 52 + b.size <= size)
     assert not info["complete"] and "incomplete" in done.stderr
 
 

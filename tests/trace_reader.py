@@ -11,7 +11,7 @@ import zstandard
 
 MAGIC = b"\x89UNHITCH\r\n\x1a\n"
 HEADER = 52
-DEFINITIONS, EVENTS, INDEX, END = 1, 2, 3, 4
+DEFINITIONS, EVENTS, INDEX, END, FRAMES, SKETCH = 1, 2, 3, 4, 5, 6
 RECORDS = {
     1: ("trace", "wall monotonic 'host 'source"),
     2: ("process", "id 'os_id 'name 'build_id 'clock"),
@@ -98,6 +98,9 @@ class Zone:
     exclusive: int = 0
     unfinished: bool = False
     notes: list = field(default_factory=list)
+    budget: int = 0
+    depth: int = 0
+    frames_around: tuple = (0, 0)  # how many, and the site of the outermost
 
 
 def checksum(data):
@@ -140,6 +143,75 @@ def read_entries(column):
         yield Block(offset, kind, size, track, begin, end, *(cursor.varint() for _ in range(3)))
 
 
+def frames_around(stack):
+    count, outermost = stack[-1].frames_around if stack else (0, 0)
+    if stack and stack[-1].site["kind"] == FRAME_SITE:
+        return count + 1, outermost or stack[-1].site["id"]
+    return count, outermost
+
+
+def read_frames(column):
+    cursor = Cursor(column)
+    unit = cursor.varint() if cursor else None
+    end, description = 0, [0] * 5
+    while cursor:
+        head = cursor.varint()
+        start = end + cursor.varint() * unit * (-1 if head & 4 else 1)
+        end = start + cursor.varint() * unit
+        if head & 2:
+            description = [cursor.varint() for _ in description]
+        yield (start, end, bool(head & 1), *description)
+
+
+def read_sketch(column):
+    cursor = Cursor(column)
+    unit, depths, rows = cursor.varint(), cursor.varint(), []
+    while cursor:
+        end = 0
+        rows.append([])
+        for _ in range(cursor.varint()):
+            (count, unfinished), site = divmod(cursor.varint(), 2), cursor.varint()
+            start = end + cursor.varint() * unit
+            end = start + cursor.varint() * unit
+            figures = (end - start, 0, end - start)
+            if count > 1:
+                figures = tuple(cursor.varint() * unit for _ in figures)
+            rows[-1].append((start, end, count, bool(unfinished), site, *figures))
+    return depths, {depth: row for depth, row in enumerate(rows) if row}
+
+
+def sketch_of(zones, scale):
+    """Rows of spans by depth, as read_sketch gives them, for zones in order of ending."""
+    groups, rows = defaultdict(list), defaultdict(list)
+    for index, zone in enumerate(zones):
+        is_long = zone.end - zone.start >= 1 << scale
+        groups[zone.depth, (index,) if is_long else zone.end >> scale].append(zone)
+    for (depth, _), group in groups.items():
+        start, longest = group[0].start, max(group, key=lambda zone: zone.end - zone.start)
+        rows[depth].append((start, group[-1].end, len(group), any(z.unfinished for z in group),
+                            longest.site["id"], sum(z.end - z.start for z in group),
+                            longest.start - start, longest.end - longest.start))
+    return rows
+
+
+def check_summary(summary, history):
+    """`history` has each earlier block of the track, with the zones that end in it."""
+    covered = history[-summary.zones:]
+    assert len(covered) == summary.zones
+    assert (summary.begin, summary.end) == (covered[0][0].begin, covered[-1][0].end)
+    zones = [zone for _, ended in covered for zone in ended]
+    if summary.kind == FRAMES:
+        assert list(read_frames(summary.columns[7])) == [
+            (z.start, z.end, z.unfinished, z.site["id"], z.depth, z.budget, *z.frames_around)
+            for z in zones if z.site["kind"] == FRAME_SITE]
+    else:
+        scale = summary.frames
+        assert (summary.end >> scale) - (summary.begin >> scale) < 64
+        assert read_sketch(summary.columns[7]) == (
+            max((z.depth + 1 for z in zones), default=0),
+            sketch_of([z for z in zones if z.depth < 64], scale))
+
+
 class Trace:
     """A whole file: `definitions` by kind, `zones` in order of beginning on each track, `notes`."""
 
@@ -154,17 +226,20 @@ class Trace:
         self.tracks = {track["id"]: track for track in self.definitions["track"]}
         self.zones, self.notes = [], []
 
-        stacks, times = defaultdict(list), {}
-        for block in self.of_kind(EVENTS):
+        stacks, times, history = defaultdict(list), {}, defaultdict(list)
+        for block in self.of_kind(EVENTS, FRAMES, SKETCH):
+            if block.kind != EVENTS:
+                check_summary(block, history[block.track])
+                continue
             assert times.get(block.track, block.begin) == block.begin
             times[block.track] = block.end
-            self.read_events(block, stacks[block.track])
+            history[block.track].append((block, self.read_events(block, stacks[block.track])))
         for track, stack in stacks.items():
             for zone in stack:
                 zone.end, zone.unfinished = times[track], True
 
-    def of_kind(self, kind):
-        return [block for block in self.blocks if block.kind == kind]
+    def of_kind(self, *kinds):
+        return [block for block in self.blocks if block.kind in kinds]
 
     def records_of(self, kind):
         return [r for block in self.of_kind(kind) for r in Cursor(block.columns[0]).records()]
@@ -175,9 +250,11 @@ class Trace:
         links = [struct.unpack("<Q", b.columns[5])[0] for b in indexes + self.blocks[-1:]]
         assert links == [0] + [block.offset for block in indexes]
         assert self.records_of(INDEX) == records
-        assert [e for b in indexes for e in read_entries(b.columns[6])] == self.of_kind(EVENTS)
+        entries = [entry for block in indexes for entry in read_entries(block.columns[6])]
+        assert entries == self.of_kind(EVENTS, FRAMES, SKETCH)
 
     def read_events(self, block, stack):
+        """Returns the zones that end in the block."""
         records, opened, ops, begins, ends = (Cursor(block.columns[i]) for i in range(5))
         unit = opened.varint()
         assert opened.varint() == len(stack)
@@ -185,8 +262,9 @@ class Trace:
             assert opened.varint() == zone.site["id"]
             assert opened.varint() * unit == block.begin - zone.start
             assert opened.varint() * unit == zone.exclusive
+            assert opened.varint() == zone.budget
 
-        now, kinds = block.begin, []
+        now, kinds, ended = block.begin, [], []
         while ops:
             op = ops.varint()
             elapsed = (begins if op else ends).varint() * unit
@@ -194,13 +272,15 @@ class Trace:
             if stack:
                 stack[-1].exclusive += elapsed
             if op == 0:
-                stack.pop().end = now
+                stack[-1].end = now
+                ended.append(stack.pop())
             elif op == 1:
                 self.add_note({**records.record(), "time": now, "track": block.track}, stack)
             else:
                 site = self.sites[op - 1]
                 path = (stack[-1].path if stack else ()) + (site["name"],)
-                stack.append(Zone(site["name"], site, block.track, path[-64:], now))
+                stack.append(Zone(site["name"], site, block.track, path[-64:], now,
+                                  depth=len(stack), frames_around=frames_around(stack)))
                 self.zones.append(stack[-1])
                 kinds.append(site["kind"])
         if stack:
@@ -208,12 +288,15 @@ class Trace:
         assert now <= block.end and not (records or begins or ends)
         assert block.zones == len(kinds) - kinds.count(PROFILER_SITE)
         assert block.frames == kinds.count(FRAME_SITE)
+        return ended
 
     def add_note(self, note, stack):
         self.notes.append(note)
         if stack:
             stack[-1].notes.append(note)
             stack[-1].unfinished |= note["what"] == "unfinished"
+            if note["what"] == "budget":
+                stack[-1].budget = max(note["ns"], 0)
 
     def counter(self, name):
         return [value_of(note) for note in self.notes

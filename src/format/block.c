@@ -29,8 +29,9 @@ static uint32_t payload_checksum(const uint8_t *bytes)
 
 static bool within_limits(const uh_block *block)
 {
-    return block->size <= UH_MAX_PAYLOAD && block->track <= UH_MAX_ID &&
-           block->zones <= UH_MAX_BLOCK_ZONES && block->frames <= block->zones &&
+    bool counts_fit = block->kind != UH_BLOCK_EVENTS ||
+                      (block->zones <= UH_MAX_BLOCK_ZONES && block->frames <= block->zones);
+    return counts_fit && block->size <= UH_MAX_PAYLOAD && block->track <= UH_MAX_ID &&
            block->begin_ns >= 0 && block->begin_ns <= block->end_ns && block->end_ns < UH_MAX_TIME;
 }
 

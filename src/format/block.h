@@ -20,6 +20,7 @@ enum {
     UH_MAX_PAYLOAD = 64 << 20, /* of a block, both as stored and unpacked */
     UH_MAX_DEPTH = 1000000,    /* zones open at once on a track */
     UH_MAX_BLOCK_ZONES = 4 * UH_MAX_DEPTH,
+    UH_MAX_UNIT_NS = 1000000000,
 };
 
 typedef enum uh_block_kind {
@@ -27,6 +28,8 @@ typedef enum uh_block_kind {
     UH_BLOCK_EVENTS = 2,
     UH_BLOCK_INDEX = 3,
     UH_BLOCK_END = 4,
+    UH_BLOCK_FRAMES = 5, /* a summary: the marked frames that end in some blocks of events */
+    UH_BLOCK_SKETCH = 6, /* a summary: all zones that end in them, from afar */
 } uh_block_kind;
 
 typedef enum uh_column_id {
@@ -37,6 +40,7 @@ typedef enum uh_column_id {
     UH_COLUMN_ENDS,   /* the same for ends, apart because they are spread differently */
     UH_COLUMN_LINK,   /* the offset of the latest index block before this block */
     UH_COLUMN_ENTRIES,
+    UH_COLUMN_SUMMARY,
     UH_COLUMN_COUNT,
 } uh_column_id;
 
@@ -64,10 +68,21 @@ typedef struct uh_block {
     uint32_t kind; /* uh_block_kind */
     uint32_t size; /* of the payload */
     uint32_t track;
-    uint32_t zones;  /* that begin in the block, less the profiler's own */
-    uint32_t frames; /* among them */
-    uint32_t notes;  /* the uh_note_bit of each kind that it holds */
+    union {
+        uint32_t zones;   /* that begin in a block of events, less the profiler's own */
+        uint32_t covered; /* a summary is of this many blocks: its track's last ones before it */
+    };
+    union {
+        uint32_t frames; /* among the zones */
+        uint32_t scale;  /* of a sketch */
+    };
+    uint32_t notes; /* the uh_note_bit of each kind that it holds */
 } uh_block;
+
+static inline bool uh_is_summary(const uh_block *block)
+{
+    return block->kind == UH_BLOCK_FRAMES || block->kind == UH_BLOCK_SKETCH;
+}
 
 /* A payload, unpacked. Columns that it lacks are empty. */
 typedef struct uh_columns {
@@ -99,6 +114,31 @@ bool uh_block_intact(const uint8_t *bytes);
 
 void uh_put_column(uh_buffer *buffer, const uh_column *column);
 uh_column uh_take_column(uh_cursor *cursor);
+
+/* The unit of time that a column starts with. An impossible one fails the cursor. */
+static inline uint32_t uh_take_unit(uh_cursor *cursor)
+{
+    uint64_t unit_ns = uh_take_varint(cursor);
+    cursor->failed |= unit_ns == 0 || unit_ns > UH_MAX_UNIT_NS;
+    return cursor->failed ? 1 : (uint32_t)unit_ns;
+}
+
+/* A number of units, in nanoseconds. More than `most_ns` fails the cursor, and gives 0. */
+static inline int64_t uh_take_time(uh_cursor *cursor, uint32_t unit_ns, int64_t most_ns)
+{
+    /* Only a huge number needs the division that guards against overflow. */
+    uint64_t units = uh_take_varint(cursor);
+    bool fits = units <= UINT32_MAX ? units * unit_ns <= (uint64_t)most_ns
+                                    : units <= (uint64_t)most_ns / unit_ns;
+    cursor->failed |= !fits;
+    return fits ? (int64_t)(units * unit_ns) : 0;
+}
+
+/* A site whose definition is lost becomes 0. */
+static inline uint32_t uh_known_site(uint64_t site, uint32_t site_count)
+{
+    return site <= site_count ? (uint32_t)site : 0;
+}
 
 /* An index entry, written as its difference from the entry before it; zeroes precede the first. */
 void uh_put_entry(uh_buffer *buffer, const uh_block *previous, const uh_block *block);

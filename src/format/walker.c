@@ -2,15 +2,6 @@
 
 #include <stdlib.h>
 
-enum {
-    MAX_UNIT_NS = 1000000000
-};
-
-static uint32_t known_site(uint64_t site, uint32_t site_count)
-{
-    return site <= site_count ? (uint32_t)site : 0;
-}
-
 /* Puts the zones that are open at the block's beginning on the stack. */
 static bool resume(uh_walk *walk, const uh_block *block, uh_cursor *open, uint64_t unit_ns,
                    uint32_t site_count)
@@ -20,15 +11,16 @@ static bool resume(uh_walk *walk, const uh_block *block, uh_cursor *open, uint64
         uint64_t site = uh_take_varint(open);
         uint64_t age = uh_take_varint(open);
         uint64_t self = uh_take_varint(open);
+        int64_t budget_ns = uh_take_time(open, 1, INT64_MAX);
         if (age > oldest || self > age)
             return false;
         oldest = age;
         walk->stack[depth] = (uint32_t)depth;
-        walk->carried_ns[depth] = (int64_t)(self * unit_ns);
+        walk->carried[depth] = (struct uh_carried){(int64_t)(self * unit_ns), budget_ns};
         walk->zones[depth] = (uh_zone){
             .start_ns = block->begin_ns - (int64_t)(age * unit_ns),
-            .self_ns = walk->carried_ns[depth],
-            .site = known_site(site, site_count),
+            .self_ns = walk->carried[depth].self_ns,
+            .site = uh_known_site(site, site_count),
             .depth = depth & 0xffffff,
             .flags = UH_ZONE_RESUMED,
         };
@@ -92,8 +84,8 @@ static bool run(uh_walk *walk, const uh_block *block, const uh_columns *columns,
             if (begins.failed)
                 return false;
             top = &zones[count];
-            *top =
-                (uh_zone){now, 0, 0, known_site(op - UH_OP_NOTE, site_count), depth & 0xffffff, 0};
+            *top = (uh_zone){
+                now, 0, 0, uh_known_site(op - UH_OP_NOTE, site_count), depth & 0xffffff, 0};
             stack[depth++] = (uint32_t)count++;
         } else if (!take_note(walk, &records, now, depth)) {
             return false;
@@ -109,9 +101,9 @@ bool uh_walk_block(uh_walk *walk, const uh_block *block, const uh_columns *colum
                    uint32_t site_count, bool last)
 {
     uh_cursor open = uh_cursor_over(columns->of[UH_COLUMN_OPEN]);
-    uint64_t unit_ns = uh_take_varint(&open);
+    uint64_t unit_ns = uh_take_unit(&open);
     uint64_t resumed = uh_take_varint(&open);
-    if (unit_ns == 0 || unit_ns > MAX_UNIT_NS || resumed > UH_MAX_DEPTH)
+    if (open.failed || resumed > UH_MAX_DEPTH)
         return false;
 
     /* Each zone that begins takes at least a byte from its column of times. */
@@ -119,7 +111,7 @@ bool uh_walk_block(uh_walk *walk, const uh_block *block, const uh_columns *colum
     if (most > (size_t)4 * UH_MAX_BLOCK_ZONES ||
         !uh_grow(&walk->zones, &walk->zone_capacity, most, sizeof *walk->zones) ||
         !uh_grow(&walk->stack, &walk->stack_capacity, most, sizeof *walk->stack) ||
-        !uh_grow(&walk->carried_ns, &walk->carried_capacity, resumed, sizeof *walk->carried_ns))
+        !uh_grow(&walk->carried, &walk->carried_capacity, resumed, sizeof *walk->carried))
         return false;
 
     walk->zone_count = (size_t)resumed;
@@ -132,7 +124,7 @@ bool uh_walk_block(uh_walk *walk, const uh_block *block, const uh_columns *colum
     while (depth > 0) {
         uh_zone *zone = &walk->zones[walk->stack[--depth]];
         zone->end_ns = block->end_ns;
-        zone->flags |= last ? UH_ZONE_UNFINISHED : UH_ZONE_ELSEWHERE;
+        zone->flags |= last ? UH_ZONE_OPEN | UH_ZONE_UNFINISHED : UH_ZONE_OPEN | UH_ZONE_ELSEWHERE;
     }
     return true;
 }
@@ -191,7 +183,7 @@ void uh_walk_clip(uh_walk *walk, const uh_block *block, uh_window window,
 
         int64_t carried_ns = 0;
         if ((zone.flags & UH_ZONE_RESUMED) && block->begin_ns > window.from_ns) {
-            carried_ns = walk->carried_ns[zone.depth];
+            carried_ns = walk->carried[zone.depth].self_ns;
             if (zone.start_ns < window.from_ns && zone.depth < open_count)
                 carried_ns -= self_before_ns[zone.depth];
             carried_ns = uh_min(uh_max(carried_ns, 0), block->begin_ns - window.from_ns);
@@ -214,6 +206,6 @@ void uh_walk_free(uh_walk *walk)
     free(walk->zones);
     free(walk->notes);
     free(walk->stack);
-    free(walk->carried_ns);
+    free(walk->carried);
     *walk = (uh_walk){0};
 }

@@ -12,6 +12,7 @@ enum uh_zone_flags {
     UH_ZONE_ELSEWHERE = 2,  /* only an ancestor: it ends in a later block, or before the window */
     UH_ZONE_UNFINISHED = 4, /* its end was never recorded, and is no earlier than `end_ns` */
     UH_ZONE_CLIPPED = 8,    /* the window cut it short */
+    UH_ZONE_OPEN = 16,      /* it is still open at the block's end; clipping may clear this */
 };
 
 typedef struct uh_zone {
@@ -58,10 +59,13 @@ typedef struct uh_walk {
     size_t zone_count;
     uh_note *notes;
     size_t note_count;
+    struct uh_carried {
+        int64_t self_ns;
+        int64_t budget_ns; /* from its last note of one, or 0 */
+    } * carried;           /* by depth: what each resumed zone had before the block */
 
     /* The walker's own. */
     uint32_t *stack;
-    int64_t *carried_ns; /* by depth: each resumed zone's exclusive time before the block */
     size_t zone_capacity;
     size_t note_capacity;
     size_t stack_capacity;

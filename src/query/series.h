@@ -3,6 +3,7 @@
 #define UH_QUERY_SERIES_H
 
 #include "query/query.h"
+#include "reader/scan.h"
 
 typedef struct uh_frame {
     int64_t number;
@@ -27,12 +28,14 @@ extern const uh_field uh_series_fields[];
 /* Those of any query about a series. */
 extern const uh_parameter *const uh_series_parameters[];
 
+typedef struct uh_frame_pages uh_frame_pages;
+
 /* The report owns all of it. */
 typedef struct uh_series {
     uh_series_name name;
-    uh_frame *frames; /* all of them, in order, whatever the window */
-    size_t count;
-    size_t first_shown; /* from here, `shown` frames overlap the window */
+    const uh_frame_pages *pages; /* for uh_frame_at */
+    size_t count;                /* of all its frames, whatever the window */
+    size_t first_shown;          /* from here, `shown` frames overlap the window */
     size_t shown;
     uh_rows others; /* uh_series_name */
 } uh_series;
@@ -40,9 +43,11 @@ typedef struct uh_series {
 /* One thread's way to a series' frames. With `series` set and the rest zeroed, it is ready. */
 typedef struct uh_frame_reader {
     const uh_series *series;
+    GArray *recent[3]; /* pages of uh_frame, the latest first */
+    uh_scanner scanner;
 } uh_frame_reader;
 
-/* Quickest for numbers near the last one. */
+/* Frames are numbered by their starts. Quickest for numbers near the last one. */
 uh_frame uh_frame_at(uh_frame_reader *reader, size_t number);
 void uh_frame_reader_free(uh_frame_reader *reader);
 

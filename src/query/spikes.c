@@ -115,25 +115,29 @@ static void add_spike(inquiry *q, const uh_frame *frame, int64_t typical_ns)
 static void find_spikes(inquiry *q)
 {
     const uh_series *series = q->series;
-    const uh_frame *frames = series->frames;
+    uh_frame_reader reader = {.series = series};
     uh_neighbourhood around = {0};
     size_t first = 0; /* the neighbourhood has the finished frames from here to `end` */
     size_t end = 0;
     for (size_t i = 0; i < series->count; i++) {
         size_t wanted_end = MIN(MAX(i + UH_NEIGHBOURHOOD / 2 + 1, UH_NEIGHBOURHOOD), series->count);
         for (; first + UH_NEIGHBOURHOOD < wanted_end; first++) {
-            if (!frames[first].open)
-                uh_neighbourhood_remove(&around, frames[first].duration_ns);
+            uh_frame leaving = uh_frame_at(&reader, first);
+            if (!leaving.open)
+                uh_neighbourhood_remove(&around, leaving.duration_ns);
         }
         for (; end < wanted_end; end++) {
-            if (!frames[end].open)
-                uh_neighbourhood_add(&around, frames[end].duration_ns);
+            uh_frame coming = uh_frame_at(&reader, end);
+            if (!coming.open)
+                uh_neighbourhood_add(&around, coming.duration_ns);
         }
-        bool is_spike = uh_is_spike(&around, frames[i].duration_ns, uh_max(frames[i].budget_ns, 0));
-        q->is_ordinary[i] = !is_spike && !frames[i].open;
+        uh_frame frame = uh_frame_at(&reader, i);
+        bool is_spike = uh_is_spike(&around, frame.duration_ns, uh_max(frame.budget_ns, 0));
+        q->is_ordinary[i] = !is_spike && !frame.open;
         if (is_spike && i - series->first_shown < series->shown)
-            add_spike(q, &frames[i], uh_typical_duration(&around));
+            add_spike(q, &frame, uh_typical_duration(&around));
     }
+    uh_frame_reader_free(&reader);
 }
 
 /* Gives the profiles of the ordinary frames nearest to a spike, and returns the spike's own. They
@@ -149,15 +153,18 @@ static GArray *profile_around(const inquiry *q, uh_profiler *profiler, GHashTabl
         if (last + 1 < q->series->count)
             taken += q->is_ordinary[++last];
     }
+    uh_frame_reader reader = {.series = q->series};
     for (size_t i = first; i <= last; i++) {
         GArray *profile = g_hash_table_lookup(made, GSIZE_TO_POINTER(i));
         if (!profile && (i == frame || q->is_ordinary[i])) {
-            profile = uh_profile_frame(profiler, &q->series->frames[i]);
+            uh_frame one = uh_frame_at(&reader, i);
+            profile = uh_profile_frame(profiler, &one);
             g_hash_table_insert(made, GSIZE_TO_POINTER(i), profile);
         }
         if (q->is_ordinary[i])
             g_ptr_array_add(neighbours, profile);
     }
+    uh_frame_reader_free(&reader);
     return g_hash_table_lookup(made, GSIZE_TO_POINTER(frame));
 }
 

@@ -8,7 +8,8 @@ static size_t compress(void *context, uh_column_id column, uh_span bytes, uint8_
 {
     /* Times are noise, where a chance match costs more bits and time than the Huffman codes that it
      * replaces, so matching is made as blind as it can be. The other columns do repeat. */
-    bool noise = column == UH_COLUMN_BEGINS || column == UH_COLUMN_ENDS;
+    bool noise =
+        column == UH_COLUMN_BEGINS || column == UH_COLUMN_ENDS || column == UH_COLUMN_SUMMARY;
     ZSTD_CCtx_setParameter(context, ZSTD_c_compressionLevel, 1);
     ZSTD_CCtx_setParameter(context, ZSTD_c_minMatch, noise ? 7 : 0);
     ZSTD_CCtx_setParameter(context, ZSTD_c_hashLog, noise ? 6 : 0);

@@ -41,6 +41,15 @@ static bool load_at(search *s, uint64_t offset, uh_block_kind kind, uh_columns *
            uh_load_columns(&s->loader, s->fd, &block, columns);
 }
 
+/* Events and summaries are only listed: their payload is checked when a query reads it. */
+static bool list_block(search *s, const uh_block *block)
+{
+    if (block->kind != UH_BLOCK_EVENTS && !uh_is_summary(block))
+        return false;
+    g_array_append_val(uh_is_summary(block) ? s->contents.summaries : s->contents.blocks, *block);
+    return true;
+}
+
 static bool add_index(search *s, uint64_t offset)
 {
     uh_columns columns;
@@ -51,8 +60,7 @@ static bool add_index(search *s, uint64_t offset)
     for (uh_block block = {0}; uh_take_entry(&entries, &block);) {
         if (block.offset >= offset || uh_block_end(&block) > offset)
             return false;
-        if (block.kind == UH_BLOCK_EVENTS)
-            g_array_append_val(s->contents.blocks, block);
+        list_block(s, &block);
     }
     return !entries.failed;
 }
@@ -104,14 +112,13 @@ static void forget_definitions_after(search *s, uint64_t offset)
     }
 }
 
-/* Events are only listed: their payload is checked when a query reads it. */
 static bool add_block(search *s, const uh_block *block)
 {
-    if (block->kind == UH_BLOCK_EVENTS)
-        g_array_append_val(s->contents.blocks, *block);
+    if (list_block(s, block))
+        return true;
     s->contents.has_end |= block->kind == UH_BLOCK_END;
     if (block->kind != UH_BLOCK_DEFINITIONS && block->kind != UH_BLOCK_INDEX)
-        return block->kind == UH_BLOCK_EVENTS || uh_load_stored(&s->loader, s->fd, block);
+        return uh_load_stored(&s->loader, s->fd, block);
 
     uh_columns columns;
     if (!uh_load_columns(&s->loader, s->fd, block, &columns))
@@ -128,6 +135,7 @@ static void go_through(search *s)
 {
     g_byte_array_set_size(s->contents.definitions, 0);
     g_array_set_size(s->contents.blocks, 0);
+    g_array_set_size(s->contents.summaries, 0);
     uint64_t previous = UH_FILE_HEADER_SIZE;
     for (uint64_t offset = UH_FILE_HEADER_SIZE; offset < s->size;) {
         uh_block block;
@@ -155,6 +163,7 @@ uh_contents uh_contents_read(int fd, uint64_t size, bool use_index)
     search s = {.fd = fd, .size = size, .bookmarks = bookmarks};
     s.contents.definitions = g_byte_array_new();
     s.contents.blocks = g_array_new(FALSE, FALSE, sizeof(uh_block));
+    s.contents.summaries = g_array_new(FALSE, FALSE, sizeof(uh_block));
     s.contents.holes = g_array_new(FALSE, FALSE, sizeof(uh_hole));
 
     s.contents.indexed = use_index && size > UH_END_BLOCK_SIZE && read_indexes(&s);
@@ -169,5 +178,6 @@ void uh_contents_free(uh_contents *contents)
 {
     g_byte_array_unref(contents->definitions);
     g_array_unref(contents->blocks);
+    g_array_unref(contents->summaries);
     g_array_unref(contents->holes);
 }

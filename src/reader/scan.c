@@ -171,18 +171,23 @@ void uh_scan(const uh_selection *selection, double share, unsigned workers, uh_v
 static void verify_block(void *context, uh_scanner *scanner, size_t index)
 {
     uh_trace *trace = context;
-    const uh_block *block = &g_array_index(trace->contents.blocks, uh_block, index);
+    const uh_contents *contents = &trace->contents;
+    const uh_block *block =
+        index < contents->blocks->len
+            ? &g_array_index(contents->blocks, uh_block, index)
+            : &g_array_index(contents->summaries, uh_block, index - contents->blocks->len);
     if (!uh_load_stored(&scanner->loader, trace->fd, block))
         uh_trace_note_damage(trace, block);
 }
 
 void uh_verify(uh_trace *trace)
 {
-    uh_parallel(trace, trace->contents.blocks->len, uh_worker_count(), verify_block, trace);
+    size_t count = (size_t)trace->contents.blocks->len + trace->contents.summaries->len;
+    uh_parallel(trace, count, uh_worker_count(), verify_block, trace);
     if (!trace->contents.indexed)
         return;
 
-    /* The blocks between those of events have not been looked at yet. */
+    /* The blocks between those have not been looked at yet. */
     GArray *holes = trace->contents.holes;
     g_autoptr(GHashTable) known = g_hash_table_new(NULL, NULL);
     for (guint i = 0; i < holes->len; i++)

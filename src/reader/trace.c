@@ -1,6 +1,7 @@
 #include "reader/trace.h"
 
 #include "reader/definitions.h"
+#include "reader/summaries.h"
 
 #include <errno.h>
 #include <sys/stat.h>
@@ -142,6 +143,7 @@ uh_trace *uh_trace_open(int fd, GError **error)
     uh_apply_definitions(trace);
     sort_blocks(trace);
     find_lost_blocks(trace);
+    uh_place_summaries(trace);
     return trace;
 }
 
@@ -149,8 +151,8 @@ void uh_trace_close(uh_trace *trace)
 {
     close(trace->fd);
     uh_contents_free(&trace->contents);
-    GArray *arrays[] = {trace->processes, trace->tracks,  trace->sites,
-                        trace->labels,    trace->tallies, trace->gaps};
+    GArray *arrays[] = {trace->processes, trace->tracks, trace->sites,     trace->labels,
+                        trace->tallies,   trace->gaps,   trace->summarised};
     for (size_t i = 0; i < UH_COUNT(arrays); i++)
         g_array_unref(arrays[i]);
     g_string_chunk_free(trace->texts);
@@ -166,7 +168,8 @@ void uh_trace_note_damage(uh_trace *trace, const uh_block *block)
     uh_hole hole = {block->offset, uh_block_end(block) - block->offset, false};
     pthread_mutex_lock(&trace->damage_lock);
     if (g_hash_table_add(trace->damaged, (gpointer)block)) {
-        g_array_append_val(trace->gaps, gap);
+        if (!uh_is_summary(block))
+            g_array_append_val(trace->gaps, gap);
         g_array_append_val(trace->contents.holes, hole);
     }
     pthread_mutex_unlock(&trace->damage_lock);

@@ -19,6 +19,13 @@ typedef struct uh_process {
     const char *clock;
 } uh_process;
 
+/* Blocks of events that follow each other on a track. */
+typedef struct uh_run {
+    const uh_block *first;
+    const uh_block *end;     /* just past the last */
+    const uh_block *summary; /* of just those, or NULL */
+} uh_run;
+
 typedef struct uh_track {
     const char *name;
     const char *os_id;
@@ -27,6 +34,8 @@ typedef struct uh_track {
     uh_track_kind kind;
     const uh_block *blocks; /* in order of time */
     size_t block_count;
+    const uh_run *summarised; /* in order of their first blocks, and then the longest first */
+    size_t summarised_count;
 } uh_track;
 
 typedef struct uh_source_site {
@@ -50,6 +59,7 @@ typedef struct uh_trace {
     uint64_t size;
     bool is_temporary;    /* it was imported for this run only */
     uh_contents contents; /* with its blocks sorted by track */
+    GArray *summarised;   /* uh_run, into which the tracks point */
 
     int64_t wall_ns;
     int64_t monotonic_ns;
@@ -84,7 +94,7 @@ uh_trace *uh_trace_open(int fd, GError **error);
 void uh_trace_close(uh_trace *trace);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(uh_trace, uh_trace_close)
 
-/* Notes that a block of events is unreadable, as a gap. Any thread, any number of times. */
+/* Notes that a block is unreadable, and its events as a gap. Any thread, any number of times. */
 void uh_trace_note_damage(uh_trace *trace, const uh_block *block);
 
 /* Whether the file is finished and no damage has been found in it so far. */

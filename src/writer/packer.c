@@ -1,5 +1,7 @@
 #include "writer/packer.h"
 
+#include "writer/summariser.h"
+
 #include <errno.h>
 #include <stdlib.h>
 
@@ -14,7 +16,10 @@ enum {
 typedef struct open_zone {
     int64_t start;
     int64_t self;
+    int64_t budget_ns;
     uint32_t site;
+    bool is_frame;
+    bool unfinished;
 } open_zone;
 
 struct uh_packer {
@@ -27,11 +32,15 @@ struct uh_packer {
     open_zone *stack;
     size_t stack_capacity;
     size_t depth;
+    uint32_t open_frames;
+    uint32_t outermost_frame; /* its site */
 
     /* The block being filled. There is none while the column of open zones is empty. */
     uh_block block;
     size_t events_left;
     uh_buffer columns[UH_COLUMN_ENDS + 1];
+
+    uh_summariser summariser;
 };
 
 static void start_block(uh_packer *packer, int64_t time)
@@ -52,6 +61,7 @@ static void start_block(uh_packer *packer, int64_t time)
         uh_put_varint(open, packer->stack[i].site);
         uh_put_varint(open, (uint64_t)(packer->now - packer->stack[i].start));
         uh_put_varint(open, (uint64_t)packer->stack[i].self);
+        uh_put_varint(open, (uint64_t)packer->stack[i].budget_ns);
     }
 }
 
@@ -65,8 +75,10 @@ static void end_block(uh_packer *packer)
         packer->columns[id].size = 0;
     }
     packer->block.end_ns = packer->now * packer->unit_ns;
-    if (columns.of[UH_COLUMN_OPEN].size > 0)
+    if (columns.of[UH_COLUMN_OPEN].size > 0) {
         uh_writer_add_block(packer->writer, packer->block, &columns);
+        uh_summariser_add_block(&packer->summariser, &packer->block);
+    }
     packer->block.zones = 0;
     packer->block.frames = 0;
     packer->block.notes = 0;
@@ -83,6 +95,30 @@ static void make_room(uh_packer *packer, int64_t time)
     }
 }
 
+/* Summarises a zone that has just ended, and is a frame or unfinished. */
+static void summarise_rare(uh_packer *packer, const open_zone *zone, size_t depth, int64_t end_ns)
+{
+    int64_t start_ns = zone->start * packer->unit_ns;
+    uh_sketch_span span =
+        uh_lone_span(start_ns, end_ns, zone->site, zone->unfinished ? UH_ZONE_UNFINISHED : 0);
+    uh_sketch_add(&packer->summariser.finest.sketch, depth, &span);
+    if (!zone->is_frame)
+        return;
+    if (--packer->open_frames == 0)
+        packer->outermost_frame = 0;
+    uh_listed_frame frame = {
+        .start_ns = start_ns,
+        .end_ns = end_ns,
+        .budget_ns = zone->budget_ns,
+        .site = zone->site,
+        .depth = (uint32_t)depth,
+        .enclosing = packer->open_frames,
+        .outermost = packer->outermost_frame,
+        .unfinished = zone->unfinished,
+    };
+    uh_frame_list_add(&packer->summariser.frames, &frame);
+}
+
 /* The hot loop of recording. Its state is in local variables because, for all the compiler knows,
  * each byte stored could change the packer. */
 static bool pack(uh_packer *packer, const uh_edge *edges, size_t count)
@@ -96,7 +132,11 @@ static bool pack(uh_packer *packer, const uh_edge *edges, size_t count)
                  sizeof *packer->stack))
         return false;
 
-    open_zone *top = &packer->stack[packer->depth];
+    const int64_t unit_ns = packer->unit_ns;
+    uh_summariser_expect(&packer->summariser, &packer->block, edges[count - 1].time * unit_ns);
+    uh_sketch *sketch = &packer->summariser.finest.sketch;
+    size_t depth = packer->depth;
+    open_zone *top = &packer->stack[depth];
     int64_t now = packer->now;
     for (size_t i = 0; i < count; i++) {
         uh_edge edge = edges[i];
@@ -105,16 +145,21 @@ static bool pack(uh_packer *packer, const uh_edge *edges, size_t count)
         if (edge.op == UH_OP_END) {
             *ops++ = UH_OP_END;
             ends = uh_store_varint(ends, (uint64_t)elapsed);
+            depth--;
+            if (UH_LIKELY(!top->is_frame && !top->unfinished))
+                uh_sketch_add_zone(sketch, depth, top->start * unit_ns, now * unit_ns, top->site);
+            else
+                summarise_rare(packer, top, depth, now * unit_ns);
             top--;
         } else {
             ops = uh_store_varint(ops, edge.op);
             begins = uh_store_varint(begins, (uint64_t)elapsed);
             top->self += elapsed;
-            *++top = (open_zone){now, 0, edge.op - UH_OP_NOTE};
+            *++top = (open_zone){.start = now, .site = edge.op - UH_OP_NOTE};
+            depth++;
         }
     }
 
-    size_t depth = (size_t)(top - packer->stack);
     packer->block.zones += (uint32_t)((count + depth - packer->depth) / 2);
     packer->depth = depth;
     packer->now = now;
@@ -136,6 +181,7 @@ uh_packer *uh_packer_new(uh_writer *writer, uint32_t track, uint32_t unit_ns)
     packer->writer = writer;
     packer->unit_ns = unit_ns;
     packer->block = (uh_block){.kind = UH_BLOCK_EVENTS, .track = track};
+    packer->summariser = uh_summariser_new(writer, track, unit_ns);
     return packer;
 }
 
@@ -156,8 +202,13 @@ void uh_packer_add_edges(uh_packer *packer, const uh_edge *edges, size_t count)
 void uh_packer_begin(uh_packer *packer, int64_t time, uint32_t site, uh_site_kind kind)
 {
     uh_packer_add_edges(packer, &(uh_edge){time, uh_op_begin(site)}, 1);
-    packer->block.frames += kind == UH_SITE_FRAME;
     packer->block.zones -= kind == UH_SITE_PROFILER;
+    if (kind == UH_SITE_FRAME) {
+        packer->block.frames++;
+        packer->stack[packer->depth].is_frame = true;
+        if (packer->open_frames++ == 0)
+            packer->outermost_frame = site;
+    }
 }
 
 void uh_packer_end(uh_packer *packer, int64_t time, bool unfinished)
@@ -181,7 +232,12 @@ void uh_packer_note(uh_packer *packer, int64_t time, const uh_record *note)
     uh_put_varint(&packer->columns[UH_COLUMN_BEGINS], (uint64_t)(time - packer->now));
     uh_put_record(&packer->columns[UH_COLUMN_RECORDS], note);
     packer->block.notes |= uh_note_bit(note->kind);
-    packer->stack[packer->depth].self += time - packer->now;
+
+    open_zone *top = &packer->stack[packer->depth];
+    top->self += time - packer->now;
+    top->unfinished |= note->kind == UH_NOTE_UNFINISHED;
+    if (note->kind == UH_NOTE_BUDGET)
+        top->budget_ns = uh_max(note->budget.ns, 0);
     packer->now = time;
     packer->events_left--;
 }
@@ -208,6 +264,7 @@ void uh_packer_close(uh_packer *packer, int64_t time)
         packer->now = time;
     }
     uh_packer_flush(packer);
+    uh_summariser_close(&packer->summariser);
     free(packer->stack);
     free(packer);
 }

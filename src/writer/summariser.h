@@ -1,0 +1,50 @@
+/* A summariser writes one track's summaries as its blocks go by: lists of its marked frames, and
+ * sketches at levels of detail. It belongs to the track's packer. Errors go to the writer. */
+#ifndef UH_WRITER_SUMMARISER_H
+#define UH_WRITER_SUMMARISER_H
+
+#include "format/frame_list.h"
+#include "format/sketch.h"
+#include "writer/writer.h"
+
+/* The blocks of events that a summary in the making covers. */
+typedef struct uh_coverage {
+    int64_t begin_ns;
+    int64_t end_ns;
+    uint64_t blocks;
+    uint64_t weight; /* the work of reading them, in zones */
+} uh_coverage;
+
+typedef struct uh_sketch_level {
+    uh_sketch sketch;
+    uh_coverage coverage;
+    unsigned parts; /* sketches of the level below */
+} uh_sketch_level;
+
+/* The packer adds each zone to `finest.sketch` as it ends, and each marked frame to `frames`. */
+typedef struct uh_summariser {
+    uh_writer *writer;
+    uint32_t track;
+    uint32_t unit_ns;
+
+    uh_sketch_level finest;
+    uh_sketch_level *coarser;
+    size_t coarser_count;
+
+    uh_frame_list frames;
+    uh_coverage listed;
+    bool has_frames; /* in any block so far */
+} uh_summariser;
+
+uh_summariser uh_summariser_new(uh_writer *writer, uint32_t track, uint32_t unit_ns);
+
+/* Keeps the sketch small. Call it before adding zones that end up to `time_ns` in a block. */
+void uh_summariser_expect(uh_summariser *summariser, const uh_block *block, int64_t time_ns);
+
+/* Tells it of a block that the writer has just been given. It writes the summaries that are due. */
+void uh_summariser_add_block(uh_summariser *summariser, const uh_block *block);
+
+/* Lists the last frames, and frees the memory. */
+void uh_summariser_close(uh_summariser *summariser);
+
+#endif
