@@ -278,6 +278,13 @@ def test_deep_recursion(unhitch, pack):
     assert last.endswith("[9999] c") and len(last) < 150
 
 
+def test_callers_too_deep_to_follow(unhitch, pack):
+    path = pack(chain(50_000, [1]))
+    assert "too deep" in unhitch("callers", path, "--timer", "a", status=2).stderr
+    report = unhitch.json("callers", path, "--timer", "a", "--depth", 3)
+    assert [node["count"] for node in report["nodes"]] == [50_000, 49_999, 49_998]
+
+
 def test_limit_on_paths_is_for_the_answer_alone(unhitch, pack):
     """Chains that differ in their roots have 2,100,000 paths, but only 3,000 below the roots."""
     sites = [("a", ZONE), ("b", ZONE), *((f"root{i}", ZONE) for i in range(700))]

@@ -41,7 +41,6 @@ typedef struct addition {
     const uh_call_table *stacks;
     uh_call_view view;
     standing *standings; /* by stack */
-    size_t steps;
 } addition;
 
 static const uh_source_site *site_of(const addition *a, uint32_t stack)
@@ -54,9 +53,23 @@ static bool is_profilers(const addition *a, uint32_t stack)
     return site_of(a, stack)->kind == UH_SITE_PROFILER;
 }
 
-static bool within_limits(const addition *a)
+static bool is_timers(const addition *a, uint32_t stack)
 {
-    return a->sum->paths.count - 1 <= UH_MAX_CALL_PATHS && a->steps <= MAX_CALLER_STEPS;
+    return site_of(a, stack)->name == a->view.timer;
+}
+
+/* How many callers there are to credit, of all the timer's instances together. */
+static uint64_t caller_steps(const addition *a)
+{
+    const uh_paths *stacks = &a->stacks->paths;
+    g_autofree uint32_t *lengths = g_new0(uint32_t, stacks->count);
+    uint64_t steps = 0;
+    for (uint32_t stack = 1; stack < stacks->count; stack++) {
+        lengths[stack] = lengths[stacks->all[stack].parent] + 1;
+        if (is_timers(a, stack))
+            steps += MIN(lengths[stack], a->view.levels);
+    }
+    return steps;
 }
 
 static void mark_wanted(addition *a)
@@ -95,14 +108,13 @@ static void ascend(addition *a, uint32_t stack, uh_calls calls, size_t levels)
             continue;
         path = credit(a, path, stack, calls);
         levels--;
-        a->steps++;
     }
 }
 
 static void add_stack(addition *a, uint32_t stack)
 {
     standing *s = &a->standings[stack];
-    bool is_timer = site_of(a, stack)->name == a->view.timer;
+    bool is_timer = is_timers(a, stack);
     bool is_inner = is_timer && s->in_timer;
     s->in_timer |= is_timer;
 
@@ -129,15 +141,18 @@ static void add_stack(addition *a, uint32_t stack)
 bool uh_call_table_add(uh_call_table *sum, const uh_call_table *stacks, uh_call_view view)
 {
     g_autofree standing *standings = g_new0(standing, stacks->paths.count);
-    addition a = {sum, stacks, view, standings, 0};
+    addition a = {sum, stacks, view, standings};
     a.view.levels = view.levels ? view.levels : SIZE_MAX;
+    if (view.direction == UH_CALLS_TO_TIMER && caller_steps(&a) > MAX_CALLER_STEPS)
+        return false;
     mark_wanted(&a);
-    for (uint32_t stack = 1; stack < stacks->paths.count && within_limits(&a); stack++) {
+    for (uint32_t stack = 1; stack < stacks->paths.count && !uh_call_table_is_overfull(sum);
+         stack++) {
         if (!standings[stack].wanted)
             continue;
         standings[stack] = standings[stacks->paths.all[stack].parent];
         if (!is_profilers(&a, stack))
             add_stack(&a, stack);
     }
-    return within_limits(&a);
+    return !uh_call_table_is_overfull(sum);
 }

@@ -42,6 +42,11 @@ void uh_call_table_free(uh_call_table *table);
 /* Returns `calls`, having made room in it for the paths that are new. */
 uh_calls *uh_call_table_calls(uh_call_table *table);
 
+static inline bool uh_call_table_is_overfull(const uh_call_table *table)
+{
+    return table->paths.count - 1 > UH_MAX_CALL_PATHS;
+}
+
 static inline int64_t uh_add_times(int64_t a_ns, int64_t b_ns)
 {
     uint64_t sum_ns = (uint64_t)a_ns + (uint64_t)b_ns;
@@ -56,8 +61,8 @@ static inline void uh_add_calls(uh_calls *sum, uh_calls calls)
 }
 
 /* Adds a table of literal stacks to `sum`, as the view sees it. The profiler's own zones, and paths
- * that lead to no call, are left out. Returns false, with only a part added, if `sum` outgrows
- * UH_MAX_CALL_PATHS or the callers take too long to follow. */
+ * that lead to no call, are left out. Returns false, with only a part added, if `sum` gets overfull
+ * or the callers would take too long to follow. */
 bool uh_call_table_add(uh_call_table *sum, const uh_call_table *stacks, uh_call_view view);
 
 #endif

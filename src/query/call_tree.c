@@ -123,7 +123,7 @@ static void free_tree(gpointer data)
 static void refuse(const uh_call_table *table, uh_call_view view, GError **error)
 {
     g_autofree char *cause =
-        table->paths.count - 1 > UH_MAX_CALL_PATHS
+        uh_call_table_is_overfull(table)
             ? g_strdup_printf("there are more than %s distinct call paths",
                               uh_show_count(UH_MAX_CALL_PATHS).text)
             : g_strdup_printf("the stacks that call '%s' are too many and too deep", view.timer);

@@ -6,6 +6,7 @@
 
 #include <errno.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 
 enum {
@@ -39,33 +40,42 @@ static uh_packer *packer_of(unsigned track)
     return packers[track];
 }
 
-static void define_site(unsigned id, int kind, int line, const char *name)
+static void define_site(long id, long kind, long line, const char *name)
 {
     kinds[id] = (uh_site_kind)kind;
     uh_writer_define(writer, &(uh_record){UH_RECORD_SITE, .site = {id, kind, line, span_of(name),
-                                                                   span_of("src/game.c")}});
+                                                                   .file = span_of("src/game.c")}});
+}
+
+/* Returns the line's time, or 0 if it has none. */
+static int64_t obey(char *line)
+{
+    line[strcspn(line, "\n")] = '\0';
+    char *rest = line + strcspn(line, " ");
+    long numbers[3];
+    for (size_t i = 0; i < UH_COUNT(numbers); i++)
+        numbers[i] = strtol(rest, &rest, 10);
+
+    if (line[0] == 's') {
+        define_site(numbers[0], numbers[1], numbers[2], rest + 1);
+        return 0;
+    }
+    uh_packer *packer = packer_of((unsigned)numbers[0]);
+    if (line[0] == 'b')
+        uh_packer_begin(packer, numbers[1], (uint32_t)numbers[2], kinds[numbers[2]]);
+    else if (line[0] == 'e')
+        uh_packer_end(packer, numbers[1], false);
+    else
+        uh_packer_flush(packer);
+    return numbers[1];
 }
 
 int main(void)
 {
     writer = uh_writer_new((uh_sink){write_out, stdout}, (uh_compressor){0});
     int64_t latest = 0;
-    for (char text[128], name[64]; fgets(text, sizeof text, stdin);) {
-        unsigned track, site;
-        int kind, line;
-        long time = 0;
-        if (sscanf(text, "begin %u %ld %u", &track, &time, &site) == 3)
-            uh_packer_begin(packer_of(track), time, site, kinds[site]);
-        else if (sscanf(text, "end %u %ld", &track, &time) == 2)
-            uh_packer_end(packer_of(track), time, false);
-        else if (sscanf(text, "flush %u", &track) == 1)
-            uh_packer_flush(packer_of(track));
-        else if (sscanf(text, "site %u %d %d %63s", &site, &kind, &line, name) == 4)
-            define_site(site, kind, line, name);
-        else
-            return 1;
-        latest = uh_max(latest, time);
-    }
+    for (char line[128]; fgets(line, sizeof line, stdin);)
+        latest = uh_max(latest, obey(line));
     for (size_t track = 0; track < MAX_TRACKS; track++) {
         if (packers[track])
             uh_packer_close(packers[track], latest);
