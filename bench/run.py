@@ -14,13 +14,14 @@ from pathlib import Path
 from typing import Optional
 
 from commands import Invalid, Shell
+from harness import Bench
 from profilers import Tracy, Unavailable, Unhitch
-from rows import MEASUREMENTS, Bench
+from rows import MEASUREMENTS
 from table import HEADING
 
 
 def parse_arguments() -> argparse.Namespace:
-    listing = "".join(f"\n  {name:<8}{measure.__doc__}" for name, measure in MEASUREMENTS.items())
+    listing = "".join(f"\n  {name:<10}{measure.__doc__}" for name, measure in MEASUREMENTS.items())
     parser = argparse.ArgumentParser(description=__doc__, epilog="measurements:" + listing,
                                      formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("names", nargs="*", metavar="MEASUREMENT", help="default: all")

@@ -20,6 +20,8 @@ FLOORS = Unit("floors", 3)
 BYTES = Unit("bytes", 2)
 MEGABYTES = Unit("MB", 0, 1e6)
 SECONDS = Unit("s", 3, 1e9)
+MILLISECONDS = Unit("ms", 1, 1e6)
+TIMES = Unit("times", 2)
 
 
 @dataclass(frozen=True)

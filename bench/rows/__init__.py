@@ -1,0 +1,22 @@
+"""The measurements and their targets, a module to a subject. Each yields rows of the table."""
+
+from collections.abc import Iterator
+from typing import Callable
+
+from harness import Bench
+from rows import analysis, reading, recording
+from table import Row
+
+MEASUREMENTS: dict[str, Callable[[Bench], Iterator[Row]]] = {
+    "zone": recording.zone,
+    "stream": recording.stream,
+    "output": recording.output,
+    "next": recording.next_zone,
+    "off": recording.off,
+    "size": recording.size,
+    "memory": recording.memory,
+    "stats": reading.stats,
+    "json": reading.chrome_json,
+    "large": analysis.large,
+    "awkward": analysis.awkward,
+}
