@@ -17,28 +17,30 @@ static bool join(uh_sketch_row *row, const uh_sketch_span *span, unsigned scale)
     return false;
 }
 
-void uh_sketch_add(uh_sketch *sketch, size_t depth, const uh_sketch_span *span)
+int64_t uh_sketch_add(uh_sketch *sketch, size_t depth, const uh_sketch_span *span)
 {
     if (depth >= sketch->depths)
         sketch->depths = depth + 1;
     size_t index = depth - sketch->first_depth;
     if (depth < sketch->first_depth || index >= sketch->most_rows)
-        return;
-    if (!uh_grow(&sketch->rows, &sketch->row_count, index + 1, sizeof *sketch->rows)) {
+        return 0;
+    if (index >= sketch->row_count &&
+        !uh_grow(&sketch->rows, &sketch->row_count, index + 1, sizeof *sketch->rows)) {
         sketch->failed = true;
-        return;
+        return 0;
     }
 
     uh_sketch_row *row = &sketch->rows[index];
     if (join(row, span, sketch->scale))
-        return;
+        return row->joins_before_ns;
     if (!uh_grow(&row->spans, &row->capacity, row->count + 1, sizeof *row->spans)) {
         row->joins_before_ns = 0;
         sketch->failed = true;
-        return;
+        return 0;
     }
     row->spans[row->count++] = *span;
     sketch->span_count++;
+    return row->joins_before_ns;
 }
 
 void uh_sketch_append(uh_sketch *sketch, const uh_sketch *later)

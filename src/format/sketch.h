@@ -67,10 +67,11 @@ static inline void uh_join_spans(uh_sketch_span *span, const uh_sketch_span *nex
     }
 }
 
-/* Adds a span of this scale or a finer one. At each depth, spans must come in order of time. */
-void uh_sketch_add(uh_sketch *sketch, size_t depth, const uh_sketch_span *span);
+/* Adds a span of this scale or a finer one. At each depth, spans must come in order of time.
+ * Returns the time before which the next zone of that depth must end to join it, or 0. */
+int64_t uh_sketch_add(uh_sketch *sketch, size_t depth, const uh_sketch_span *span);
 
-/* The same for a zone without flags, fast enough to do for each one that is recorded. */
+/* The same for a zone without flags, but quicker. */
 static inline void uh_sketch_add_zone(uh_sketch *sketch, size_t depth, int64_t start_ns,
                                       int64_t end_ns, uint32_t site)
 {

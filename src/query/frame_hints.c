@@ -8,7 +8,7 @@
 
 enum {
     SAMPLED_ZONES = 4 << 20,
-    LEAST_INSTANCES = 3,
+    LEAST_INSTANCES = 5,
     OFFERED = 4,
 };
 
@@ -67,7 +67,8 @@ static bool sounds_like_a_frame(const char *name)
 /* Regular starts matter most. The rest decides among the zones that come once in each frame. */
 static double score(const candidate *c, int64_t sampled_ns)
 {
-    if (c->count < LEAST_INSTANCES || sampled_ns == 0)
+    int64_t active_ns = c->last_start_ns - c->first_start_ns;
+    if (c->count < LEAST_INSTANCES || sampled_ns == 0 || c->steady_ns < active_ns / 2)
         return 0;
     double steady = (double)c->steady_ns / (double)sampled_ns;
     double busy = (double)c->total_ns / (double)sampled_ns;

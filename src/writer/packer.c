@@ -13,6 +13,16 @@ enum {
     EDGE_BATCH = 1024, /* edges for which room is made at once */
 };
 
+/* Zones of one depth that only lengthen the last span in the sketch, as nearly all do. Counting
+ * them here takes a fraction of the time of telling the sketch of each. */
+typedef struct streak {
+    int64_t before;  /* a zone belongs if it ends before this, */
+    int64_t longest; /* and lasts no longer than this */
+    int64_t end;
+    uint64_t count;
+    int64_t busy;
+} streak;
+
 typedef struct open_zone {
     int64_t start;
     int64_t self;
@@ -22,6 +32,11 @@ typedef struct open_zone {
     bool unfinished;
 } open_zone;
 
+typedef struct level {
+    open_zone zone;
+    streak streak;
+} level;
+
 struct uh_packer {
     uh_writer *writer;
     uint32_t unit_ns;
@@ -29,7 +44,7 @@ struct uh_packer {
     int64_t now;
 
     /* Entry 0 takes the time outside all zones, so that there always is an innermost entry. */
-    open_zone *stack;
+    level *stack;
     size_t stack_capacity;
     size_t depth;
     uint32_t open_frames;
@@ -58,15 +73,31 @@ static void start_block(uh_packer *packer, int64_t time)
     uh_put_varint(open, packer->unit_ns);
     uh_put_varint(open, packer->depth);
     for (size_t i = 1; i <= packer->depth; i++) {
-        uh_put_varint(open, packer->stack[i].site);
-        uh_put_varint(open, (uint64_t)(packer->now - packer->stack[i].start));
-        uh_put_varint(open, (uint64_t)packer->stack[i].self);
-        uh_put_varint(open, (uint64_t)packer->stack[i].budget_ns);
+        uh_put_varint(open, packer->stack[i].zone.site);
+        uh_put_varint(open, (uint64_t)(packer->now - packer->stack[i].zone.start));
+        uh_put_varint(open, (uint64_t)packer->stack[i].zone.self);
+        uh_put_varint(open, (uint64_t)packer->stack[i].zone.budget_ns);
     }
+}
+
+static void end_streak(uh_packer *packer, size_t depth)
+{
+    streak *s = &packer->stack[depth + 1].streak;
+    if (s->count > 0) {
+        uh_sketch_span span = {.end_ns = s->end * packer->unit_ns,
+                               .count = s->count,
+                               .busy_ns = (uint64_t)(s->busy * packer->unit_ns)};
+        uh_sketch_add(&packer->summariser.finest.sketch, depth, &span);
+    }
+    *s = (streak){0};
 }
 
 static void end_block(uh_packer *packer)
 {
+    for (size_t depth = 0; depth < UH_SKETCHED_DEPTHS && depth + 1 < packer->stack_capacity;
+         depth++)
+        end_streak(packer, depth);
+
     uh_columns columns = {0};
     for (size_t id = 0; id < UH_COUNT(packer->columns); id++) {
         if (packer->columns[id].failed)
@@ -95,20 +126,13 @@ static void make_room(uh_packer *packer, int64_t time)
     }
 }
 
-/* Summarises a zone that has just ended, and is a frame or unfinished. */
-static void summarise_rare(uh_packer *packer, const open_zone *zone, size_t depth, int64_t end_ns)
+static void list_frame(uh_packer *packer, const open_zone *zone, size_t depth, int64_t end)
 {
-    int64_t start_ns = zone->start * packer->unit_ns;
-    uh_sketch_span span =
-        uh_lone_span(start_ns, end_ns, zone->site, zone->unfinished ? UH_ZONE_UNFINISHED : 0);
-    uh_sketch_add(&packer->summariser.finest.sketch, depth, &span);
-    if (!zone->is_frame)
-        return;
     if (--packer->open_frames == 0)
         packer->outermost_frame = 0;
     uh_listed_frame frame = {
-        .start_ns = start_ns,
-        .end_ns = end_ns,
+        .start_ns = zone->start * packer->unit_ns,
+        .end_ns = end * packer->unit_ns,
         .budget_ns = zone->budget_ns,
         .site = zone->site,
         .depth = (uint32_t)depth,
@@ -117,6 +141,31 @@ static void summarise_rare(uh_packer *packer, const open_zone *zone, size_t dept
         .unfinished = zone->unfinished,
     };
     uh_frame_list_add(&packer->summariser.frames, &frame);
+}
+
+/* Summarises a zone that has just ended and is no part of a streak, and starts one after it. */
+static void summarise(uh_packer *packer, level *top, int64_t end)
+{
+    const open_zone *zone = &top->zone;
+    const int64_t unit_ns = packer->unit_ns;
+    size_t depth = (size_t)(top - packer->stack) - 1;
+    end_streak(packer, depth);
+    uh_sketch_span span = uh_lone_span(zone->start * unit_ns, end * unit_ns, zone->site,
+                                       zone->unfinished ? UH_ZONE_UNFINISHED : 0);
+    top->streak.before = uh_sketch_add(&packer->summariser.finest.sketch, depth, &span) / unit_ns;
+    top->streak.longest = end - zone->start;
+    if (zone->is_frame)
+        list_frame(packer, zone, depth, end);
+}
+
+static inline bool extend_streak(streak *s, int64_t start, int64_t end)
+{
+    if (!UH_LIKELY(end < s->before && end - start <= s->longest))
+        return false;
+    s->end = end;
+    s->count++;
+    s->busy += end - start;
+    return true;
 }
 
 /* The hot loop of recording. Its state is in local variables because, for all the compiler knows,
@@ -132,11 +181,9 @@ static bool pack(uh_packer *packer, const uh_edge *edges, size_t count)
                  sizeof *packer->stack))
         return false;
 
-    const int64_t unit_ns = packer->unit_ns;
-    uh_summariser_expect(&packer->summariser, &packer->block, edges[count - 1].time * unit_ns);
-    uh_sketch *sketch = &packer->summariser.finest.sketch;
-    size_t depth = packer->depth;
-    open_zone *top = &packer->stack[depth];
+    uh_summariser_expect(&packer->summariser, &packer->block,
+                         edges[count - 1].time * packer->unit_ns);
+    level *top = &packer->stack[packer->depth];
     int64_t now = packer->now;
     for (size_t i = 0; i < count; i++) {
         uh_edge edge = edges[i];
@@ -145,21 +192,18 @@ static bool pack(uh_packer *packer, const uh_edge *edges, size_t count)
         if (edge.op == UH_OP_END) {
             *ops++ = UH_OP_END;
             ends = uh_store_varint(ends, (uint64_t)elapsed);
-            depth--;
-            if (UH_LIKELY(!top->is_frame && !top->unfinished))
-                uh_sketch_add_zone(sketch, depth, top->start * unit_ns, now * unit_ns, top->site);
-            else
-                summarise_rare(packer, top, depth, now * unit_ns);
+            if (!extend_streak(&top->streak, top->zone.start, now))
+                summarise(packer, top, now);
             top--;
         } else {
             ops = uh_store_varint(ops, edge.op);
             begins = uh_store_varint(begins, (uint64_t)elapsed);
-            top->self += elapsed;
-            *++top = (open_zone){.start = now, .site = edge.op - UH_OP_NOTE};
-            depth++;
+            top->zone.self += elapsed;
+            (++top)->zone = (open_zone){.start = now, .site = edge.op - UH_OP_NOTE};
         }
     }
 
+    size_t depth = (size_t)(top - packer->stack);
     packer->block.zones += (uint32_t)((count + depth - packer->depth) / 2);
     packer->depth = depth;
     packer->now = now;
@@ -199,13 +243,20 @@ void uh_packer_add_edges(uh_packer *packer, const uh_edge *edges, size_t count)
     }
 }
 
+/* Returns the innermost zone, having seen to it that no streak will take it. */
+static open_zone *single_out(uh_packer *packer)
+{
+    packer->stack[packer->depth].streak.before = 0;
+    return &packer->stack[packer->depth].zone;
+}
+
 void uh_packer_begin(uh_packer *packer, int64_t time, uint32_t site, uh_site_kind kind)
 {
     uh_packer_add_edges(packer, &(uh_edge){time, uh_op_begin(site)}, 1);
     packer->block.zones -= kind == UH_SITE_PROFILER;
     if (kind == UH_SITE_FRAME) {
         packer->block.frames++;
-        packer->stack[packer->depth].is_frame = true;
+        single_out(packer)->is_frame = true;
         if (packer->open_frames++ == 0)
             packer->outermost_frame = site;
     }
@@ -233,9 +284,10 @@ void uh_packer_note(uh_packer *packer, int64_t time, const uh_record *note)
     uh_put_record(&packer->columns[UH_COLUMN_RECORDS], note);
     packer->block.notes |= uh_note_bit(note->kind);
 
-    open_zone *top = &packer->stack[packer->depth];
+    open_zone *top = &packer->stack[packer->depth].zone;
     top->self += time - packer->now;
-    top->unfinished |= note->kind == UH_NOTE_UNFINISHED;
+    if (note->kind == UH_NOTE_UNFINISHED)
+        single_out(packer)->unfinished = true;
     if (note->kind == UH_NOTE_BUDGET)
         top->budget_ns = uh_max(note->budget.ns, 0);
     packer->now = time;
@@ -249,7 +301,7 @@ void uh_packer_flush(uh_packer *packer)
         uh_buffer_free(&packer->columns[id]);
 
     size_t needed = packer->depth + 1;
-    open_zone *stack = realloc(packer->stack, needed * sizeof *stack);
+    level *stack = realloc(packer->stack, needed * sizeof *stack);
     if (stack) {
         packer->stack = stack;
         packer->stack_capacity = needed;
