@@ -82,9 +82,9 @@ static void mark_wanted(addition *a)
 }
 
 /* Adds calls to the path that goes on from `parent` to a stack's last name. */
-static uint32_t credit(addition *a, uint32_t parent, uint32_t stack, uh_calls calls)
+static inline uint32_t credit(addition *a, uint32_t parent, uint32_t stack, uh_calls calls)
 {
-    uint32_t path = uh_path_to(&a->sum->paths, parent, a->stacks->paths.all[stack].site);
+    uint32_t path = uh_deep_path_to(&a->sum->paths, parent, a->stacks->paths.all[stack].site);
     uh_add_calls(&uh_call_table_calls(a->sum)[path], calls);
     return path;
 }

@@ -9,6 +9,7 @@
 
 enum {
     WORKER_PATHS = 1000000, /* for all workers together */
+    DEEP = 64,              /* few stacks go deeper, unless by recursion */
     CACHE_LINE = 64,
 };
 
@@ -46,12 +47,14 @@ static void count_zones(worker_state *state, const uh_walk *walk)
         state->parent_at = g_renew(uint32_t, state->parent_at, state->capacity);
         state->stack_of = g_renew(uint32_t, state->stack_of, state->capacity);
     }
+    uh_paths *paths = &state->stacks.paths;
     uint32_t *parent_at = state->parent_at;
     uint32_t *stack_of = state->stack_of;
     parent_at[0] = 0;
     for (size_t i = 0; i < count; i++) {
         size_t depth = zones[i].depth;
-        stack_of[i] = uh_path_to(&state->stacks.paths, parent_at[depth], zones[i].site);
+        stack_of[i] = depth < DEEP ? uh_path_to(paths, parent_at[depth], zones[i].site)
+                                   : uh_deep_path_to(paths, parent_at[depth], zones[i].site);
         parent_at[depth + 1] = stack_of[i];
     }
 

@@ -47,6 +47,15 @@ static inline uint32_t uh_path_to(uh_paths *paths, uint32_t parent, uint32_t sit
     return uh_path_search(paths, parent, site);
 }
 
+/* The same, and far quicker down a deep stack, whose paths were mostly made one after another. */
+static inline uint32_t uh_deep_path_to(uh_paths *paths, uint32_t parent, uint32_t site)
+{
+    const uh_path *next = &paths->all[parent + 1];
+    if (parent + 1 < paths->count && next->parent == parent && next->site == site)
+        return parent + 1;
+    return uh_path_to(paths, parent, site);
+}
+
 /* How many names a path has. */
 size_t uh_path_length(const uh_paths *paths, uint32_t path);
 
