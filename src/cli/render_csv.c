@@ -1,44 +1,27 @@
 /* A report's main rows as CSV. */
 #include "cli/grid.h"
-#include "cli/output.h"
 #include "cli/render.h"
-#include "cli/terminal.h"
+#include "export/spelling.h"
 
 #include <unistd.h>
 
 typedef void text_appender(GString *out, const char *text);
-
-static void append_quoted(GString *out, const GString *text)
-{
-    /* A spreadsheet runs a cell that starts like a formula, unless an apostrophe comes first. */
-    bool like_formula = text->str[0] && strchr("=+-@\t\r", text->str[0]);
-    bool quoted = like_formula || strcspn(text->str, ",;\"\r\n\t") < text->len;
-    if (quoted)
-        g_string_append(out, like_formula ? "\"'" : "\"");
-    for (size_t i = 0; i < text->len; i++) {
-        if (text->str[i] == '"')
-            g_string_append_c(out, '"');
-        g_string_append_c(out, text->str[i]);
-    }
-    if (quoted)
-        g_string_append_c(out, '"');
-}
 
 static void append_cell(GString *out, const uh_field *field, const void *value,
                         text_appender *append)
 {
     uh_field_type type = uh_unwrap(field->type, &value);
     if (type == UH_FIELD_TEXT || type == UH_FIELD_PATH) {
-        g_autoptr(GString) text = g_string_new(NULL);
+        size_t start = out->len;
         if (type == UH_FIELD_TEXT)
-            append(text, value);
+            append(out, value);
         else
-            uh_append_path(text, value, append);
-        append_quoted(out, text);
+            uh_append_path(out, value, append);
+        uh_quote_csv(out, start);
     } else if (type == UH_FIELD_REAL) {
         uh_append_real(out, *(const double *)value);
     } else if (type == UH_FIELD_FLAG) {
-        g_string_append(out, *(const bool *)value ? "true" : "false");
+        uh_append(out, *(const bool *)value ? "true" : "false");
     } else {
         uh_append_integer(out, *(const int64_t *)value);
     }
@@ -56,12 +39,12 @@ void uh_render_csv(const uh_query *query, const uh_report *report, int64_t top)
 
     g_autoptr(GString) out = g_string_new(NULL);
     for (size_t column = 0; column < grid.count; column++) {
-        g_string_append(out, grid.columns[column]->key);
+        uh_append(out, grid.columns[column]->key);
         g_string_append_c(out, column + 1 < grid.count ? ',' : '\n');
     }
     for (size_t i = 0; i < count; i++) {
         const void *row = uh_row_at(rows, i);
-        for (size_t line = 0; line < uh_grid_lines(&grid, row); line++) {
+        for (size_t line = 0, lines = uh_grid_lines(&grid, row); line < lines; line++) {
             for (size_t column = 0; column < grid.count; column++) {
                 const void *value = uh_grid_cell(&grid, row, line, column);
                 if (value)

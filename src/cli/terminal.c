@@ -1,7 +1,6 @@
 #include "cli/terminal.h"
 
-#include "reader/trace.h"
-
+#include <pthread.h>
 #include <unistd.h>
 
 enum {
@@ -16,31 +15,6 @@ static struct {
     gint64 due_us;
     bool shown;
 } progress = {.lock = PTHREAD_MUTEX_INITIALIZER};
-
-/* Controls, and the marks that reorder text from right to left. */
-static bool is_obeyed(gunichar c)
-{
-    return g_unichar_iscntrl(c) || (c >= 0x2028 && c <= 0x202e) || (c >= 0x2066 && c <= 0x2069);
-}
-
-void uh_append_printable(GString *out, const char *text)
-{
-    while (*text) {
-        gunichar c = g_utf8_get_char_validated(text, -1);
-        if (g_str_has_prefix(text, UH_TEXT_NUL)) {
-            g_string_append(out, "\\x00");
-            text += strlen(UH_TEXT_NUL);
-        } else if (!g_unichar_validate(c)) {
-            g_string_append_printf(out, "\\x%02x", (unsigned char)*text++);
-        } else {
-            if (is_obeyed(c))
-                g_string_append_printf(out, c < 0x80 ? "\\x%02x" : "\\u%04x", c);
-            else
-                g_string_append_unichar(out, c);
-            text = g_utf8_next_char(text);
-        }
-    }
-}
 
 static bool is_capable_terminal(FILE *stream)
 {

@@ -1,19 +1,15 @@
-/* Talking to the person at the terminal: safe text, messages and progress. */
+/* Talking to the person at the terminal: colour, messages and progress. */
 #ifndef UH_CLI_TERMINAL_H
 #define UH_CLI_TERMINAL_H
 
-#include <glib.h>
-#include <stdbool.h>
+#include "export/spelling.h"
+
 #include <stdio.h>
 
 enum {
     UH_EXIT_FINE = 0,
     UH_EXIT_BAD_INPUT = 2
 };
-
-/* Appends text so that it can only be read: what a terminal would obey becomes an escape like \x1b.
- */
-void uh_append_printable(GString *out, const char *text);
 
 /* Whether output to this stream may use colour. */
 bool uh_has_colour(FILE *stream);

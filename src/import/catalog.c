@@ -1,5 +1,6 @@
 #include "import/catalog.h"
 
+#include "format/kind_names.h"
 #include "import/error.h"
 #include "import/map.h"
 
@@ -19,9 +20,8 @@ struct uh_catalog {
     uh_map processes;
     uh_map threads;
 
-    /* These give the ids of texts. */
-    uh_map process_names;
-    uh_map thread_names;
+    uh_map traits[UH_TRAITS]; /* these give the ids of texts */
+    GByteArray *site_kinds;
 };
 
 static bool id_fits(uint32_t id, const char *things, GError **error)
@@ -51,6 +51,7 @@ uh_catalog *uh_catalog_new(uh_writer *writer)
 {
     uh_catalog *catalog = g_new0(uh_catalog, 1);
     catalog->writer = writer;
+    catalog->site_kinds = g_byte_array_new();
     uh_map_set(&catalog->texts, &(uh_key){0}, UH_EMPTY_TEXT);
     return catalog;
 }
@@ -61,8 +62,9 @@ void uh_catalog_free(uh_catalog *catalog)
     uh_map_clear(&catalog->sites);
     uh_map_clear(&catalog->processes);
     uh_map_clear(&catalog->threads);
-    uh_map_clear(&catalog->process_names);
-    uh_map_clear(&catalog->thread_names);
+    for (uh_trait trait = 0; trait < UH_TRAITS; trait++)
+        uh_map_clear(&catalog->traits[trait]);
+    g_byte_array_unref(catalog->site_kinds);
     g_free(catalog);
 }
 
@@ -84,20 +86,37 @@ uint32_t uh_catalog_site(uh_catalog *catalog, uh_site_kind kind, uint32_t name, 
     uint32_t known = catalog->sites.count;
     uint32_t id = id_of(&catalog->sites, &key, "sites", error);
     if (id > known) {
-        uh_record record = {UH_RECORD_SITE, .site = {.id = id,
-                                                     .kind = kind,
-                                                     .name = text_of(catalog, name),
-                                                     .category = text_of(catalog, category)}};
-        uh_writer_define(catalog->writer, &record);
+        g_byte_array_set_size(catalog->site_kinds, id + 1);
+        uh_catalog_redefine_site(catalog, id, kind, (uh_span){0}, 0);
     }
     return id;
 }
 
-uint32_t uh_catalog_site_name(const uh_catalog *catalog, uint32_t site)
+static site_key key_of(const uh_catalog *catalog, uint32_t site)
 {
     site_key key;
     memcpy(&key, uh_map_key(&catalog->sites, site - 1).first.data, sizeof key);
-    return key.name;
+    return key;
+}
+
+void uh_catalog_redefine_site(uh_catalog *catalog, uint32_t site, uh_site_kind kind, uh_span file,
+                              int64_t line)
+{
+    site_key key = key_of(catalog, site);
+    struct uh_site_record record = {
+        site, kind, line, text_of(catalog, key.name), file, text_of(catalog, key.category)};
+    catalog->site_kinds->data[site] = (uint8_t)kind;
+    uh_writer_define(catalog->writer, &(uh_record){UH_RECORD_SITE, .site = record});
+}
+
+const uint8_t *uh_catalog_site_kinds(const uh_catalog *catalog)
+{
+    return catalog->site_kinds->data;
+}
+
+uint32_t uh_catalog_site_name(const uh_catalog *catalog, uint32_t site)
+{
+    return key_of(catalog, site).name;
 }
 
 uint32_t uh_catalog_thread(uh_catalog *catalog, uh_span pid, uh_span tid, GError **error)
@@ -107,35 +126,40 @@ uint32_t uh_catalog_thread(uh_catalog *catalog, uh_span pid, uh_span tid, GError
     return id_of(&catalog->threads, &(uh_key){pid, tid}, "threads", error);
 }
 
-static bool set_name(uh_catalog *catalog, uh_map *names, uh_key owner, uh_span name, GError **error)
+bool uh_catalog_describe(uh_catalog *catalog, uh_span pid, uh_span tid, uh_trait trait,
+                         uh_span text, GError **error)
 {
-    uint32_t text = uh_catalog_text(catalog, name, error);
-    if (text)
-        uh_map_set(names, &owner, text);
-    return text != 0;
+    uh_key owner = {pid, trait >= UH_THREAD_NAME ? tid : (uh_span){0}};
+    uint32_t id = uh_catalog_text(catalog, text, error);
+    if (id)
+        uh_map_set(&catalog->traits[trait], &owner, id);
+    return id != 0;
 }
 
-bool uh_catalog_name_thread(uh_catalog *catalog, uh_span pid, uh_span tid, uh_span name,
-                            GError **error)
+static uh_span trait_or(const uh_catalog *catalog, const uh_key *owner, uh_trait trait,
+                        uh_span otherwise)
 {
-    return set_name(catalog, &catalog->thread_names, (uh_key){pid, tid}, name, error);
+    uint32_t id = uh_map_get(&catalog->traits[trait], owner);
+    return id ? text_of(catalog, id) : otherwise;
 }
 
-bool uh_catalog_name_process(uh_catalog *catalog, uh_span pid, uh_span name, GError **error)
+static uh_span trait_of(const uh_catalog *catalog, const uh_key *owner, uh_trait trait)
 {
-    return set_name(catalog, &catalog->process_names, (uh_key){.first = pid}, name, error);
+    return trait_or(catalog, owner, trait, (uh_span){0});
 }
 
 static void define_track(uh_catalog *catalog, uint32_t id, uint32_t thread)
 {
     uh_key key = uh_map_key(&catalog->threads, thread - 1);
+    uh_key owner = {key.first, trait_or(catalog, &key, UH_THREAD_LANE_OF, key.second)};
+    uint32_t owner_id = id == thread ? uh_map_get(&catalog->threads, &owner) : thread;
     struct uh_track_record track = {
         .id = id,
         .process = uh_map_get(&catalog->processes, &(uh_key){.first = key.first}),
-        .kind = UH_TRACK_THREAD,
-        .lane_of = id == thread ? 0 : thread,
-        .os_id = key.second,
-        .name = text_of(catalog, uh_map_get(&catalog->thread_names, &key)),
+        .kind = uh_kind_named(uh_track_kind_names, trait_of(catalog, &key, UH_THREAD_KIND)),
+        .lane_of = owner_id < id ? owner_id : 0,
+        .os_id = trait_or(catalog, &key, UH_THREAD_OS_ID, key.second),
+        .name = trait_of(catalog, &key, UH_THREAD_NAME),
     };
     uh_writer_define(catalog->writer, &(uh_record){UH_RECORD_TRACK, .track = track});
 }
@@ -146,8 +170,10 @@ void uh_catalog_define_threads(uh_catalog *catalog)
         uh_key key = uh_map_key(&catalog->processes, id - 1);
         struct uh_process_record process = {
             .id = id,
-            .os_id = key.first,
-            .name = text_of(catalog, uh_map_get(&catalog->process_names, &key)),
+            .os_id = trait_or(catalog, &key, UH_PROCESS_OS_ID, key.first),
+            .name = trait_of(catalog, &key, UH_PROCESS_NAME),
+            .build_id = trait_of(catalog, &key, UH_PROCESS_BUILD_ID),
+            .clock = trait_of(catalog, &key, UH_PROCESS_CLOCK),
         };
         uh_writer_define(catalog->writer, &(uh_record){UH_RECORD_PROCESS, .process = process});
     }

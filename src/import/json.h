@@ -57,6 +57,9 @@ const uint8_t *uh_json_skip_other(uh_json *json, const uint8_t *at);
  * a token that is empty or no object. */
 bool uh_json_take_member(uh_span *object, uh_json_member *member);
 
+/* The value of an object's last member with this key. It is empty if there is none. */
+uh_span uh_json_member_named(uh_span object, const char *key);
+
 /* Appends the text of a string's token as valid UTF-8, with U+FFFD for whatever is not Unicode. */
 void uh_json_decode(uh_span token, GString *text);
 

@@ -85,3 +85,13 @@ bool uh_json_equals(uh_span token, const char *text)
     uh_json_decode(token, decoded);
     return decoded->len == size && memcmp(decoded->str, text, size) == 0;
 }
+
+uh_span uh_json_member_named(uh_span object, const char *key)
+{
+    uh_span value = {0};
+    for (uh_json_member member; uh_json_take_member(&object, &member);) {
+        if (uh_json_equals(member.key, key))
+            value = member.value;
+    }
+    return value;
+}

@@ -14,6 +14,11 @@ typedef struct uh_extent {
 
 #define UH_NO_EXTENT ((uh_extent){INT64_MAX, INT64_MIN, false})
 
+static inline uh_extent uh_extent_of(int64_t first_ns, int64_t last_ns)
+{
+    return (uh_extent){first_ns, last_ns, first_ns % 1000 != 0 || last_ns % 1000 != 0};
+}
+
 static inline void uh_extent_include(uh_extent *extent, uh_extent other)
 {
     extent->first_ns = uh_min(extent->first_ns, other.first_ns);

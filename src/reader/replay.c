@@ -23,13 +23,6 @@ typedef struct replay {
     int64_t now_ns; /* where that walk ended */
 } replay;
 
-const uh_source_site *uh_replayed_site(const uh_trace *trace, uint32_t id)
-{
-    static const uh_source_site lost = {
-        .name = "(lost)", .file = "", .category = "", .kind = UH_SITE_PROFILER};
-    return id == uh_lost_site(trace) ? &lost : uh_site_at(trace, id);
-}
-
 int64_t uh_wall_time(const uh_trace *trace, int64_t time_ns)
 {
     return trace->wall_ns > 0 ? uh_min(trace->wall_ns, INT64_MAX - time_ns) + time_ns : 0;

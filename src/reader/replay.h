@@ -33,7 +33,12 @@ static inline uint32_t uh_lost_site(const uh_trace *trace)
 }
 
 /* As uh_site_at, for the lost site too. */
-const uh_source_site *uh_replayed_site(const uh_trace *trace, uint32_t id);
+static inline const uh_source_site *uh_replayed_site(const uh_trace *trace, uint32_t id)
+{
+    static const uh_source_site lost = {
+        .name = "(lost)", .file = "", .category = "", .kind = UH_SITE_PROFILER};
+    return id == uh_lost_site(trace) ? &lost : uh_site_at(trace, id);
+}
 
 /* Whether a note says something of its zone, rather than of a moment. */
 static inline bool uh_describes_zone(const uh_note *note)

@@ -1,40 +1,21 @@
 #include "reader/rewrite.h"
 
 #include "reader/replay.h"
-#include "writer/packer.h"
-
-#include <errno.h>
-
-enum {
-    EDGE_BATCH = 1024
-};
-
-typedef struct open_zone {
-    int64_t end_ns; /* as far as is known */
-    bool unfinished;
-} open_zone;
+#include "writer/nester.h"
 
 typedef struct rewriting {
     uh_trace *trace;
     uh_window window;
     uh_writer *writer;
     uint32_t *track_ids; /* by the old id; 0 for a track that is left out */
-    bool *ordinary;      /* by site: its zones are plain edges */
     uint32_t site_count;
     uint32_t nameless_site; /* the ids of site 0 and the lost site, once they are needed */
     uint32_t lost_site;
     int64_t wait_ns; /* for the profiler, in what has been written */
     uh_loader loader;
 
-    /* The track being written, if `packer` is not NULL. Zones end only once something follows. */
-    uint32_t track;
-    uh_packer *packer;
-    uint64_t unit_ns;
-    open_zone *stack;
-    size_t stack_capacity;
-    size_t depth;
-    uh_edge edges[EDGE_BATCH];
-    size_t edge_count;
+    uint32_t track;   /* that is being written */
+    uh_nester nester; /* its zones end only once something follows them */
 } rewriting;
 
 static void define(const rewriting *r, uh_record record)
@@ -42,35 +23,10 @@ static void define(const rewriting *r, uh_record record)
     uh_writer_define(r->writer, &record);
 }
 
-static int64_t packer_time(const rewriting *r, int64_t ns)
-{
-    return (int64_t)((uint64_t)(ns - r->window.from_ns) / r->unit_ns);
-}
-
-static void flush_edges(rewriting *r)
-{
-    uh_packer_add_edges(r->packer, r->edges, r->edge_count);
-    r->edge_count = 0;
-}
-
-static inline void add_edge(rewriting *r, int64_t ns, uint32_t op)
-{
-    r->edges[r->edge_count++] = (uh_edge){packer_time(r, ns), op};
-    if (r->edge_count == EDGE_BATCH)
-        flush_edges(r);
-}
-
 static inline void end_down_to(rewriting *r, size_t depth)
 {
-    while (r->depth > depth) {
-        open_zone zone = r->stack[--r->depth];
-        if (zone.unfinished) {
-            flush_edges(r);
-            uh_packer_end(r->packer, packer_time(r, zone.end_ns), true);
-        } else {
-            add_edge(r, zone.end_ns, UH_OP_END);
-        }
-    }
+    while (r->nester.depth > depth)
+        uh_nester_end(&r->nester);
 }
 
 /* Gives a site that has no definition one. Returns its id. */
@@ -84,37 +40,23 @@ static uint32_t stand_in(rewriting *r, uint32_t *id, const uh_source_site *site)
     return *id;
 }
 
-static void begin_unusual(rewriting *r, const uh_zone *zone)
+static inline bool add_zone(rewriting *r, const uh_zone *zone)
 {
-    const uh_source_site *site = uh_replayed_site(r->trace, zone->site);
     uint32_t id = zone->site;
-    if (id == 0)
-        id = stand_in(r, &r->nameless_site, site);
-    else if (id == uh_lost_site(r->trace))
-        id = stand_in(r, &r->lost_site, site);
-    flush_edges(r);
-    uh_packer_begin(r->packer, packer_time(r, zone->start_ns), id, site->kind);
-}
-
-static bool is_ended_wait(const rewriting *r, const uh_zone *zone)
-{
-    return !(zone->flags & UH_ZONE_ELSEWHERE) && zone->site != uh_lost_site(r->trace) &&
-           uh_site_at(r->trace, zone->site)->kind == UH_SITE_PROFILER;
-}
-
-static inline void add_zone(rewriting *r, const uh_zone *zone)
-{
-    if (!(zone->flags & UH_ZONE_RESUMED)) {
-        end_down_to(r, zone->depth);
-        if (r->ordinary[zone->site])
-            add_edge(r, zone->start_ns, uh_op_begin(zone->site));
-        else
-            begin_unusual(r, zone);
-        r->depth++;
-    }
-    if (!r->ordinary[zone->site] && is_ended_wait(r, zone))
+    bool is_lost = id == uh_lost_site(r->trace);
+    const uh_source_site *site = uh_replayed_site(r->trace, id);
+    if (site->kind == UH_SITE_PROFILER && !is_lost && !(zone->flags & UH_ZONE_ELSEWHERE))
         r->wait_ns += uh_min(zone->end_ns - zone->start_ns, UH_MAX_TIME - 1 - r->wait_ns);
-    r->stack[zone->depth] = (open_zone){zone->end_ns, zone->flags & UH_ZONE_UNFINISHED};
+
+    uh_zone_end end = {zone->end_ns, zone->flags & UH_ZONE_UNFINISHED};
+    if (zone->flags & UH_ZONE_RESUMED) {
+        r->nester.ends[zone->depth + 1] = end;
+        return true;
+    }
+    if (id == 0 || is_lost)
+        id = stand_in(r, is_lost ? &r->lost_site : &r->nameless_site, site);
+    end_down_to(r, zone->depth);
+    return uh_nester_begin(&r->nester, zone->start_ns, id, site->kind, end);
 }
 
 static void add_note(rewriting *r, const uh_walk *walk, const uh_note *note)
@@ -123,8 +65,7 @@ static void add_note(rewriting *r, const uh_walk *walk, const uh_note *note)
     if (record.kind == 0)
         return;
     end_down_to(r, note->zone == UH_NO_ZONE ? 0 : walk->zones[note->zone].depth + 1U);
-    flush_edges(r);
-    uh_packer_note(r->packer, packer_time(r, note->time_ns), &record);
+    uh_nester_note(&r->nester, note->time_ns, &record);
 }
 
 static bool comes_before(const uh_walk *walk, size_t zone, const uh_note *note)
@@ -132,22 +73,6 @@ static bool comes_before(const uh_walk *walk, size_t zone, const uh_note *note)
     return (note->zone != UH_NO_ZONE && zone <= note->zone) ||
            walk->zones[zone].start_ns < note->time_ns ||
            (walk->zones[zone].flags & UH_ZONE_RESUMED);
-}
-
-static void close_track(rewriting *r)
-{
-    if (!r->packer)
-        return;
-    /* Zones that were left open stay so. */
-    size_t left_open = 0;
-    int64_t end_ns = r->depth > 0 ? r->stack[0].end_ns : r->window.from_ns;
-    while (left_open < r->depth && r->stack[left_open].unfinished &&
-           r->stack[left_open].end_ns == end_ns)
-        left_open++;
-    end_down_to(r, left_open);
-    flush_edges(r);
-    uh_packer_close(g_steal_pointer(&r->packer), packer_time(r, end_ns));
-    r->depth = 0;
 }
 
 static uint64_t common_divisor(uint64_t a, uint64_t b)
@@ -176,25 +101,21 @@ static bool write_walk(void *context, unsigned worker G_GNUC_UNUSED, uint32_t tr
                        const uh_walk *walk)
 {
     rewriting *r = context;
-    if (track != r->track) {
-        close_track(r);
-        r->track = track;
-        r->unit_ns = unit_of(r, uh_track_at(r->trace, track));
-        r->packer = uh_packer_new(r->writer, r->track_ids[track], (uint32_t)r->unit_ns);
-    }
-    if (!uh_grow(&r->stack, &r->stack_capacity, walk->zone_count, sizeof *r->stack))
-        uh_writer_fail(r->writer, ENOMEM);
-    if (uh_writer_error(r->writer))
+    if (track != r->track &&
+        !uh_nester_open(&r->nester, r->writer, r->track_ids[track], r->window.from_ns,
+                        (uint32_t)unit_of(r, uh_track_at(r->trace, track))))
         return false;
+    r->track = track;
 
-    size_t zone = 0;
-    for (const uh_note *note = walk->notes; note < walk->notes + walk->note_count; note++) {
-        while (zone < walk->zone_count && comes_before(walk, zone, note))
-            add_zone(r, &walk->zones[zone++]);
-        add_note(r, walk, note);
+    size_t note = 0;
+    for (size_t zone = 0; zone < walk->zone_count; zone++) {
+        while (note < walk->note_count && !comes_before(walk, zone, &walk->notes[note]))
+            add_note(r, walk, &walk->notes[note++]);
+        if (!add_zone(r, &walk->zones[zone]))
+            return false;
     }
-    while (zone < walk->zone_count)
-        add_zone(r, &walk->zones[zone++]);
+    while (note < walk->note_count)
+        add_note(r, walk, &walk->notes[note++]);
     return !uh_writer_error(r->writer);
 }
 
@@ -263,22 +184,17 @@ int uh_rewrite(uh_trace *trace, uh_window window, const bool *tracks, uh_writer 
     g_autofree uint32_t *track_ids = g_new0(uint32_t, trace->tracks->len);
     for (uint32_t id = 1, count = 0; id < trace->tracks->len; id++)
         track_ids[id] = tracks[id] ? ++count : 0;
-    g_autofree bool *ordinary = g_new0(bool, uh_lost_site(trace) + 1);
-    for (uint32_t id = 1; id < trace->sites->len; id++)
-        ordinary[id] = uh_site_at(trace, id)->kind == UH_SITE_ZONE;
 
     rewriting r = {
         .trace = trace,
         .window = window,
         .writer = writer,
         .track_ids = track_ids,
-        .ordinary = ordinary,
         .site_count = trace->sites->len - 1,
     };
     copy_definitions(&r);
     uh_replay(trace, window, tracks, &(uh_listener){.in_turn = write_walk, .context = &r});
-    close_track(&r);
+    uh_nester_close(&r.nester);
     uh_loader_free(&r.loader);
-    free(r.stack);
     return finish(&r, tracks);
 }

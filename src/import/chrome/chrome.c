@@ -26,13 +26,13 @@ static void add_tally(uh_writer *writer, uh_tally_kind kind, int64_t amount)
 static bool write_trace(const uh_chrome_sink *sink, uh_chrome_totals totals, uh_writer *writer,
                         const uh_import_options *options, GError **error)
 {
+    uh_extent_include(&totals.extent, sink->marks->extent);
     uh_extent extent =
         totals.extent.first_ns <= totals.extent.last_ns ? totals.extent : (uh_extent){0};
     if (extent.last_ns >= extent.first_ns + UH_MAX_TIME)
         return uh_import_fail(error, "the times span over 146 years, which is the limit");
 
-    struct uh_trace_record trace = {.monotonic_ns = extent.first_ns, .source = uh_text("chrome")};
-    uh_writer_define(writer, &(uh_record){UH_RECORD_TRACE, .trace = trace});
+    uh_marks_define_trace(sink->marks, extent.first_ns);
     uh_catalog_define_threads(sink->catalog);
     add_tally(writer, UH_TALLY_BAD_EVENT, totals.bad_events + totals.other_values);
     add_tally(writer, UH_TALLY_NOT_IMPORTED, totals.not_imported);
@@ -43,8 +43,9 @@ static bool write_trace(const uh_chrome_sink *sink, uh_chrome_totals totals, uh_
         !uh_lay_out(sink->zones, extent, sink->catalog, writer, &layout, error))
         return false;
 
-    uh_writer_finish(writer, (struct uh_finish_record){.complete = !totals.cut,
-                                                       .end_ns = extent.last_ns - extent.first_ns});
+    uh_writer_finish(writer, (struct uh_finish_record){.complete = !totals.cut && !sink->marks->cut,
+                                                       .end_ns = extent.last_ns - extent.first_ns,
+                                                       .signal = sink->marks->signal});
     return uh_writer_sound(writer, error);
 }
 
@@ -53,11 +54,13 @@ bool uh_chrome_import(uh_input *input, uh_writer *writer, const uh_import_option
 {
     g_autoptr(uh_sorter) edges = uh_sorter_new();
     g_autoptr(uh_sorter) zones = uh_sorter_new();
-    uh_chrome_sink sink = {uh_catalog_new(writer), edges, zones, options->zones_only};
+    uh_marks marks = uh_marks_new(writer);
+    uh_chrome_sink sink = {uh_catalog_new(writer), &marks, edges, zones, options->zones_only};
     uh_stage reading = {options->progress, 0, AFTER_READING};
     uh_chrome_totals totals;
     bool imported = uh_read_chunks(input, &sink, &reading, &totals, error) &&
                     write_trace(&sink, totals, writer, options, error);
     uh_catalog_free(sink.catalog);
+    uh_marks_free(&marks);
     return imported;
 }

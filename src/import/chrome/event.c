@@ -1,9 +1,10 @@
 #include "import/chrome/event.h"
 
 static const char *const keys[UH_MEMBER_OTHER] = {
-    [UH_MEMBER_NAME] = "name", [UH_MEMBER_PH] = "ph",     [UH_MEMBER_TS] = "ts",
-    [UH_MEMBER_PID] = "pid",   [UH_MEMBER_TID] = "tid",   [UH_MEMBER_DUR] = "dur",
-    [UH_MEMBER_CAT] = "cat",   [UH_MEMBER_ARGS] = "args", [UH_MEMBER_ID] = "id",
+    [UH_MEMBER_NAME] = "name",    [UH_MEMBER_PH] = "ph",     [UH_MEMBER_TS] = "ts",
+    [UH_MEMBER_PID] = "pid",      [UH_MEMBER_TID] = "tid",   [UH_MEMBER_DUR] = "dur",
+    [UH_MEMBER_CAT] = "cat",      [UH_MEMBER_ARGS] = "args", [UH_MEMBER_ID] = "id",
+    [UH_MEMBER_MARK] = "unhitch",
 };
 
 static uh_member member_with_escaped_key(uh_span token)

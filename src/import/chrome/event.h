@@ -14,6 +14,7 @@ typedef enum uh_member {
     UH_MEMBER_CAT,
     UH_MEMBER_ARGS,
     UH_MEMBER_ID,
+    UH_MEMBER_MARK,
     UH_MEMBER_OTHER,
 } uh_member;
 

@@ -90,30 +90,29 @@ uint32_t uh_names_text(uh_names *names, const uh_chrome_event *event, GError **e
     return remember(&names->texts, &key, text_of(names, key.first, error));
 }
 
-bool uh_names_learn(uh_names *names, const uh_chrome_event *event, GError **error)
+bool uh_names_describe(uh_names *names, const uh_chrome_event *event, uh_trait trait, uh_span token,
+                       GError **error)
 {
-    bool of_thread = uh_json_equals(event->of[UH_MEMBER_NAME], "thread_name");
-    bool of_process = uh_json_equals(event->of[UH_MEMBER_NAME], "process_name");
-    uh_span token = {0};
-    uh_span args = event->of[UH_MEMBER_ARGS];
-    for (uh_json_member member; uh_json_take_member(&args, &member);) {
-        if (uh_json_equals(member.key, "name"))
-            token = member.value;
-    }
-    if (token.size == 0 || !(of_thread || of_process))
+    if (token.size == 0)
         return true;
     if (!names->catalog)
         return false;
 
     g_autoptr(GString) pid = spell_pid(event);
     g_autoptr(GString) tid = spell_tid(event);
-    g_autoptr(GString) name = g_string_new(NULL);
-    uh_chrome_spell_name(token, name);
-    if (of_process)
-        return uh_catalog_name_process(names->catalog, uh_string_span(pid), uh_string_span(name),
-                                       error);
-    return uh_catalog_name_thread(names->catalog, uh_string_span(pid), uh_string_span(tid),
-                                  uh_string_span(name), error);
+    g_autoptr(GString) text = g_string_new(NULL);
+    uh_chrome_spell_name(token, text);
+    return uh_catalog_describe(names->catalog, uh_string_span(pid), uh_string_span(tid), trait,
+                               uh_string_span(text), error);
+}
+
+bool uh_names_learn(uh_names *names, const uh_chrome_event *event, GError **error)
+{
+    bool of_thread = uh_json_equals(event->of[UH_MEMBER_NAME], "thread_name");
+    if (!of_thread && !uh_json_equals(event->of[UH_MEMBER_NAME], "process_name"))
+        return true;
+    return uh_names_describe(names, event, of_thread ? UH_THREAD_NAME : UH_PROCESS_NAME,
+                             uh_json_member_named(event->of[UH_MEMBER_ARGS], "name"), error);
 }
 
 void uh_names_free(uh_names *names)

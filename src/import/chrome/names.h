@@ -31,6 +31,10 @@ uint32_t uh_names_counter_site(uh_names *names, const uh_chrome_event *event, co
 /* The id of the text of the event's name. */
 uint32_t uh_names_text(uh_names *names, const uh_chrome_event *event, GError **error);
 
+/* Takes a token, unless it is empty, as a trait of the event's thread or process. */
+bool uh_names_describe(uh_names *names, const uh_chrome_event *event, uh_trait trait, uh_span token,
+                       GError **error);
+
 /* Takes the name of a thread or process from a metadata event, if it has one. */
 bool uh_names_learn(uh_names *names, const uh_chrome_event *event, GError **error);
 

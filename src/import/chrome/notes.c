@@ -1,5 +1,6 @@
 #include "import/chrome/notes.h"
 
+#include "import/chrome/marks.h"
 #include "import/error.h"
 
 #include <errno.h>
@@ -73,6 +74,12 @@ static bool add_argument(uh_notes *notes, uh_span key, uh_span token, GError **e
            add_note(notes, &note, error);
 }
 
+bool uh_notes_add_budget(uh_notes *notes, const uh_chrome_event *event, GError **error)
+{
+    uh_record note = {UH_NOTE_BUDGET, .budget = {uh_marked_number(event, "budget_ns")}};
+    return note.budget.ns <= 0 || add_note(notes, &note, error);
+}
+
 bool uh_notes_add_arguments(uh_notes *notes, const uh_chrome_event *event, GError **error)
 {
     uh_span args = event->of[UH_MEMBER_ARGS];
@@ -88,11 +95,27 @@ bool uh_notes_add_arguments(uh_notes *notes, const uh_chrome_event *event, GErro
     return true;
 }
 
+static void append_token(GString *text, const char *before, uh_span token, GString *room)
+{
+    const GString *part = text_of(token, room);
+    g_string_append_len(g_string_append(text, before), part->str, (gssize)part->len);
+}
+
+/* A note has no arguments of its own, so they follow the name, for as long as there is room. */
 bool uh_notes_add_message(uh_notes *notes, const uh_chrome_event *event, GError **error)
 {
-    uh_chrome_spell_name(event->of[UH_MEMBER_NAME], g_string_truncate(notes->text, 0));
-    uh_record note = {UH_NOTE_MESSAGE, .message = {uh_string_span(notes->text)}};
-    return uh_text_fits(notes->text->len, error) && add_note(notes, &note, error);
+    GString *text = g_string_truncate(notes->text, 0);
+    uh_chrome_spell_name(event->of[UH_MEMBER_NAME], text);
+    if (!uh_text_fits(text->len, error))
+        return false;
+    uh_span args = event->of[UH_MEMBER_ARGS];
+    for (uh_json_member member; text->len < UH_MAX_TEXT && uh_json_take_member(&args, &member);) {
+        append_token(text, text->len > 0 ? " " : "", member.key, notes->key);
+        append_token(text, "=", member.value, notes->key);
+    }
+    uh_record note = {uh_marked_number(event, "bookmark") ? UH_NOTE_BOOKMARK : UH_NOTE_MESSAGE,
+                      .message = {uh_string_span(text)}};
+    return add_note(notes, &note, error);
 }
 
 /* NAME[ID].KEY, less the parts that say nothing. It depends on no other key, so that a series keeps

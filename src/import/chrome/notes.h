@@ -1,4 +1,4 @@
-/* The notes that a Chrome event gives: a zone's arguments, a counter's values, an instant's name.
+/* The notes that a Chrome event gives: a zone's arguments, a counter's values, an instant's text.
  *
  * Each function appends encoded records, and fails as those of uh_names do. Notes belong to one
  * thread. */
@@ -18,6 +18,7 @@ typedef struct uh_notes {
 void uh_notes_init(uh_notes *notes);
 void uh_notes_free(uh_notes *notes);
 
+bool uh_notes_add_budget(uh_notes *notes, const uh_chrome_event *event, GError **error);
 bool uh_notes_add_arguments(uh_notes *notes, const uh_chrome_event *event, GError **error);
 bool uh_notes_add_message(uh_notes *notes, const uh_chrome_event *event, GError **error);
 bool uh_notes_add_counters(uh_notes *notes, const uh_chrome_event *event, uh_names *names,

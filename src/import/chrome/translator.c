@@ -62,7 +62,8 @@ static bool add_zone_event(uh_translator *t, const uh_chrome_event *event, uh_it
                                          : uh_names_zone_site(&t->names, event, error);
     if (!item.site || !(t->sink->zones_only || uh_notes_add_arguments(&t->notes, event, error)))
         return false;
-    uh_batch *batch = item.kind == UH_ITEM_ZONE ? &t->zones : &t->edges;
+    uh_batch *batch =
+        item.kind == UH_ITEM_BEGIN || item.kind == UH_ITEM_END ? &t->edges : &t->zones;
     uh_batch_add(batch, item, uh_buffer_span(&t->notes.records));
     return true;
 }
@@ -77,6 +78,12 @@ static bool add_complete_event(uh_translator *t, const uh_chrome_event *event, u
     }
     item->kind = UH_ITEM_ZONE;
     item->end_ns += duration;
+    if (G_UNLIKELY(event->of[UH_MEMBER_MARK].size > 0)) {
+        if (uh_marked_number(event, "unfinished"))
+            item->kind = UH_ITEM_UNFINISHED;
+        if (!uh_notes_add_budget(&t->notes, event, error))
+            return false;
+    }
     return time_fits(duration, error) && time_fits(item->end_ns, error) &&
            add_zone_event(t, event, *item, error);
 }
@@ -121,7 +128,8 @@ static bool translate(uh_translator *t, const uh_chrome_event *event, char phase
                       GError **error)
 {
     if (phase == 'M')
-        return uh_names_learn(&t->names, event, error);
+        return uh_names_learn(&t->names, event, error) &&
+               uh_marks_learn(t->sink->marks, &t->names, event, error);
     int64_t time = uh_chrome_time(event->of[UH_MEMBER_TS]);
     if (time == UH_NOT_A_TIME) {
         t->totals.bad_events++;
@@ -132,8 +140,7 @@ static bool translate(uh_translator *t, const uh_chrome_event *event, char phase
     if (!time_fits(time, error) || !(item.track = uh_names_track(&t->names, event, error)) ||
         !add_timed_event(t, event, phase, &item, error))
         return false;
-    bool finer_than_us = time % 1000 != 0 || item.end_ns % 1000 != 0;
-    uh_extent_include(&t->totals.extent, (uh_extent){time, item.end_ns, finer_than_us});
+    uh_extent_include(&t->totals.extent, uh_extent_of(time, item.end_ns));
     return true;
 }
 

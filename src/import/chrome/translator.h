@@ -5,11 +5,12 @@
 #ifndef UH_IMPORT_CHROME_TRANSLATOR_H
 #define UH_IMPORT_CHROME_TRANSLATOR_H
 
-#include "import/layout.h"
+#include "import/chrome/marks.h"
 
 /* Where all translators deliver. */
 typedef struct uh_chrome_sink {
     uh_catalog *catalog;
+    uh_marks *marks;
     uh_sorter *edges;
     uh_sorter *zones; /* and moments */
     bool zones_only;

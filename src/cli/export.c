@@ -1,0 +1,114 @@
+/* `unhitch export`: a trace, or a part of one, in another tool's format. */
+#include "export/export.h"
+#include "cli/commands.h"
+#include "cli/destination.h"
+#include "cli/options.h"
+#include "cli/source.h"
+#include "cli/terminal.h"
+
+#include <unistd.h>
+
+#define GZIP_ENDING ".gz"
+
+static const uh_exporter *choose_exporter(const char *name, const char *path, GError **error)
+{
+    g_autofree char *plain_path = g_ascii_strdown(path, -1);
+    if (g_str_has_suffix(plain_path, GZIP_ENDING))
+        *strrchr(plain_path, '.') = '\0';
+    g_autoptr(GPtrArray) names = g_ptr_array_new();
+    g_autoptr(GString) choices = g_string_new(NULL);
+    for (const uh_exporter *const *each = uh_exporters; *each; each++) {
+        if (name ? strcmp(name, (*each)->name) == 0 : g_str_has_suffix(plain_path, (*each)->ending))
+            return *each;
+        g_ptr_array_add(names, (gpointer)(*each)->name);
+        g_string_append_printf(choices, "%s%s (%s)", choices->len ? ", " : "", (*each)->name,
+                               (*each)->ending);
+    }
+    if (name)
+        uh_set_unknown_name(error, "format", name, names);
+    else
+        g_set_error(error, G_OPTION_ERROR, G_OPTION_ERROR_FAILED,
+                    "export needs --as FORMAT, or -o FILE with the ending of one: %s",
+                    choices->str);
+    return NULL;
+}
+
+/* Returns the errno value of a failure to write, or 0. */
+static int export_to(int fd, bool gzip, const uh_exporter *exporter, const uh_given *given,
+                     GError **error)
+{
+    g_autoptr(uh_trace) trace = uh_source_open(given->path, exporter->zones_only, error);
+    if (!trace)
+        return 0;
+    uh_file_sink file;
+    uh_outlet outlet;
+    uh_outlet_init(&outlet, uh_file_sink_over(&file, fd), gzip, isatty(fd));
+    uh_progress_title(outlet.is_terminal ? NULL : "exporting");
+    g_autoptr(uh_report) report = uh_export(exporter, trace, &given->request, &outlet, error);
+    int number = *error ? 0 : uh_outlet_finish(&outlet);
+    uh_progress_title(NULL);
+    uh_say_warnings(report);
+    uh_outlet_clear(&outlet);
+    return number;
+}
+
+static void export_to_file(const char *path, bool force, const uh_exporter *exporter,
+                           const uh_given *given, GError **error)
+{
+    g_autofree char *lower_case = g_ascii_strdown(path, -1);
+    uh_destination destination;
+    int number = uh_destination_open(&destination, path, force);
+    if (!number)
+        number = export_to(destination.file.fd, g_str_has_suffix(lower_case, GZIP_ENDING), exporter,
+                           given, error);
+    if (!number && !*error)
+        number = uh_destination_publish(&destination);
+    if (number)
+        *error = uh_destination_error(&destination, number);
+    uh_destination_close(&destination);
+}
+
+static void export_to_standard_output(const uh_exporter *exporter, const uh_given *given,
+                                      GError **error)
+{
+    int number = export_to(STDOUT_FILENO, false, exporter, given, error);
+    if (number)
+        g_set_error(error, G_FILE_ERROR, (gint)g_file_error_from_errno(number),
+                    "cannot write to standard output: %s", g_strerror(number));
+}
+
+static int run(char **arguments)
+{
+    static const uh_parameter *const parameters[] = {&uh_parameter_from, &uh_parameter_to,
+                                                     &uh_parameter_thread, &uh_parameter_gpu, NULL};
+    g_autofree char *format = NULL;
+    g_autofree char *output = NULL;
+    gboolean force = FALSE;
+    const GOptionEntry options[] = {
+        {"as", 0, 0, G_OPTION_ARG_FILENAME, &format,
+         "Write chrome, folded or csv; by default, what the ending of FILE says", "FORMAT"},
+        {"output", 'o', 0, G_OPTION_ARG_FILENAME, &output,
+         "Write here, not to standard output; gzipped if it ends in " GZIP_ENDING, "FILE"},
+        {"force", 0, 0, G_OPTION_ARG_NONE, &force, "Replace FILE if it exists", NULL},
+        {0},
+    };
+    uh_usage usage = {uh_command_export.name, "TRACE", uh_command_export.summary, options, false};
+
+    GError *error = NULL;
+    g_auto(uh_given) given = {0};
+    if (!uh_parse_request(&usage, parameters, arguments, &given, &error))
+        return uh_fail(error);
+    const char *path = output ? output : "-";
+    const uh_exporter *exporter = choose_exporter(format, path, &error);
+    if (exporter && strcmp(path, "-") == 0)
+        export_to_standard_output(exporter, &given, &error);
+    else if (exporter)
+        export_to_file(path, force, exporter, &given, &error);
+    return error ? uh_fail(error) : UH_EXIT_FINE;
+}
+
+const uh_command uh_command_export = {
+    "export",
+    "Write a trace, or a part of it, as Chrome JSON, folded stacks or CSV",
+    run,
+};

@@ -1,0 +1,1 @@
+unhitch_folder(export STATIC USES uh_query PkgConfig::jansson PkgConfig::zlib)

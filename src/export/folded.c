@@ -1,0 +1,88 @@
+/* Folded stacks, which flame graphs are drawn from: a line for each call path, with its exclusive
+ * time. The lines are in order of their names, so that two exports can be compared. */
+#include "export/export.h"
+#include "export/phrases.h"
+#include "query/call_tree.h"
+
+/* A path's place in the tree. 0 is none. */
+typedef struct links {
+    uint32_t first_child;
+    uint32_t next_sibling;
+    size_t text_size; /* of its names, each with a semicolon */
+} links;
+
+static uh_phrases spell_names(const uh_timers *timers)
+{
+    uh_phrases names = uh_phrases_new();
+    g_autoptr(GString) name = g_string_new(NULL);
+    for (uint32_t timer = 0; timer < timers->count; timer++) {
+        uh_append_printable(g_string_truncate(name, 0), timers->sites[timer]->name);
+        g_string_replace(name, ";", "\\x3b", 0);
+        uh_append(names.text, name->len > 0 ? name->str : "(no name)");
+        uh_end_phrase(&names);
+    }
+    return names;
+}
+
+static int by_name(gconstpointer left, gconstpointer right, gpointer data)
+{
+    const uh_paths *paths = data;
+    const uh_source_site *const *sites = paths->timers->sites;
+    return strcmp(sites[paths->all[*(const uint32_t *)left].timer]->name,
+                  sites[paths->all[*(const uint32_t *)right].timer]->name);
+}
+
+/* The caller frees the result. */
+static links *link_paths(const uh_paths *paths)
+{
+    g_autoptr(GArray) order = g_array_new(FALSE, FALSE, sizeof(uint32_t));
+    for (uint32_t path = 1; path < paths->count; path++)
+        g_array_append_val(order, path);
+    g_array_sort_with_data(order, by_name, (gpointer)paths);
+
+    links *tree = g_new0(links, paths->count);
+    for (guint i = order->len; i-- > 0;) {
+        uint32_t path = g_array_index(order, uint32_t, i);
+        links *parent = &tree[paths->all[path].parent];
+        tree[path].next_sibling = parent->first_child;
+        parent->first_child = path;
+    }
+    return tree;
+}
+
+static uint32_t next_path(const uh_paths *paths, const links *tree, uint32_t path)
+{
+    if (tree[path].first_child)
+        return tree[path].first_child;
+    while (path && !tree[path].next_sibling)
+        path = paths->all[path].parent;
+    return tree[path].next_sibling;
+}
+
+static bool write_folded(const uh_question *question, uh_outlet *outlet, GError **error)
+{
+    const uh_call_table *table = uh_gather_call_tree(question, (uh_call_view){0}, error);
+    if (!table)
+        return false;
+    const uh_paths *paths = &table->paths;
+    uh_phrases names = spell_names(paths->timers);
+    g_autofree links *tree = link_paths(paths);
+    g_autoptr(GString) stack = g_string_new(NULL);
+
+    for (uint32_t path = 0; (path = next_path(paths, tree, path)) && uh_outlet_spill(outlet);) {
+        g_string_truncate(stack, tree[paths->all[path].parent].text_size);
+        uh_append_phrase(stack, &names, paths->all[path].timer);
+        if (table->calls[path].exclusive_ns > 0) {
+            uh_append_bytes(outlet->text, stack->str, stack->len);
+            uh_append(outlet->text, " ");
+            uh_append_integer(outlet->text, table->calls[path].exclusive_ns);
+            uh_append(outlet->text, "\n");
+        }
+        uh_append(stack, ";");
+        tree[path].text_size = stack->len;
+    }
+    uh_phrases_free(&names);
+    return true;
+}
+
+const uh_exporter uh_exporter_folded = {"folded", ".folded", true, write_folded};
