@@ -104,6 +104,7 @@ static void put_span(uh_buffer *buffer, const uh_sketch_span *span, int64_t prev
 
 void uh_put_sketch(uh_buffer *buffer, const uh_sketch *sketch, uint32_t unit_ns)
 {
+    buffer->failed |= sketch->failed;
     uh_put_varint(buffer, unit_ns);
     uh_put_varint(buffer, sketch->depths);
     for (size_t depth = 0; depth < sketch->row_count && depth < sketch->depths; depth++) {

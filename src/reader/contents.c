@@ -162,7 +162,7 @@ uh_contents uh_contents_read(int fd, uint64_t size, bool use_index)
     g_autoptr(GArray) bookmarks = g_array_new(FALSE, FALSE, sizeof(bookmark));
     search s = {.fd = fd, .size = size, .bookmarks = bookmarks};
     s.contents.definitions = g_byte_array_new();
-    s.contents.blocks = g_array_new(FALSE, FALSE, sizeof(uh_block));
+    s.contents.blocks = g_array_sized_new(FALSE, FALSE, sizeof(uh_block), 1); /* never NULL data */
     s.contents.summaries = g_array_new(FALSE, FALSE, sizeof(uh_block));
     s.contents.holes = g_array_new(FALSE, FALSE, sizeof(uh_hole));
 

@@ -5,8 +5,12 @@ void uh_append_valid(GString *text, uh_span bytes)
     for (size_t done = 0; done < bytes.size;) {
         const char *piece = (const char *)bytes.data + done;
         size_t size = strnlen(piece, bytes.size - done);
-        g_autofree char *valid = g_utf8_make_valid(piece, (gssize)size);
-        g_string_append(text, valid);
+        if (g_utf8_validate_len(piece, size, NULL)) {
+            g_string_append_len(text, piece, (gssize)size);
+        } else {
+            g_autofree char *mended = g_utf8_make_valid(piece, (gssize)size);
+            g_string_append(text, mended);
+        }
         if (done + size < bytes.size)
             g_string_append(text, UH_TEXT_NUL);
         done += size + 1;

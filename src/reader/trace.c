@@ -47,11 +47,37 @@ static bool check_header(int fd, bool *damaged, GError **error)
     return false;
 }
 
-/* Sorts the blocks by track, keeping their order, and points each track at its own. A block that
- * has no possible track, or that goes back in time, cannot be a real one. */
+/* Sorts the blocks by track, keeping their order, and points each track at its own. They may be the
+ * most that a reader holds, so this is done in place. */
+static void group_by_track(uh_trace *trace)
+{
+    uh_block *blocks = &g_array_index(trace->contents.blocks, uh_block, 0);
+    g_autofree guint *next = g_new(guint, trace->tracks->len);
+    guint count = 0;
+    for (guint id = 0; id < trace->tracks->len; id++) {
+        uh_track_at(trace, id)->blocks = blocks + count;
+        next[id] = count;
+        count += (guint)uh_track_at(trace, id)->block_count;
+    }
+
+    g_autofree guint *places = g_new(guint, count);
+    for (guint i = 0; i < count; i++)
+        places[i] = next[blocks[i].track]++;
+    for (guint i = 0; i < count; i++) {
+        for (guint place = places[i]; place != i; place = places[i]) {
+            uh_block displaced = blocks[place];
+            blocks[place] = blocks[i];
+            blocks[i] = displaced;
+            places[i] = places[place];
+            places[place] = place;
+        }
+    }
+}
+
+/* A block that has no possible track, or that goes back in time, cannot be a real one. */
 static void sort_blocks(uh_trace *trace)
 {
-    g_autoptr(GArray) found = trace->contents.blocks;
+    GArray *found = trace->contents.blocks;
     guint kept = 0;
     for (guint i = 0; i < found->len; i++) {
         const uh_block *block = &g_array_index(found, uh_block, i);
@@ -68,21 +94,8 @@ static void sort_blocks(uh_trace *trace)
         track->blocks = &g_array_index(found, uh_block, kept);
         g_array_index(found, uh_block, kept++) = *block;
     }
-
-    GArray *sorted = g_array_sized_new(FALSE, FALSE, sizeof(uh_block), kept + 1);
-    g_array_set_size(sorted, kept);
-    g_autofree size_t *next = g_new(size_t, trace->tracks->len);
-    size_t first = 0;
-    for (guint id = 0; id < trace->tracks->len; id++) {
-        uh_track_at(trace, id)->blocks = &g_array_index(sorted, uh_block, first);
-        next[id] = first;
-        first += uh_track_at(trace, id)->block_count;
-    }
-    for (guint i = 0; i < kept; i++) {
-        const uh_block *block = &g_array_index(found, uh_block, i);
-        g_array_index(sorted, uh_block, next[block->track]++) = *block;
-    }
-    trace->contents.blocks = sorted;
+    g_array_set_size(found, kept);
+    group_by_track(trace);
 }
 
 /* A track's blocks leave no time out, so time between two of them was in a block that is lost. Its

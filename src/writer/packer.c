@@ -87,9 +87,16 @@ static void end_streak(uh_packer *packer, size_t depth)
         uh_sketch_span span = {.end_ns = s->end * packer->unit_ns,
                                .count = s->count,
                                .busy_ns = (uint64_t)(s->busy * packer->unit_ns)};
-        uh_sketch_add(&packer->summariser.finest.sketch, depth, &span);
+        uh_sketch_add(&packer->summariser.sketch, depth, &span);
     }
     *s = (streak){0};
+}
+
+/* Below the sketch's rows, all that matters is the first zone at each depth in each sketch. */
+static void restart_deep_streaks(uh_packer *packer)
+{
+    for (size_t i = UH_SKETCHED_DEPTHS + 1; i < packer->stack_capacity; i++)
+        packer->stack[i].streak = (streak){0};
 }
 
 static void end_block(uh_packer *packer)
@@ -108,7 +115,8 @@ static void end_block(uh_packer *packer)
     packer->block.end_ns = packer->now * packer->unit_ns;
     if (columns.of[UH_COLUMN_OPEN].size > 0) {
         uh_writer_add_block(packer->writer, packer->block, &columns);
-        uh_summariser_add_block(&packer->summariser, &packer->block);
+        if (uh_summariser_add_block(&packer->summariser, &packer->block))
+            restart_deep_streaks(packer);
     }
     packer->block.zones = 0;
     packer->block.frames = 0;
@@ -152,8 +160,10 @@ static void summarise(uh_packer *packer, level *top, int64_t end)
     end_streak(packer, depth);
     uh_sketch_span span = uh_lone_span(zone->start * unit_ns, end * unit_ns, zone->site,
                                        zone->unfinished ? UH_ZONE_UNFINISHED : 0);
-    top->streak.before = uh_sketch_add(&packer->summariser.finest.sketch, depth, &span) / unit_ns;
+    top->streak.before = uh_sketch_add(&packer->summariser.sketch, depth, &span) / unit_ns;
     top->streak.longest = end - zone->start;
+    if (depth >= UH_SKETCHED_DEPTHS)
+        top->streak = (streak){.before = INT64_MAX, .longest = INT64_MAX};
     if (zone->is_frame)
         list_frame(packer, zone, depth, end);
 }

@@ -7,14 +7,17 @@
 enum {
     BLOCK_WEIGHT = 256, /* the work of reading an empty block, in zones */
 
-    SKETCH_CELLS = 64,
-    SKETCH_WEIGHT = 1 << 16, /* the least, at the finest level */
+    /* Quiet tracks come in thousands, so they make smaller sketches more often. */
+    BUSY_CELLS = 64,
+    QUIET_CELLS = 16,
+    BUSY_BLOCK_WEIGHT = 1024,
+    WEIGHT_PER_CELL = 1024, /* the least, at the finest level */
     WEIGHT_PER_SPAN = 256,
     FAN_OUT = 8,
 
     LIST_FRAMES = 4096,
     LIST_BLOCKS = 256,
-    WEIGHT_PER_FRAME = 32,
+    WEIGHT_PER_FRAME = 48,
 };
 
 uh_summariser uh_summariser_new(uh_writer *writer, uint32_t track, uint32_t unit_ns)
@@ -23,7 +26,8 @@ uh_summariser uh_summariser_new(uh_writer *writer, uint32_t track, uint32_t unit
         .writer = writer,
         .track = track,
         .unit_ns = unit_ns,
-        .finest.sketch.most_rows = UH_SKETCHED_DEPTHS,
+        .sketch.most_rows = UH_SKETCHED_DEPTHS,
+        .cells = QUIET_CELLS,
         .frames.unit_ns = unit_ns,
     };
 }
@@ -60,60 +64,73 @@ static void end_list(uh_summariser *summariser)
     summariser->listed = (uh_coverage){0};
 }
 
-/* Widens a sketch's cells until few enough of them cover the time between two moments. */
-static void fit(uh_sketch *sketch, int64_t begin_ns, int64_t end_ns)
+/* Widens a sketch's cells until this many cover the time between two moments. */
+static void fit(uh_sketch *sketch, unsigned cells, int64_t begin_ns, int64_t end_ns)
 {
     unsigned scale = sketch->scale;
-    while ((end_ns >> scale) - (begin_ns >> scale) >= SKETCH_CELLS)
+    while ((end_ns >> scale) - (begin_ns >> scale) >= cells)
         scale++;
     uh_sketch_coarsen(sketch, scale);
 }
 
-/* Writes a level's sketch, hands it to the level above, and starts the next. */
-static void end_sketch(const uh_summariser *summariser, uh_sketch_level *level,
-                       uh_sketch_level *above)
+/* Adds the sketch to a level. Both then hold all that the level covers. */
+static void add_part(uh_summariser *summariser, uh_sketch_level *level, uh_coverage coverage)
 {
-    uh_sketch *sketch = &level->sketch;
-    uh_buffer bytes = {.failed = sketch->failed};
-    uh_put_sketch(&bytes, sketch, summariser->unit_ns);
-    write_summary(summariser, (uh_block){.kind = UH_BLOCK_SKETCH, .scale = sketch->scale},
-                  level->coverage, &bytes);
-    uh_buffer_free(&bytes);
+    uh_sketch *sketch = &summariser->sketch;
+    extend(&level->coverage, coverage);
+    uh_sketch whole = {.most_rows = UH_SKETCHED_DEPTHS, .scale = level->scale};
+    uh_sketch_coarsen(&whole, sketch->scale);
+    fit(&whole, summariser->cells, level->coverage.begin_ns, level->coverage.end_ns);
+    if (level->parts++ > 0) {
+        uh_block bounds = {.end_ns = level->coverage.end_ns};
+        uh_take_sketch(&whole, &bounds, uh_buffer_span(&level->stored), UH_MAX_ID);
+    }
+    uh_sketch_append(&whole, sketch);
+    uh_sketch_clear(sketch);
+    *sketch = whole;
 
-    above->parts++;
-    above->sketch.most_rows = sketch->most_rows;
-    extend(&above->coverage, level->coverage);
-    uh_sketch_coarsen(&above->sketch, sketch->scale);
-    fit(&above->sketch, above->coverage.begin_ns, above->coverage.end_ns);
-    uh_sketch_append(&above->sketch, sketch);
+    level->scale = whole.scale;
+    level->stored.size = 0;
+    uh_put_sketch(&level->stored, &whole, summariser->unit_ns);
+}
+
+/* Writes the finest sketch, and each coarser one that it completes. */
+static void end_sketch(uh_summariser *summariser)
+{
+    uh_sketch *sketch = &summariser->sketch;
+    const unsigned scale = sketch->scale;
+    uh_sketch_level done = {.coverage = summariser->sketched, .scale = scale, .parts = FAN_OUT};
+    uh_put_sketch(&done.stored, sketch, summariser->unit_ns);
+    for (size_t i = 0; done.parts == FAN_OUT; i++) {
+        write_summary(summariser, (uh_block){.kind = UH_BLOCK_SKETCH, .scale = done.scale},
+                      done.coverage, &done.stored);
+        uh_buffer_free(&done.stored);
+        if (!uh_grow(&summariser->levels, &summariser->level_count, i + 1, sizeof done)) {
+            uh_writer_fail(summariser->writer, ENOMEM);
+            break;
+        }
+        add_part(summariser, &summariser->levels[i], done.coverage);
+        done = summariser->levels[i];
+        if (done.parts == FAN_OUT)
+            summariser->levels[i] = (uh_sketch_level){0};
+    }
 
     /* The next is likely to need much the same scale, and each redrawing costs time. */
     uh_sketch_clear(sketch);
-    sketch->scale -= sketch->scale > 0;
-    *level = (uh_sketch_level){.sketch = *sketch};
-}
-
-static void end_sketches(uh_summariser *summariser)
-{
-    for (size_t i = 0; i == 0 || summariser->coarser[i - 1].parts == FAN_OUT; i++) {
-        if (!uh_grow(&summariser->coarser, &summariser->coarser_count, i + 1,
-                     sizeof *summariser->coarser)) {
-            uh_writer_fail(summariser->writer, ENOMEM);
-            return;
-        }
-        uh_sketch_level *above = &summariser->coarser[i];
-        end_sketch(summariser, i ? above - 1 : &summariser->finest, above);
-    }
+    sketch->scale = scale > 0 ? scale - 1 : 0;
+    bool busy = summariser->sketched.weight >= summariser->sketched.blocks * BUSY_BLOCK_WEIGHT;
+    summariser->cells = busy ? BUSY_CELLS : QUIET_CELLS;
+    summariser->sketched = (uh_coverage){0};
 }
 
 void uh_summariser_expect(uh_summariser *summariser, const uh_block *block, int64_t time_ns)
 {
-    uh_sketch_level *finest = &summariser->finest;
-    fit(&finest->sketch, finest->coverage.blocks ? finest->coverage.begin_ns : block->begin_ns,
-        time_ns);
+    const uh_coverage *sketched = &summariser->sketched;
+    fit(&summariser->sketch, summariser->cells,
+        sketched->blocks ? sketched->begin_ns : block->begin_ns, time_ns);
 }
 
-void uh_summariser_add_block(uh_summariser *summariser, const uh_block *block)
+bool uh_summariser_add_block(uh_summariser *summariser, const uh_block *block)
 {
     uh_coverage coverage = {block->begin_ns, block->end_ns, 1, block->zones + BLOCK_WEIGHT};
     summariser->has_frames |= block->frames > 0;
@@ -121,12 +138,14 @@ void uh_summariser_add_block(uh_summariser *summariser, const uh_block *block)
     if (summariser->frames.count >= LIST_FRAMES || summariser->listed.blocks >= LIST_BLOCKS)
         end_list(summariser);
 
-    uh_sketch_level *finest = &summariser->finest;
     uh_summariser_expect(summariser, block, block->end_ns);
-    extend(&finest->coverage, coverage);
-    if (finest->coverage.weight >= SKETCH_WEIGHT &&
-        finest->coverage.weight >= finest->sketch.span_count * WEIGHT_PER_SPAN)
-        end_sketches(summariser);
+    extend(&summariser->sketched, coverage);
+    uint64_t weight = summariser->sketched.weight;
+    if (weight < (uint64_t)summariser->cells * WEIGHT_PER_CELL ||
+        weight < summariser->sketch.span_count * WEIGHT_PER_SPAN)
+        return false;
+    end_sketch(summariser);
+    return true;
 }
 
 void uh_summariser_close(uh_summariser *summariser)
@@ -134,8 +153,8 @@ void uh_summariser_close(uh_summariser *summariser)
     if (summariser->has_frames && summariser->listed.blocks > 1)
         end_list(summariser);
     uh_frame_list_clear(&summariser->frames);
-    uh_sketch_clear(&summariser->finest.sketch);
-    for (size_t i = 0; i < summariser->coarser_count; i++)
-        uh_sketch_clear(&summariser->coarser[i].sketch);
-    free(summariser->coarser);
+    uh_sketch_clear(&summariser->sketch);
+    for (size_t i = 0; i < summariser->level_count; i++)
+        uh_buffer_free(&summariser->levels[i].stored);
+    free(summariser->levels);
 }

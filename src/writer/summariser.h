@@ -15,21 +15,25 @@ typedef struct uh_coverage {
     uint64_t weight; /* the work of reading them, in zones */
 } uh_coverage;
 
+/* A coarser sketch in the making. It is held as it will be stored, in a fifth of the memory. */
 typedef struct uh_sketch_level {
-    uh_sketch sketch;
+    uh_buffer stored;
     uh_coverage coverage;
+    unsigned scale;
     unsigned parts; /* sketches of the level below */
 } uh_sketch_level;
 
-/* The packer adds each zone to `finest.sketch` as it ends, and each marked frame to `frames`. */
+/* The packer adds each zone to `sketch` as it ends, and each marked frame to `frames`. */
 typedef struct uh_summariser {
     uh_writer *writer;
     uint32_t track;
     uint32_t unit_ns;
 
-    uh_sketch_level finest;
-    uh_sketch_level *coarser;
-    size_t coarser_count;
+    uh_sketch sketch;
+    uh_coverage sketched;
+    unsigned cells; /* the most that a sketch may span */
+    uh_sketch_level *levels;
+    size_t level_count;
 
     uh_frame_list frames;
     uh_coverage listed;
@@ -41,8 +45,9 @@ uh_summariser uh_summariser_new(uh_writer *writer, uint32_t track, uint32_t unit
 /* Keeps the sketch small. Call it before adding zones that end up to `time_ns` in a block. */
 void uh_summariser_expect(uh_summariser *summariser, const uh_block *block, int64_t time_ns);
 
-/* Tells it of a block that the writer has just been given. It writes the summaries that are due. */
-void uh_summariser_add_block(uh_summariser *summariser, const uh_block *block);
+/* Tells it of a block that the writer has just been given. It writes the summaries that are due,
+ * and returns whether a new sketch starts. */
+bool uh_summariser_add_block(uh_summariser *summariser, const uh_block *block);
 
 /* Lists the last frames, and frees the memory. */
 void uh_summariser_close(uh_summariser *summariser);
