@@ -171,9 +171,31 @@ static void clip_notes(uh_walk *walk, uh_window window)
     walk->note_count = kept;
 }
 
+/* Takes from the exclusive time that resumed zones carry all that lies before the window. */
+static void clip_carried(uh_walk *walk, const uh_block *block, uh_window window,
+                         const int64_t *self_before_ns, size_t open_count)
+{
+    for (size_t i = 0; i < walk->zone_count && (walk->zones[i].flags & UH_ZONE_RESUMED); i++) {
+        int64_t ns = walk->carried[i].self_ns;
+        if (walk->zones[i].start_ns < window.from_ns && i < open_count)
+            ns -= self_before_ns[i];
+        ns = uh_max(uh_min(ns, block->begin_ns - window.from_ns), 0);
+        walk->zones[i].self_ns += ns - walk->carried[i].self_ns;
+        walk->carried[i].self_ns = ns;
+    }
+}
+
 void uh_walk_clip(uh_walk *walk, const uh_block *block, uh_window window,
                   const int64_t *self_before_ns, size_t open_count)
 {
+    clip_carried(walk, block, window, self_before_ns, open_count);
+    if (block->begin_ns > window.from_ns && block->end_ns < window.to_ns) {
+        /* Only the first few zones are cut, as in each block under a zone that spans the trace. */
+        for (size_t i = 0; i < walk->zone_count && walk->zones[i].start_ns < window.from_ns; i++)
+            cut(&walk->zones[i], window);
+        return;
+    }
+
     clip_notes(walk, window);
     size_t kept = 0;
     for (size_t i = 0; i < walk->zone_count; i++) {
@@ -181,13 +203,7 @@ void uh_walk_clip(uh_walk *walk, const uh_block *block, uh_window window,
         if (!stays(&zone, window))
             continue;
 
-        int64_t carried_ns = 0;
-        if ((zone.flags & UH_ZONE_RESUMED) && block->begin_ns > window.from_ns) {
-            carried_ns = walk->carried[zone.depth].self_ns;
-            if (zone.start_ns < window.from_ns && zone.depth < open_count)
-                carried_ns -= self_before_ns[zone.depth];
-            carried_ns = uh_min(uh_max(carried_ns, 0), block->begin_ns - window.from_ns);
-        }
+        int64_t carried_ns = zone.flags & UH_ZONE_RESUMED ? walk->carried[zone.depth].self_ns : 0;
         cut(&zone, window);
 
         /* Within the block, exclusive time is worked out anew from what is left of the children. */

@@ -68,7 +68,7 @@ static bool sounds_like_a_frame(const char *name)
 static double score(const candidate *c, int64_t sampled_ns)
 {
     int64_t active_ns = c->last_start_ns - c->first_start_ns;
-    if (c->count < LEAST_INSTANCES || sampled_ns == 0 || c->steady_ns < active_ns / 2)
+    if (c->count < LEAST_INSTANCES || c->steady_ns <= uh_max(active_ns / 2, sampled_ns / 20))
         return 0;
     double steady = (double)c->steady_ns / (double)sampled_ns;
     double busy = (double)c->total_ns / (double)sampled_ns;
