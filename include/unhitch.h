@@ -30,12 +30,12 @@
 #ifndef UNHITCH_DISABLE
 
 /* A zone from here to the end of the scope. Needs C++, or C with GCC or Clang. */
-#define UH_ZONE(name) UH_SCOPE_(name, UH_UNIQUE_(uh_site_), UH_UNIQUE_(uh_scope_))
+#define UH_ZONE(name) UH_SCOPE_(UH_UNIQUE_, name, uh_edge_(&uh_site_, UH_EDGE_BEGIN))
 
 /* A frame from here to the end of the scope, with a budget in milliseconds, or 0 for none. The
  * budget may change from frame to frame. Needs C++, or C with GCC or Clang. */
 #define UH_FRAME(name, budget_ms)                                                                  \
-    UH_FRAME_SCOPE_(name, budget_ms, UH_UNIQUE_(uh_site_), UH_UNIQUE_(uh_scope_))
+    UH_SCOPE_(UH_UNIQUE_, name, uh_frame_begin(&uh_site_, (budget_ms)))
 
 /* Ends this thread's frame of that name, if there is one, and begins the next. */
 #define UH_FRAME_MARK(name, budget_ms) UH_AT_SITE_(name, uh_frame_mark(&uh_site_, (budget_ms)))
@@ -196,34 +196,56 @@ static inline __attribute__((always_inline)) void uh_edge_(uh_site *site, uh_edg
 #ifdef __cplusplus
 }
 
-/* The constant keeps out a name that is only known at run time, which C refuses by itself. */
-#define UH_SITE_(variable, name)                                                                   \
-    static constexpr const char *UH_JOIN_(variable, name_) = name;                                 \
-    static uh_site variable = {UH_JOIN_(variable, name_), __FILE__, __LINE__, 0}
-#define UH_CLOSER_(variable, site) const uh_closer_ variable(site)
+extern "C++" {
 
-class uh_closer_
+/* A static variable of an inline function would be one for the whole process, though each copy of
+ * the recorder gives ids of its own, and would keep its plugin from being unloaded. This one is
+ * private to its translation unit. */
+template <class Place> static inline uh_site &uh_site_of_()
 {
-  public:
-    explicit uh_closer_(uh_site *site) : site_(site)
-    {
-    }
+    static uh_site site = Place::site();
+    return site;
+}
+
+struct uh_closer_ {
+    uh_site *site = nullptr;
+
+    uh_closer_() = default;
     uh_closer_(const uh_closer_ &) = delete;
     uh_closer_ &operator=(const uh_closer_ &) = delete;
     ~uh_closer_()
     {
-        uh_edge_(site_, UH_EDGE_CLOSE);
+        if (site)
+            uh_edge_(site, UH_EDGE_CLOSE);
     }
-
-  private:
-    uh_site *site_;
 };
+}
+
+/* The constant keeps out a name that is only known at run time, which C refuses by itself. */
+#define UH_SITE_(name)                                                                             \
+    constexpr const char *uh_name_ = name;                                                         \
+    struct uh_place_ {                                                                             \
+        static constexpr uh_site site()                                                            \
+        {                                                                                          \
+            return {uh_name_, __FILE__, __LINE__, 0};                                              \
+        }                                                                                          \
+    };                                                                                             \
+    uh_site &uh_site_ = uh_site_of_<uh_place_>()
+
+#define UH_SCOPE_(closer, name, begin)                                                             \
+    uh_closer_ closer;                                                                             \
+    UH_AT_SITE_(name, (begin, closer.site = &uh_site_))
 
 #else
 
-#define UH_SITE_(variable, name) static uh_site variable = {name, __FILE__, __LINE__, 0}
-#define UH_CLOSER_(variable, site)                                                                 \
-    uh_site *const variable __attribute__((cleanup(uh_close_), unused)) = (site)
+#define UH_SITE_(name) static uh_site uh_site_ = {name, __FILE__, __LINE__, 0}
+
+#define UH_SCOPE_(closer, name, begin)                                                             \
+    uh_site *const closer __attribute__((cleanup(uh_close_), unused)) = __extension__({            \
+        UH_SITE_(name);                                                                            \
+        begin;                                                                                     \
+        &uh_site_;                                                                                 \
+    })
 
 static inline void uh_close_(uh_site *const *site)
 {
@@ -234,21 +256,15 @@ static inline void uh_close_(uh_site *const *site)
 
 #define UH_PASTE_(a, b) a##b
 #define UH_JOIN_(a, b) UH_PASTE_(a, b)
-#define UH_UNIQUE_(prefix) UH_JOIN_(prefix, __COUNTER__)
+
+/* Only for automatic variables, since the count differs between translation units. */
+#define UH_UNIQUE_ UH_JOIN_(uh_scope_, __COUNTER__)
 
 #define UH_AT_SITE_(name, call)                                                                    \
     do {                                                                                           \
-        UH_SITE_(uh_site_, name);                                                                  \
+        UH_SITE_(name);                                                                            \
         call;                                                                                      \
     } while (0)
-
-#define UH_SCOPE_(name, site, scope)                                                               \
-    UH_SITE_(site, name);                                                                          \
-    UH_CLOSER_(scope, (uh_edge_(&(site), UH_EDGE_BEGIN), &(site)))
-
-#define UH_FRAME_SCOPE_(name, budget_ms, site, scope)                                              \
-    UH_SITE_(site, name);                                                                          \
-    UH_CLOSER_(scope, (uh_frame_begin(&(site), (budget_ms)), &(site)))
 
 #else /* UNHITCH_DISABLE */
 
