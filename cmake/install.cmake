@@ -16,5 +16,12 @@ install(FILES cmake/unhitch-config.cmake ${PROJECT_BINARY_DIR}/unhitch-config-ve
 
 file(RELATIVE_PATH prefix_from_pc ${CMAKE_INSTALL_FULL_LIBDIR}/pkgconfig ${CMAKE_INSTALL_PREFIX})
 string(REGEX REPLACE "/$" "" prefix_from_pc ${prefix_from_pc})
-configure_file(cmake/unhitch.pc.in unhitch.pc @ONLY)
-install(FILES ${PROJECT_BINARY_DIR}/unhitch.pc DESTINATION ${CMAKE_INSTALL_LIBDIR}/pkgconfig)
+function(install_pc package libraries)
+    configure_file(cmake/unhitch.pc.in ${package}.pc @ONLY)
+    install(FILES ${PROJECT_BINARY_DIR}/${package}.pc DESTINATION ${CMAKE_INSTALL_LIBDIR}/pkgconfig)
+endfunction()
+
+# The run path finds the shared library under any prefix. But glibc cannot start a -static-pie
+# program that has one, and `pkg-config --static` can only add flags, so that takes its own package.
+install_pc(unhitch "-Wl,-rpath,\${libdir} -lunhitch")
+install_pc(unhitch-static "-l:libunhitch.a -pthread")

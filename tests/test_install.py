@@ -25,12 +25,15 @@ def zones_recorded(prefix, executable, trace):
     return json.loads(subprocess.check_output([command, "info", trace, "--format=json"]))["zones"]
 
 
-@pytest.mark.parametrize("static", [[], ["--static"]])
-def test_pkg_config(prefix, tmp_path, trace, static):
+@pytest.mark.parametrize("package, linking", [
+    ("unhitch", ""), ("--static unhitch", "-static"),
+    ("unhitch-static", ""), ("unhitch-static", "-static-pie")])
+def test_pkg_config(prefix, tmp_path, trace, package, linking):
     flags = subprocess.check_output(
-        ["pkg-config", *static, "--cflags", "--libs", "unhitch"], text=True,
+        ["pkg-config", "--cflags", "--libs", *package.split()], text=True,
         env={**os.environ, "PKG_CONFIG_PATH": str(prefix / "lib/pkgconfig")})
-    subprocess.run(["cc", *static, MACROS, *flags.split(), "-o", tmp_path / "game"], check=True)
+    subprocess.run(["cc", *linking.split(), MACROS, *flags.split(), "-o", tmp_path / "game"],
+                   check=True)
     assert zones_recorded(prefix, tmp_path / "game", trace) == 48
 
 
