@@ -14,8 +14,11 @@ def play(unhitch, program, trace):
     """Records a scenario, and returns how often each path is in it, and its anomalies."""
 
     def run(*scenario):
-        unhitch("record", "-o", trace, "--", program("nesting.c"), *scenario)
-        anomalies = unhitch.json("info", trace)["anomaly_sites"]
+        said = unhitch("record", "-o", trace, "--", program("nesting.c"), *scenario).stderr
+        info = unhitch.json("info", trace)
+        anomalies = info["anomaly_sites"]
+        assert f" {info['zones']:,} zone" in said and f" {info['frames']:,} frame" in said
+        assert ("repaired" in said) == bool(anomalies)
         paths = Counter(" > ".join(zone.path[-3:]) for zone in Trace(trace).zones)
         return paths, [(SOURCE[row["line"] - 1].strip(), row["count"]) for row in anomalies]
 

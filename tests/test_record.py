@@ -8,6 +8,7 @@ import signal
 import subprocess
 import sys
 import time
+from pathlib import Path
 
 import pytest
 from conftest import SANITIZER, expect, resume
@@ -15,6 +16,7 @@ from trace_reader import Trace
 
 RING_FULL = 3_000_000  # zones, which is about twice what the ring holds
 forks_with_threads = pytest.mark.skipif(SANITIZER != "", reason="sanitizers do not survive that")
+crowded = pytest.mark.skipif(SANITIZER != "", reason="sanitizers need too much for each thread")
 
 
 @pytest.fixture
@@ -29,6 +31,10 @@ def in_own_mounts(script):
         pytest.skip("mount namespaces are not allowed here")
     return subprocess.run([*unshare, "sh", "-ec", script], capture_output=True, text=True,
                           timeout=120)
+
+
+def kibibytes(pid, field):
+    return int(Path(f"/proc/{pid}/status").read_text().split(f"{field}:")[1].split()[0])
 
 
 def with_output(trace, *command, **options):
@@ -65,6 +71,16 @@ def test_program_that_cannot_be_run(unhitch, trace):
     assert not list(trace.parent.iterdir())
 
 
+def test_script_without_an_interpreter_is_the_shells(unhitch, lives, trace):
+    script = trace.parent / "launch"
+    script.write_text('exec "$@"\n')
+    script.chmod(0o755)
+    unhitch("record", "-o", trace, "--", script, lives, "work", 3)
+    assert unhitch.json("info", trace)["zones"] == 3
+    script.write_bytes(b"\x7fELF of another machine")
+    assert "Exec format error" in unhitch("record", script, cwd=trace.parent, status=2).stderr
+
+
 def test_no_file_is_replaced_without_force(unhitch, lives, trace):
     trace.write_text("precious")
     assert "--force" in unhitch("record", "-o", trace, "--", lives, "work", 1, status=2).stderr
@@ -81,6 +97,27 @@ def test_default_name_gets_a_number(unhitch, lives, tmp_path):
     assert found == {"lives.unhitch": 1, "lives-2.unhitch": 2}
 
 
+def test_parallel_recordings_take_different_names(unhitch, lives, start, tmp_path):
+    script = 'echo ready $$; read leave; exec "$@"'
+    collectors = [start(unhitch.path, "record", "--", "sh", "-c", script, "sh", lives, "work",
+                        zones, cwd=tmp_path) for zones in (1, 2, 3)]
+    for collector in collectors:
+        expect(collector, "ready")
+    for collector, name in zip(collectors, ["sh.unhitch", "sh-2.unhitch", "sh-3.unhitch"]):
+        assert f"wrote {name}:" in collector.communicate("\n", 60)[1]
+    found = {path.name: unhitch.json("info", path)["zones"] for path in tmp_path.iterdir()}
+    assert found == {"sh.unhitch": 1, "sh-2.unhitch": 2, "sh-3.unhitch": 3}
+
+
+def test_force_on_a_full_disk_keeps_the_old_file(unhitch, lives, tmp_path):
+    command = shlex.join([unhitch.path, "record", "--force", "-o", "old", lives, "work", "1"])
+    done = in_own_mounts(f"mount -t tmpfs -o size=4k none {shlex.quote(str(tmp_path))}; "
+                         f"cd {shlex.quote(str(tmp_path))}; echo precious > old; {command}; "
+                         "ls -A; cat old")
+    assert "No space left" in done.stderr and "wrote" not in done.stderr
+    assert done.stdout == "old\nprecious\n"
+
+
 def test_forked_children_are_processes_of_their_own(unhitch, lives, trace):
     unhitch("record", "-o", trace, "--", lives, "forks", 20)
     info = unhitch.json("info", trace)
@@ -89,6 +126,24 @@ def test_forked_children_are_processes_of_their_own(unhitch, lives, trace):
     assert (info["anomalies"], info["open_zones"]) == (0, [])
     assert unhitch.timers(trace)["work"]["count"] == 2020
     assert len(Trace(trace).sites) == 2
+
+
+def test_daemon_that_is_idle_for_long_is_recorded(unhitch, lives, trace):
+    unhitch("record", "-o", trace, "--", lives, "idle_daemon", 6)
+    assert unhitch.json("info", trace)["zones"] == 7
+
+
+def test_events_of_early_fork_handlers_are_a_short_gap(unhitch, lives, start, trace):
+    collector = start(unhitch.path, "record", "-o", trace, "--", "env", "FORK_HANDLERS=1", lives,
+                      "drops_midway")
+    expect(collector, "forked")
+    while unhitch.json("info", trace)["lost_events"] < 6:
+        time.sleep(0.05)
+    assert "lost or repaired" in collector.communicate("\n", 60)[1]
+    info, (before, after) = unhitch.json("info", trace), Trace(trace).zones
+    assert info["lost_events"] == 6
+    assert all(gap["from_ns"] < gap["to_ns"] < after.start for gap in info["gaps"])
+    assert all(before.end < gap["to_ns"] for gap in info["gaps"])
 
 
 def test_exec_is_followed(unhitch, lives, trace):
@@ -140,6 +195,22 @@ def test_ctrl_c_at_a_terminal(unhitch, lives, trace):
     assert unhitch.json("info", trace)["complete"]
 
 
+@pytest.mark.parametrize("launcher", [[], ["sh", "-c", '"$@"; exit', "sh"]], ids=["alone", "in sh"])
+def test_program_that_goes_on_after_a_signal_stays_recorded(unhitch, lives, start, trace, launcher):
+    collector = start(unhitch.path, "record", "-o", trace, "--", *launcher, lives,
+                      "declines_to_stop", 9)
+    expect(collector, "running")
+    collector.terminate()  # as `timeout` does: to its child, then to their group
+    time.sleep(0.002)
+    os.killpg(collector.pid, signal.SIGTERM)
+    assert "a second Ctrl-C" in collector.stderr.readline()
+    with pytest.raises(subprocess.TimeoutExpired):
+        collector.wait(4.5)
+    collector.communicate("\n", 60)
+    assert collector.returncode == (128 + signal.SIGTERM if launcher else 0)
+    assert unhitch.json("info", trace)["zones"] == 9
+
+
 def test_second_interrupt_leaves_a_stubborn_program_running(unhitch, lives, start, trace):
     collector = start(unhitch.path, "record", "-o", trace, "--", lives, "forever", 1)
     pid = expect(collector, "running")
@@ -166,6 +237,61 @@ def test_program_outlives_a_killed_collector(unhitch, lives, start, trace):
     assert (info["complete"], info["zones"]) == (False, 1001)
     assert [zone["name"] for zone in info["open_zones"]] == ["run"]
     assert "incomplete" in unhitch("stats", trace).stderr
+
+
+@pytest.mark.parametrize("scenario", ["pauses", "work"])
+def test_program_starts_though_the_collector_is_stopped(unhitch, lives, start, trace, scenario):
+    collector = start(unhitch.path, "record", "-o", trace, "--", "sh", "-c",
+                      'echo ready $$; read leave; "$@"; echo ended $$', "sh", lives, scenario, 5)
+    expect(collector, "ready")
+    collector.send_signal(signal.SIGSTOP)
+    resume(collector)
+    expect(collector, "paused" if scenario == "pauses" else "ended")
+    collector.send_signal(signal.SIGCONT)
+    if scenario == "work":
+        said = collector.communicate(timeout=60)[1]
+        assert "was stopped" in said and "UNHITCH_DISABLE" not in said
+        return
+    while not trace.exists():
+        time.sleep(0.01)
+    collector.communicate("\n\n", 60)
+    assert unhitch.json("info", trace)["zones"] == 1016
+
+
+@crowded
+def test_a_crowd_of_waiting_threads_lets_the_drain_work(unhitch, program, trace):
+    threads = 2000
+    unhitch("record", "-o", trace, "--", program("crowds.c"), "busy_threads", threads)
+    info = unhitch.json("info", trace)
+    assert (info["zones"], info["lost_events"]) == (threads * 10_000, 0)
+
+
+@crowded
+def test_more_threads_than_blocks_stall_nobody(unhitch, program, trace):
+    done = unhitch("record", "-o", trace, "--", program("crowds.c"), "idle_threads", 5000)
+    info = unhitch.json("info", trace)
+    assert info["zones"] == 1_000_000
+    assert 4300 < len(Trace(trace).counter("once")) == 5000 - info["lost_events"]
+    assert int(done.stdout) < 100  # of those that found no block, nearly 700, none waited
+
+
+@crowded
+def test_collectors_memory_is_bounded_with_many_busy_processes(unhitch, program, start, trace):
+    collector = start(unhitch.path, "record", "-o", trace, program("crowds.c"), "busy_processes",
+                      30)
+    expect(collector, "forked")
+    resume(collector)
+    expect(collector, "ended")
+    assert kibibytes(collector.pid, "VmHWM") < 128_000_000 / 1024
+    assert "30,000,000 zones" in collector.communicate("\n", 60)[1]
+    assert unhitch.json("info", trace)["lost_events"] == 0
+
+
+@pytest.mark.skipif(SANITIZER != "", reason="sanitizers map memory of their own")
+def test_mlockall_needs_no_more_than_the_manual_says(unhitch, lives, start, trace):
+    alone, recorded = (kibibytes(expect(start(*launcher, lives, "footprint"), "running"), "VmSize")
+                       for launcher in ([], [unhitch.path, "record", "-o", trace]))
+    assert 0 < recorded - alone <= 41 * 1024
 
 
 def run_against_stopped_collector(collector, stopped_for=None):
@@ -279,6 +405,24 @@ def test_output_of_a_forked_child_is_a_file_of_its_own(unhitch, lives, trace):
     found = {path.name: unhitch.timers(path)["work"]["count"] for path in trace.parent.iterdir()}
     assert found == {"run.unhitch": 20, "run-2.unhitch": 100, "run-3.unhitch": 100}
     assert all(unhitch.json("info", path)["complete"] for path in trace.parent.iterdir())
+
+
+@forks_with_threads
+def test_output_of_a_child_that_exits_at_once_opens(unhitch, lives, trace):
+    for _ in range(10):
+        with_output(trace, lives, "child_exits_at_once", check=True)
+    found = sorted(unhitch.json("info", path)["complete"] for path in trace.parent.iterdir())
+    assert found == [False] * 10 + [True] * 10
+
+
+@crowded
+def test_output_takes_no_descriptor_that_the_program_expects(lives, trace):
+    with_output(trace, lives, "reopens_input", 300, check=True)
+
+
+def test_output_keeps_none_of_the_programs_pipes_open(lives, start, trace):
+    process = start(lives, "closes_outputs", env={**os.environ, "UNHITCH_OUTPUT": str(trace)})
+    assert (process.stdout.read(), process.stderr.read(), process.poll()) == ("", "", None)
 
 
 def test_output_that_cannot_be_created(lives, tmp_path):

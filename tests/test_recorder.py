@@ -66,7 +66,8 @@ def test_header_is_clean_and_can_be_disabled(unhitch, tmp_path, trace, language,
     subprocess.run(compile_, check=True)
     subprocess.run(["c++", *SANITIZER_FLAGS, tmp_path / "macros.o", f"-L{BUILD}", "-lunhitch",
                     f"-Wl,-rpath,{BUILD}", "-o", tmp_path / "macros"], check=True)
-    unhitch("record", "-o", trace, "--", tmp_path / "macros")
+    done = unhitch("record", "-o", trace, "--", tmp_path / "macros")
+    assert "48 zones and 13 frames" in done.stderr and "warning" not in done.stderr
     assert counts(unhitch, trace) == MACRO_COUNTS
 
 
@@ -189,6 +190,14 @@ def test_threads_take_their_os_name_unless_named(unhitch, program, record, trace
     assert zones == {"lives": 1, "late name": 2, "chosen": 2, "lingering": 1}
 
 
+def test_the_last_of_any_number_of_labels_wins(unhitch, program, record, trace):
+    record(program("lives.c"), "relabels", 3000)
+    info = unhitch.json("info", trace)
+    assert {label["key"]: label["value"].strip() for label in info["labels"]} == {
+        "count": "3000", "turn": "first thread"}
+    assert info["lost_events"] == 0
+
+
 def test_zones_outside_main(unhitch, program, record, trace):
     record(program("lives.c"), "work", 1, OUTSIDE_MAIN="1")
     assert counts(unhitch, trace) == {"constructor": 1, "work": 1, "destructor": 1}
@@ -196,7 +205,7 @@ def test_zones_outside_main(unhitch, program, record, trace):
 
 @pytest.mark.skipif(SANITIZER == "tsan", reason="the sanitizer's own thread never ends")
 def test_process_ends_with_its_last_thread(unhitch, program, record, trace):
-    record(program("lives.c"), "main_thread_exits", 1000)
+    assert record(program("lives.c"), "main_thread_exits", 1000) == "flushed at exit"
     assert counts(unhitch, trace) == {"work": 1000}
     assert unhitch.json("info", trace)["complete"]
 

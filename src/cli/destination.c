@@ -42,7 +42,7 @@ GError *uh_destination_error(const uh_destination *destination, int number)
 static int open_file(uh_destination *destination)
 {
     struct stat status;
-    if (stat(destination->path, &status) == 0) {
+    if (!destination->numbered && stat(destination->path, &status) == 0) {
         /* A device or a pipe is written to, never replaced. */
         if (!S_ISREG(status.st_mode))
             return open(destination->path, O_WRONLY | O_CLOEXEC | O_NOCTTY);
@@ -60,13 +60,8 @@ static int open_file(uh_destination *destination)
     return fd;
 }
 
-int uh_destination_open(uh_destination *destination, const char *path, bool replace)
+static int open_writer(uh_destination *destination)
 {
-    *destination = (uh_destination){.path = path, .replace = replace, .file.fd = -1};
-    if (strcmp(path, "-") == 0)
-        return ESPIPE;
-    if (!realpath(path, destination->target))
-        g_strlcpy(destination->target, path, sizeof destination->target);
     int fd = open_file(destination);
     if (fd < 0)
         return errno;
@@ -76,18 +71,51 @@ int uh_destination_open(uh_destination *destination, const char *path, bool repl
     return destination->writer ? 0 : ENOMEM;
 }
 
+int uh_destination_open(uh_destination *destination, const char *path, bool replace)
+{
+    *destination = (uh_destination){.path = path, .replace = replace, .file.fd = -1};
+    if (strcmp(path, "-") == 0)
+        return ESPIPE;
+    if (!realpath(path, destination->target))
+        g_strlcpy(destination->target, path, sizeof destination->target);
+    return open_writer(destination);
+}
+
+int uh_destination_open_numbered(uh_destination *destination, const char *path)
+{
+    *destination = (uh_destination){.path = path, .numbered = true, .file.fd = -1};
+    g_strlcpy(destination->target, path, sizeof destination->target);
+    return open_writer(destination);
+}
+
+/* A file may have appeared since the name was found free. Renaming without replacing would need no
+ * claim, but not every file system can. */
+static int claim_name(uh_destination *destination)
+{
+    const char *first_choice = destination->path;
+    for (unsigned number = 2;; number++) {
+        int fd = open(destination->path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
+        if (fd >= 0) {
+            close(fd);
+            return 0;
+        }
+        if (errno != EEXIST || !destination->numbered)
+            return errno;
+        if (!uh_numbered_path(destination->target, sizeof destination->target, first_choice,
+                              number))
+            return ENAMETOOLONG;
+        destination->path = destination->target;
+    }
+}
+
 int uh_destination_publish(uh_destination *destination)
 {
-    if (!destination->draft)
-        return 0;
-    /* The name is claimed first, as a file may have appeared since it was found free. Renaming
-     * without replacing would do that in one step, but not on every file system. */
-    if (!destination->replace) {
-        int claim = open(destination->path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
-        if (claim < 0)
-            return errno;
-        close(claim);
-    }
+    int error = uh_writer_error(destination->writer);
+    if (error || !destination->draft)
+        return error;
+    error = destination->replace ? 0 : claim_name(destination);
+    if (error)
+        return error;
     if (rename(destination->draft, destination->target) != 0)
         return errno;
     g_clear_pointer(&destination->draft, g_free);

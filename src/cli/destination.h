@@ -10,22 +10,26 @@
 
 /* It must not move while it is open. */
 typedef struct uh_destination {
-    const char *path;      /* borrowed */
+    const char *path;      /* borrowed, or `target` once it has been numbered */
     char target[PATH_MAX]; /* the file that it leads to, which is replaced rather than a link */
     bool replace;
+    bool numbered;
     char *draft; /* the name that the file has until it is published, then NULL */
     uh_file_sink file;
     uh_compressor compressor;
     uh_writer *writer;
 } uh_destination;
 
-/* These two return 0 or an errno value. */
+/* These three return 0 or an errno value. */
 
 /* Fails if the path exists, unless `replace` is set. Only one may be open at a time. The caller
  * closes it in either case. */
 int uh_destination_open(uh_destination *destination, const char *path, bool replace);
 
-/* Gives the file its name. Writing may go on afterward. */
+/* The same, but if the path is taken when the file is published, its name gets a number. */
+int uh_destination_open_numbered(uh_destination *destination, const char *path);
+
+/* Gives the file its name, unless writing it has failed. Writing may go on afterward. */
 int uh_destination_publish(uh_destination *destination);
 
 /* Words an errno value from those or from the writer. The caller frees the error. */

@@ -2,13 +2,11 @@
 #include "cli/commands.h"
 #include "cli/destination.h"
 #include "cli/options.h"
-#include "cli/source.h"
 #include "cli/terminal.h"
 #include "collect/collect.h"
-#include "query/caveats.h"
 #include "query/units.h"
 
-#include <limits.h>
+#include <sys/stat.h>
 
 /* The trace takes its name only now, so that a run that records nothing replaces nothing. */
 static int on_connected(void *destination)
@@ -28,17 +26,10 @@ static void on_remark(const char *text)
     uh_say("%s", text);
 }
 
-/* The program's name, in the present folder, with a number if that is taken. */
 static char *default_path(const char *program)
 {
     g_autofree char *name = g_path_get_basename(program);
-    g_autofree char *first_choice = g_strconcat(name, ".unhitch", NULL);
-    char path[PATH_MAX];
-    for (unsigned number = 1; uh_numbered_path(path, sizeof path, first_choice, number); number++) {
-        if (!g_file_test(path, G_FILE_TEST_EXISTS))
-            break;
-    }
-    return g_strdup(path);
+    return g_strconcat(name, ".unhitch", NULL);
 }
 
 static bool add_labels(uh_writer *writer, char **labels, GError **error)
@@ -57,22 +48,16 @@ static bool add_labels(uh_writer *writer, char **labels, GError **error)
     return true;
 }
 
-static void sum_up(const char *path)
+static void sum_up(const uh_destination *destination, const uh_recorded *recorded)
 {
-    g_autoptr(uh_trace) trace =
-        g_file_test(path, G_FILE_TEST_IS_REGULAR) ? uh_source_open(path, true, NULL) : NULL;
-    if (!trace)
+    struct stat file;
+    if (fstat(destination->file.fd, &file) != 0 || !S_ISREG(file.st_mode))
         return;
-    int64_t zones = 0;
-    int64_t frames = 0;
-    for (guint i = 0; i < trace->contents.blocks->len; i++) {
-        zones += g_array_index(trace->contents.blocks, uh_block, i).zones;
-        frames += g_array_index(trace->contents.blocks, uh_block, i).frames;
-    }
-    uh_say("wrote %s: %s zone%s and %s frame%s in %s, %s", path, uh_show_count(zones).text,
-           uh_plural(zones), uh_show_count(frames).text, uh_plural(frames),
-           uh_show_duration(trace->duration_ns).text, uh_show_bytes((int64_t)trace->size).text);
-    if (trace->gaps->len > 0 || uh_anomaly_total(trace) > 0)
+    uh_say("wrote %s: %s zone%s and %s frame%s in %s, %s", destination->path,
+           uh_show_count(recorded->zones).text, uh_plural(recorded->zones),
+           uh_show_count(recorded->frames).text, uh_plural(recorded->frames),
+           uh_show_duration(recorded->duration_ns).text, uh_show_bytes(file.st_size).text);
+    if (recorded->flawed)
         uh_say("warning: some events were lost or repaired; `unhitch info` says which");
 }
 
@@ -85,13 +70,15 @@ static int record(uh_destination *destination, char **program, char **labels)
         !uh_collect(program, destination->writer, &hooks, &result, &error))
         return uh_fail(error);
 
-    if (result.processes == 0)
+    if (result.processes == 0 && result.refused > 0)
+        uh_say("no trace was written");
+    else if (result.processes == 0)
         uh_say("no program connected, so no trace was written. Perhaps %s does not use unhitch.h, "
                "was built with UNHITCH_DISABLE, is setuid, or was started with a cleared "
                "environment or in a sandbox; there, set UNHITCH_OUTPUT=FILE instead",
                program[0]);
-    else if (!destination->draft)
-        sum_up(destination->path);
+    else if (!uh_writer_error(destination->writer))
+        sum_up(destination, &result.recorded);
     return result.exit_status;
 }
 
@@ -119,11 +106,11 @@ static int run(char **arguments)
         uh_say("record needs a program to run, as in `unhitch record -- ./game`");
         return UH_EXIT_BAD_INPUT;
     }
-    if (!output)
-        output = default_path(*program);
 
+    g_autofree char *first_choice = default_path(*program);
     uh_destination destination;
-    int number = uh_destination_open(&destination, output, force);
+    int number = output ? uh_destination_open(&destination, output, force)
+                        : uh_destination_open_numbered(&destination, first_choice);
     int status = number ? uh_fail(uh_destination_error(&destination, number))
                         : record(&destination, program, labels);
     uh_destination_close(&destination);

@@ -15,14 +15,14 @@ enum {
     FLUSH_NS = 200000000,
     IDLE_NS = 100000000,
 
-    /* Past this many rings their pages are dropped now and then, to bound the collector's memory.
-     */
-    RESIDENT_RINGS = 2,
-    PAGE_OUT_NS = 40000000,
+    /* Past this, the rings' pages are dropped from the collector, to bound its memory. */
+    RESIDENT_SHARED_BYTES = 32 << 20,
 };
 
-/* How long a program may take to end once it is asked to. */
-static const int64_t stopping_ns = SECONDS(5);
+/* How long the recording goes on after a request to stop: for processes that cannot have heard the
+ * first, and for any after the second, which they may be dying of. */
+static const int64_t first_request_ns = SECONDS(5);
+static const int64_t second_request_ns = SECONDS(1) / 4;
 
 /* How long to wait for what an ended program has left running to connect. If nothing has been
  * recorded yet it was surely a launcher, and otherwise the rest is more likely some daemon. */
@@ -36,13 +36,12 @@ typedef struct collector {
     uh_listener listener;
     uh_family family;
     GArray *guests;
-    unsigned processes;
+    uh_collect_result result;
 
     /* On the monotonic clock. */
-    int64_t paged_out_ns;
     int64_t busy_ns;    /* the last time that the program or a recorded process was alive */
-    int64_t unasked_ns; /* the last time that nobody had asked to stop */
-    bool said_waiting;
+    int64_t awaited_ns; /* the last time that one with the recorder had yet to connect */
+    const char *excuse; /* the last that was given for waiting */
 } collector;
 
 static void admit_guests(collector *c)
@@ -53,69 +52,119 @@ static void admit_guests(collector *c)
         if (refusal) {
             c->hooks->remark(refusal->message);
             g_clear_error(&refusal);
+            c->result.refused++;
             continue;
         }
         if (uh_drain_add(c->drain, guest.ring, &origin))
             g_array_append_val(c->guests, guest);
         else
             uh_guest_detach(&guest);
-        int error = c->processes++ == 0 ? c->hooks->connected(c->hooks->context) : 0;
+        int error = c->result.processes++ == 0 ? c->hooks->connected(c->hooks->context) : 0;
         if (error)
             uh_writer_fail(c->writer, error);
     }
 }
 
-static void tend_guests(collector *c, int64_t now_ns)
+static const uh_guest *guest_at(const collector *c, guint index)
 {
-    bool page_out = c->guests->len > RESIDENT_RINGS && now_ns - c->paged_out_ns >= PAGE_OUT_NS;
-    if (page_out)
-        c->paged_out_ns = now_ns;
+    return &g_array_index(c->guests, uh_guest, index);
+}
+
+static void dismiss_guest(collector *c, guint index)
+{
+    uh_drain_remove(c->drain, guest_at(c, index)->ring);
+    uh_guest_detach(guest_at(c, index));
+    g_array_remove_index_fast(c->guests, index);
+}
+
+static int64_t resident_shared_bytes(void)
+{
+    char pages[128]; /* in all, resident, shared, ... */
+    uh_read_text("/proc/self/statm", pages, sizeof pages);
+    char *rest = pages;
+    int64_t shared = 0;
+    for (int field = 0; field < 3; field++)
+        shared = g_ascii_strtoll(rest, &rest, 10);
+    return shared * sysconf(_SC_PAGESIZE);
+}
+
+static void tend_guests(collector *c)
+{
+    if (c->guests->len > 1 && resident_shared_bytes() > RESIDENT_SHARED_BYTES) {
+        for (guint i = 0; i < c->guests->len; i++)
+            uh_guest_page_out(guest_at(c, i));
+    }
     for (guint i = c->guests->len; i-- > 0;) {
-        const uh_guest *guest = &g_array_index(c->guests, uh_guest, i);
-        if (!uh_guest_lives(guest)) {
-            uh_drain_remove(c->drain, guest->ring);
-            uh_guest_detach(guest);
-            g_array_remove_index_fast(c->guests, i);
-        } else if (page_out) {
-            uh_guest_page_out(guest);
-        }
+        if (!uh_guest_lives(guest_at(c, i)))
+            dismiss_guest(c, i);
     }
 }
 
 static void end_recording(collector *c)
 {
     uh_listener_close(&c->listener);
+    while (c->guests->len > 0)
+        dismiss_guest(c, 0);
     bool killed = !c->family.program && WIFSIGNALED(c->family.status);
-    int error =
-        uh_drain_finish(g_steal_pointer(&c->drain), killed ? WTERMSIG(c->family.status) : 0);
-    for (guint i = 0; i < c->guests->len; i++)
-        uh_guest_detach(&g_array_index(c->guests, uh_guest, i));
-    g_array_set_size(c->guests, 0);
+    int error = uh_drain_finish(g_steal_pointer(&c->drain), killed ? WTERMSIG(c->family.status) : 0,
+                                &c->result.recorded);
     if (error)
         c->hooks->failed(c->hooks->context, error);
 }
 
+/* Says why the command has not ended, once that may puzzle the user. */
+static void excuse(collector *c, int64_t waited_ns, const char *text)
+{
+    if (waited_ns > SECONDS(1) && c->excuse != text) {
+        c->hooks->remark(text);
+        c->excuse = text;
+    }
+}
+
+/* Whether a process that was asked to stop is still running, as it has every right to. */
+static bool anyone_declines(const collector *c)
+{
+    bool found = c->family.program != 0;
+    for (guint i = 0; !found && i < c->guests->len; i++)
+        found = uh_family_hears(guest_at(c, i)->pid);
+    return found;
+}
+
+static bool waits_for_stop(collector *c, int64_t now_ns)
+{
+    int64_t waited_ns = now_ns - c->family.requested_ns;
+    bool patient = c->family.stop_requests == 1 ? waited_ns < first_request_ns || anyone_declines(c)
+                                                : waited_ns < second_request_ns;
+    if (patient)
+        excuse(c, waited_ns, "waiting for the program to end; a second Ctrl-C ends the trace now");
+    else
+        c->hooks->remark("the recording has ended, but the program is still running");
+    return patient;
+}
+
+static bool waits_for_guests(collector *c, int64_t now_ns)
+{
+    excuse(c, now_ns - c->busy_ns,
+           "waiting for the processes that the program left running, in case they record; Ctrl-C "
+           "ends the wait");
+    if (uh_listener_expects_guests(&c->listener))
+        c->awaited_ns = now_ns;
+    int64_t waited_ns = now_ns - MAX(c->awaited_ns, c->busy_ns);
+    bool patient = waited_ns < (c->result.processes ? later_connection_ns : first_connection_ns);
+    if (!patient)
+        c->hooks->remark(
+            "none of them uses unhitch yet; whatever they start later is not recorded");
+    return patient;
+}
+
 static bool should_go_on(collector *c, int64_t now_ns)
 {
-    const uh_family *family = &c->family;
-    bool busy = family->program || c->guests->len > 0;
-    c->busy_ns = busy ? now_ns : c->busy_ns;
-    c->unasked_ns = family->stop_requests == 0 ? now_ns : c->unasked_ns;
-    if (family->stop_requests > 0) {
-        bool patient = family->stop_requests == 1 && now_ns - c->unasked_ns < stopping_ns;
-        if (busy && !patient)
-            c->hooks->remark("the recording has ended, but the program is still running");
-        return busy && patient;
-    }
-    if (busy || !family->anyone_left || !c->drain)
-        return busy;
-
-    if (!c->said_waiting && now_ns - c->busy_ns > SECONDS(1)) {
-        c->hooks->remark("waiting a while for the processes that the program left running, in case "
-                         "they record; Ctrl-C ends the wait");
-        c->said_waiting = true;
-    }
-    return now_ns - c->busy_ns < (c->processes ? later_connection_ns : first_connection_ns);
+    bool busy = c->family.program || c->guests->len > 0;
+    if (busy)
+        c->busy_ns = now_ns;
+    if (c->family.stop_requests > 0)
+        return busy && waits_for_stop(c, now_ns);
+    return busy || (c->drain && c->family.anyone_left && waits_for_guests(c, now_ns));
 }
 
 static void run(collector *c)
@@ -125,13 +174,13 @@ static void run(collector *c)
         struct pollfd news[] = {{c->family.signal_fd, POLLIN, 0}, {c->listener.fd, POLLIN, 0}};
         ppoll(news, G_N_ELEMENTS(news), &(struct timespec){0, (long)sleep_ns}, NULL);
         now_ns = uh_monotonic_ns();
-        if (news[0].revents)
+        if (news[0].revents || c->family.stop_requests > 0)
             uh_family_update(&c->family);
         sleep_ns = IDLE_NS;
         if (!c->drain)
             continue;
 
-        tend_guests(c, now_ns);
+        tend_guests(c);
         if (news[1].revents)
             admit_guests(c);
         sleep_ns = uh_drain_poll(c->drain);
@@ -165,6 +214,7 @@ bool uh_collect(char **arguments, uh_writer *writer, const uh_collect_hooks *hoo
     }
     if (c.drain)
         end_recording(&c);
-    *result = (uh_collect_result){exit_status_of(&c.family), c.processes};
+    c.result.exit_status = exit_status_of(&c.family);
+    *result = c.result;
     return launched;
 }

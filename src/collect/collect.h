@@ -3,7 +3,7 @@
 #ifndef UH_COLLECT_COLLECT_H
 #define UH_COLLECT_COLLECT_H
 
-#include "writer/writer.h"
+#include "drain/ledger.h"
 
 #include <glib.h>
 
@@ -24,6 +24,8 @@ typedef struct uh_collect_hooks {
 typedef struct uh_collect_result {
     int exit_status;    /* as a shell would give it */
     unsigned processes; /* that were recorded */
+    unsigned refused;   /* processes that could not be, each with a remark */
+    uh_recorded recorded;
 } uh_collect_result;
 
 /* Returns once the program and those it left behind have ended, or the user has asked to stop, with

@@ -1,5 +1,8 @@
 #include "collect/family.h"
 
+#include "drain/host.h"
+
+#include <elf.h>
 #include <errno.h>
 #include <signal.h>
 #include <spawn.h>
@@ -7,6 +10,11 @@
 #include <sys/signalfd.h>
 #include <sys/wait.h>
 #include <unistd.h>
+
+/* One Ctrl-C may come twice, as when `timeout` sends it both to us and to our group. */
+enum {
+    ECHO_NS = 100000000
+};
 
 static int spawn(pid_t *pid, char **arguments, char **environment, const sigset_t *mask)
 {
@@ -17,6 +25,21 @@ static int spawn(pid_t *pid, char **arguments, char **environment, const sigset_
     int error = posix_spawnp(pid, arguments[0], NULL, &attributes, arguments, environment);
     posix_spawnattr_destroy(&attributes);
     return error;
+}
+
+/* As a shell would, takes a file that the kernel cannot run for a script, unless it is a binary. */
+static int spawn_script(pid_t *pid, char **arguments, char **environment, const sigset_t *mask)
+{
+    g_autofree char *path = g_find_program_in_path(arguments[0]);
+    char start[SELFMAG + 1];
+    uh_read_text(path ? path : "", start, sizeof start);
+    if (!path || strcmp(start, ELFMAG) == 0)
+        return ENOEXEC;
+    g_autoptr(GStrvBuilder) builder = g_strv_builder_new();
+    g_strv_builder_add_many(builder, "/bin/sh", path, NULL);
+    g_strv_builder_addv(builder, (const char **)arguments + 1);
+    g_auto(GStrv) command = g_strv_builder_end(builder);
+    return spawn(pid, command, environment, mask);
 }
 
 bool uh_family_launch(uh_family *family, char **arguments, const char *variable, const char *value,
@@ -45,10 +68,17 @@ bool uh_family_launch(uh_family *family, char **arguments, const char *variable,
     g_auto(GStrv) environment = g_environ_setenv(g_get_environ(), variable, value, TRUE);
     int number =
         family->signal_fd < 0 ? errno : spawn(&family->program, arguments, environment, &original);
+    if (number == ENOEXEC)
+        number = spawn_script(&family->program, arguments, environment, &original);
     if (number)
         g_set_error(error, G_FILE_ERROR, (gint)g_file_error_from_errno(number), "cannot run %s: %s",
                     arguments[0], g_strerror(number));
     return number == 0;
+}
+
+bool uh_family_hears(pid_t pid)
+{
+    return getpgid(pid) == getpgrp();
 }
 
 /* Passes a signal to our children: the program, and the orphans that it has left. */
@@ -63,23 +93,35 @@ static void pass_on(const uh_family *family, int number)
     for (char **child = children; *child; child++) {
         pid_t pid = (pid_t)g_ascii_strtoll(*child, NULL, 10);
         /* One that has left our process group would not have had it from the terminal either. */
-        if (pid > 0 && pid != family->program && getpgid(pid) == getpgrp())
+        if (pid > 0 && pid != family->program && uh_family_hears(pid))
             kill(pid, number);
+    }
+}
+
+static void take_signal(uh_family *family, const struct signalfd_siginfo *info, int64_t now_ns)
+{
+    /* It came at some time since the last update, however long ago that was. */
+    bool echo = family->stop_requests > 0 && family->updated_ns - family->requested_ns < ECHO_NS;
+    int number = (int)info->ssi_signo;
+    /* What the terminal sends, it sends to the program too. */
+    if (info->ssi_code != SI_KERNEL && !(echo && number == family->stop_signal))
+        pass_on(family, number);
+    family->stop_signal = number;
+    if (!echo) {
+        family->stop_requests++;
+        family->requested_ns = now_ns;
     }
 }
 
 void uh_family_update(uh_family *family)
 {
+    int64_t now_ns = uh_monotonic_ns();
     struct signalfd_siginfo info;
     while (read(family->signal_fd, &info, sizeof info) == sizeof info) {
-        if (info.ssi_signo == SIGCHLD)
-            continue;
-        family->stop_signal = (int)info.ssi_signo;
-        family->stop_requests++;
-        /* What the terminal sends, it sends to the program too. */
-        if (info.ssi_code != SI_KERNEL)
-            pass_on(family, family->stop_signal);
+        if (info.ssi_signo != SIGCHLD)
+            take_signal(family, &info, now_ns);
     }
+    family->updated_ns = now_ns;
 
     int status;
     pid_t pid;

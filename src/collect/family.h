@@ -12,8 +12,12 @@ typedef struct uh_family {
     pid_t program; /* 0 once it has ended */
     int status;    /* then, as waitpid gives it */
     bool anyone_left;
-    int stop_signal; /* the latest that asked to stop, or 0 */
-    int stop_requests;
+    int stop_signal;   /* the latest that asked to stop, or 0 */
+    int stop_requests; /* signals that come together are one request */
+
+    /* On the monotonic clock. */
+    int64_t requested_ns; /* the latest request */
+    int64_t updated_ns;
 } uh_family;
 
 /* Starts the program with one more variable in its environment. From here on the signals that would
@@ -21,7 +25,11 @@ typedef struct uh_family {
 bool uh_family_launch(uh_family *family, char **arguments, const char *variable, const char *value,
                       GError **error);
 
-/* Takes in the signals and deaths so far, without waiting. */
+/* Takes in the signals and deaths so far, without waiting. After a request to stop it must be
+ * called often, as that is how it tells when the next signal came. */
 void uh_family_update(uh_family *family);
+
+/* Whether a process gets the signals that ask to stop, as one in a session of its own does not. */
+bool uh_family_hears(pid_t pid);
 
 #endif

@@ -5,15 +5,19 @@
 #include "format/ring.h"
 
 #include <glib.h>
+#include <sys/types.h>
 
 typedef struct uh_listener {
     int fd;        /* readable when a program is waiting; -1 once closed */
     char *address; /* the value for UH_COLLECTOR_VARIABLE */
+    int roll;      /* as in uh_answer */
+    const void *roll_memory;
 } uh_listener;
 
 typedef struct uh_guest {
     uh_ring *ring; /* NULL if the program had to be refused */
     int segment;
+    pid_t pid;
 } uh_guest;
 
 /* The caller closes it in either case; twice does no harm. */
@@ -24,6 +28,9 @@ void uh_listener_close(uh_listener *listener);
  * is refused, the error says why. */
 bool uh_listener_accept(uh_listener *listener, uh_guest *guest, uh_ring_origin *origin,
                         GError **error);
+
+/* Whether any process has the recorder, though it may have no ring yet. */
+bool uh_listener_expects_guests(const uh_listener *listener);
 
 /* Whether the program still has its ring: it has neither ended nor called exec. */
 bool uh_guest_lives(const uh_guest *guest);

@@ -13,12 +13,24 @@ enum {
     SHORTEST_SLEEP_NS = 250000,
     LONGEST_SLEEP_NS = 8000000,
     FULL_SWEEP_NS = 50000000,
+
+    POLL_WORDS = 1 << 20, /* once a poll has this much to touch, it takes on no more rings */
 };
 
 typedef struct source {
     const uh_ring *ring;
     uh_intake *intake;
 } source;
+
+/* One sweep of every ring, which may take several polls. */
+typedef struct tour {
+    size_t next; /* source; 0 between tours */
+    uh_sweep kind;
+    bool flushes;
+    size_t words;
+    int64_t previous_ns; /* the last reading of the tour before */
+    int64_t started_ns;
+} tour;
 
 struct uh_drain {
     uh_ledger ledger;
@@ -30,6 +42,7 @@ struct uh_drain {
     source *sources;
     size_t count;
     size_t capacity;
+    tour tour;
 
     /* Since the origin. */
     int64_t now_ns;
@@ -69,15 +82,16 @@ static void read_clocks(uh_drain *drain)
     drain->now_ns = reading.ns;
 }
 
+/* Sweeps the first of some sources, and as many more as a poll has room for. Returns how many. */
 static size_t sweep(uh_drain *drain, const source *sources, size_t count, uh_sweep kind)
 {
-    for (size_t i = 0; i < count; i++)
-        uh_intake_survey(sources[i].intake, kind);
+    size_t taken = 0;
+    for (size_t words = 0; taken < count && words < POLL_WORDS; taken++)
+        words += uh_intake_survey(sources[taken].intake, kind);
     read_clocks(drain);
-    size_t words = 0;
-    for (size_t i = 0; i < count; i++)
-        words += uh_intake_read(sources[i].intake);
-    return words;
+    for (size_t i = 0; i < taken; i++)
+        drain->tour.words += uh_intake_read(sources[i].intake);
+    return taken;
 }
 
 bool uh_drain_add(uh_drain *drain, uh_ring *ring, const uh_ring_origin *origin)
@@ -118,33 +132,54 @@ static void flush(uh_drain *drain)
     uh_writer_flush(drain->ledger.writer);
 }
 
-int64_t uh_drain_poll(uh_drain *drain)
+static void begin_tour(uh_drain *drain)
 {
-    int64_t previous_ns = drain->now_ns;
-    int64_t started_ns = uh_monotonic_ns() - drain->origin_ns;
-    bool flushing = started_ns >= drain->flush_due_ns;
-    bool full = flushing || started_ns >= drain->full_sweep_due_ns;
-    size_t words =
-        sweep(drain, drain->sources, drain->count, full ? UH_SWEEP_ALL : UH_SWEEP_SEALED);
-    if (full)
+    int64_t now_ns = uh_monotonic_ns() - drain->origin_ns;
+    bool flushes = now_ns >= drain->flush_due_ns;
+    bool full = flushes || now_ns >= drain->full_sweep_due_ns;
+    drain->tour =
+        (tour){0, full ? UH_SWEEP_ALL : UH_SWEEP_SEALED, flushes, 0, drain->now_ns, now_ns};
+}
+
+/* Returns the nanoseconds until the next is due. */
+static int64_t end_tour(uh_drain *drain)
+{
+    tour *t = &drain->tour;
+    t->next = 0;
+    if (t->kind == UH_SWEEP_ALL)
         drain->full_sweep_due_ns = drain->now_ns + FULL_SWEEP_NS;
-    if (flushing) {
+    if (t->flushes) {
         flush(drain);
         drain->flush_due_ns = drain->now_ns + drain->options.flush_ns;
     }
 
-    /* Quick to speed up and slow to relax, since a program's quiet spells end with its next frame.
-     */
-    double batches = (double)(words + 1) / BATCH_WORDS;
-    double gathering_ns = (double)(drain->now_ns - previous_ns) / batches;
+    /* Quick to speed up and slow to relax, as a program's quiet spells end with its next frame. */
+    double batches = (double)(t->words + 1) / BATCH_WORDS;
+    double gathering_ns = (double)(drain->now_ns - t->previous_ns) / batches;
     int64_t longest_ns = uh_min(2 * drain->sleep_ns, LONGEST_SLEEP_NS);
     drain->sleep_ns = gathering_ns < (double)longest_ns ? (int64_t)gathering_ns : longest_ns;
     drain->sleep_ns = uh_max(drain->sleep_ns, SHORTEST_SLEEP_NS);
-    int64_t worked_ns = uh_monotonic_ns() - drain->origin_ns - started_ns;
+    int64_t worked_ns = uh_monotonic_ns() - drain->origin_ns - t->started_ns;
     return uh_max(drain->sleep_ns - worked_ns, 0);
 }
 
-int uh_drain_finish(uh_drain *drain, int signal)
+int64_t uh_drain_poll(uh_drain *drain)
+{
+    tour *t = &drain->tour;
+    if (t->next == 0)
+        begin_tour(drain);
+    if (t->next < drain->count)
+        t->next += sweep(drain, drain->sources + t->next, drain->count - t->next, t->kind);
+    else
+        read_clocks(drain);
+    if (t->next >= drain->count)
+        return end_tour(drain);
+    for (size_t i = 0; i < drain->count; i++)
+        uh_intake_reassure(drain->sources[i].intake);
+    return 0;
+}
+
+int uh_drain_finish(uh_drain *drain, int signal, uh_recorded *recorded)
 {
     while (drain->count > 0)
         uh_drain_remove(drain, drain->sources[0].ring);
@@ -152,6 +187,9 @@ int uh_drain_finish(uh_drain *drain, int signal)
     uh_ledger_write_tallies(&drain->ledger);
     int error = uh_writer_finish(drain->ledger.writer,
                                  (struct uh_finish_record){true, drain->now_ns, signal});
+    drain->ledger.recorded.duration_ns = drain->now_ns;
+    if (recorded)
+        *recorded = drain->ledger.recorded;
     uh_ledger_free(&drain->ledger);
     free(drain->sources);
     free(drain);

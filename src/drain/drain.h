@@ -5,8 +5,8 @@
 #ifndef UH_DRAIN_DRAIN_H
 #define UH_DRAIN_DRAIN_H
 
+#include "drain/ledger.h"
 #include "format/ring.h"
-#include "writer/writer.h"
 
 typedef struct uh_drain uh_drain;
 
@@ -27,11 +27,12 @@ bool uh_drain_add(uh_drain *drain, uh_ring *ring, const uh_ring_origin *origin);
 /* Takes all that is left in a ring, and tells its program, if that lives, to stop recording. */
 void uh_drain_remove(uh_drain *drain, const uh_ring *ring);
 
-/* Does the work that is due. Returns the nanoseconds to let pass before the next call. */
+/* Does the work that is due, or about a ring's worth if there is more. Returns the nanoseconds to
+ * let pass before the next call. */
 int64_t uh_drain_poll(uh_drain *drain);
 
 /* Removes all rings, finishes the writer and frees the drain. `signal` is what killed the program,
- * or 0. Returns uh_writer_error. */
-int uh_drain_finish(uh_drain *drain, int signal);
+ * or 0. `recorded` is filled in, unless it is NULL. Returns uh_writer_error. */
+int uh_drain_finish(uh_drain *drain, int signal, uh_recorded *recorded);
 
 #endif

@@ -7,6 +7,7 @@
 #include <stdio.h>
 #include <string.h>
 #include <sys/shm.h>
+#include <sys/syscall.h>
 #include <time.h>
 #include <unistd.h>
 
@@ -45,13 +46,16 @@ void uh_host_name(char *name, size_t size)
     name[gethostname(name, size) == 0 ? size - 1 : 0] = '\0';
 }
 
+/* By system call, as a sanitizer that watches libc's functions takes all threads to have the same
+ * descriptors, which the drain's need not. */
 void uh_read_text(const char *path, char *text, size_t size)
 {
-    int fd = open(path, O_RDONLY | O_CLOEXEC);
-    ssize_t length = fd >= 0 ? read(fd, text, size - 1) : 0;
-    text[length > 0 ? length : 0] = '\0';
-    if (fd >= 0)
-        close(fd);
+    long fd = syscall(SYS_openat, AT_FDCWD, path, O_RDONLY | O_CLOEXEC);
+    memset(text, 0, size);
+    if (fd < 0)
+        return;
+    syscall(SYS_read, fd, text, size - 1);
+    syscall(SYS_close, fd);
 }
 
 void uh_os_thread_name(int64_t pid, uint32_t thread, char *name, size_t size)

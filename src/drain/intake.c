@@ -1,5 +1,6 @@
 #include "drain/intake.h"
 
+#include "drain/losses.h"
 #include "drain/stream.h"
 
 #include <errno.h>
@@ -7,10 +8,9 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-/* Full sweeps for which a block with a senseless owner is left alone, in case it is still in use.
- */
 enum {
-    QUARANTINE = 3
+    QUARANTINE = 3, /* full sweeps for which a block with a senseless owner may still be in use */
+    SURVEY_WORDS = 4 * UH_RING_BLOCKS, /* the owners, and the pages that come in with a few more */
 };
 
 typedef struct thread {
@@ -51,11 +51,11 @@ struct uh_intake {
     sighting *sightings;
     size_t sighting_count;
     size_t sighting_capacity;
+    size_t sighted_words; /* in those blocks, written or not */
 
-    bool scribbled;            /* the table of owners, since the last sweep */
-    int64_t swept_ns;          /* the time of the last full sweep */
-    uint64_t lost_known;       /* dropped events whose thread and time a header has told */
-    int64_t lost_all_known_ns; /* the last time at which that was all of them */
+    bool scribbled;   /* the table of owners, since the last sweep */
+    int64_t swept_ns; /* the time of the last full sweep */
+    uh_losses losses;
 };
 
 static int64_t now_ns(const uh_intake *intake)
@@ -75,7 +75,7 @@ uh_intake *uh_intake_new(uh_ledger *ledger, const uh_timebase *timebase, uh_ring
                                            {.ledger = ledger, .ring = ring},
                                            uh_ledger_next_id(ledger, &ledger->processes),
                                            origin->pid};
-    intake->swept_ns = intake->lost_all_known_ns = now_ns(intake);
+    intake->swept_ns = now_ns(intake);
 
     char pid[24];
     snprintf(pid, sizeof pid, "%" PRId64, origin->pid);
@@ -133,6 +133,12 @@ static void close_thread(uh_intake *intake, thread *t)
 
 /* ---- The survey ---- */
 
+/* Release: a thread that sees this also sees the blocks that were freed. */
+void uh_intake_reassure(uh_intake *intake)
+{
+    atomic_fetch_add_explicit(&intake->ring->progress, 1, memory_order_release);
+}
+
 /* Mends an owner that the program wrote over. Relaxed, as no data goes with these words; and by
  * exchange, as a thread may be changing one at this moment. */
 static void mend_owner(uh_intake *intake, size_t block, uint64_t word)
@@ -146,6 +152,7 @@ static void mend_owner(uh_intake *intake, size_t block, uint64_t word)
     }
     atomic_compare_exchange_strong_explicit(&intake->ring->owners[block], &word, state->owner,
                                             memory_order_relaxed, memory_order_relaxed);
+    uh_intake_reassure(intake);
 }
 
 static void sight(uh_intake *intake, size_t block, uh_owner owner)
@@ -161,6 +168,7 @@ static void sight(uh_intake *intake, size_t block, uh_owner owner)
     uint32_t words = (uint32_t)commit;
     bool sound = commit >> 32 == uh_stamp(owner, block) && words <= uh_ring_block_words(block) &&
                  words >= UH_FIRST_EVENT && words >= intake->blocks[block].taken;
+    intake->sighted_words += uh_ring_block_words(block);
     intake->sightings[intake->sighting_count++] = (sighting){
         t, (uint32_t)block, sound ? words : 0, owner, (uint16_t)(owner.sequence - t->sequence)};
 }
@@ -184,16 +192,19 @@ static void survey_block(uh_intake *intake, size_t block, uint64_t word)
         sight(intake, block, owner);
 }
 
-void uh_intake_survey(uh_intake *intake, uh_sweep sweep)
+size_t uh_intake_survey(uh_intake *intake, uh_sweep sweep)
 {
     intake->sweep = sweep;
     intake->sighting_count = 0;
+    intake->sighted_words = 0;
     for (size_t block = 0; block < UH_RING_BLOCKS; block++) {
         /* Acquire: an open block has its header, and a sealed one its last commit. */
         uint64_t word = atomic_load_explicit(&intake->ring->owners[block], memory_order_acquire);
         if (word || intake->blocks[block].owner)
             survey_block(intake, block, word);
     }
+    uh_losses_look(&intake->losses, intake->ring, now_ns(intake));
+    return SURVEY_WORDS + intake->sighted_words;
 }
 
 /* ---- Reading ---- */
@@ -214,7 +225,7 @@ static size_t read_block(uh_intake *intake, const sighting *seen)
             uh_stream_lose(stream);
         } else {
             uh_stream_enter(stream, &header);
-            intake->lost_known += header.lost;
+            intake->losses.told += header.lost;
         }
     }
     if (state->unreadable || seen->committed == 0)
@@ -230,7 +241,7 @@ static void release(uh_intake *intake, const sighting *seen)
     intake->blocks[seen->block] = (block_state){0};
     /* Release: the reading is done before the next owner writes. */
     atomic_store_explicit(&intake->ring->owners[seen->block], 0, memory_order_release);
-    atomic_fetch_add_explicit(&intake->ring->releases, 1, memory_order_relaxed);
+    uh_intake_reassure(intake);
     seen->thread->sequence++;
     seen->thread->overtaken = false;
 }
@@ -281,20 +292,6 @@ static int by_thread_then_order(const void *left, const void *right)
     return (int)a->distance - (int)b->distance;
 }
 
-static void note_gap(uh_intake *intake, uh_gap_reason reason, int64_t begin_ns, uint64_t events)
-{
-    struct uh_gap_record gap = {0, reason, begin_ns, now_ns(intake), (int64_t)events};
-    uh_writer_define(intake->process.ledger->writer, &(uh_record){UH_RECORD_GAP, .gap = gap});
-}
-
-/* Dropped events that no header has told of: at the end of a thread, or in a signal handler. */
-static uint64_t lost_unknown(const uh_intake *intake)
-{
-    uint64_t lost = atomic_load_explicit(&intake->ring->lost, memory_order_relaxed);
-    bool believable = lost >= intake->lost_known && lost / 64 <= (uint64_t)now_ns(intake);
-    return believable ? lost - intake->lost_known : 0;
-}
-
 size_t uh_intake_read(uh_intake *intake)
 {
     uh_sites_update(&intake->process.sites);
@@ -309,11 +306,13 @@ size_t uh_intake_read(uh_intake *intake)
         words += read_thread(intake, sightings + first, sightings + end);
     }
 
-    if (lost_unknown(intake) == 0)
-        intake->lost_all_known_ns = now_ns(intake);
+    uh_losses_date(&intake->losses, now_ns(intake));
     if (intake->sweep != UH_SWEEP_SEALED) {
+        uh_ledger *ledger = intake->process.ledger;
+        uh_losses_write(&intake->losses, ledger, intake->sweep == UH_SWEEP_LAST);
         if (intake->scribbled)
-            note_gap(intake, UH_GAP_SCRIBBLED, intake->swept_ns, 0);
+            uh_ledger_gap(ledger, (struct uh_gap_record){0, UH_GAP_SCRIBBLED, intake->swept_ns,
+                                                         now_ns(intake), 0});
         intake->scribbled = false;
         intake->swept_ns = now_ns(intake);
     }
@@ -328,16 +327,13 @@ void uh_intake_flush(uh_intake *intake)
 
 void uh_intake_refuse_more(uh_intake *intake)
 {
-    atomic_store_explicit(&intake->ring->closed, UH_RING_CLOSED, memory_order_relaxed);
+    uh_ring_close(intake->ring);
 }
 
 void uh_intake_close(uh_intake *intake)
 {
     while (intake->thread_count > 0)
         close_thread(intake, intake->threads[intake->thread_count - 1]);
-    uint64_t lost = lost_unknown(intake);
-    if (lost > 0)
-        note_gap(intake, UH_GAP_DROPPED, intake->lost_all_known_ns, lost);
     uh_sites_free(&intake->process.sites);
     free(intake->threads);
     free(intake->sightings);

@@ -20,9 +20,13 @@ uh_intake *uh_intake_new(uh_ledger *ledger, const uh_timebase *timebase, uh_ring
                          const uh_ring_origin *origin);
 
 /* A sweep has two steps, with a reading of the clocks between them, so that the mapping of time
- * covers every event that the first step has seen. The second returns the words that it read. */
-void uh_intake_survey(uh_intake *intake, uh_sweep sweep);
+ * covers every event that the first step has seen. The first returns about how many words of the
+ * ring the sweep will touch, and the second how many it read. */
+size_t uh_intake_survey(uh_intake *intake, uh_sweep sweep);
 size_t uh_intake_read(uh_intake *intake);
+
+/* Shows threads that wait for room that the drain is at work, though on other rings. */
+void uh_intake_reassure(uh_intake *intake);
 
 /* Hands the writer all that has been read. */
 void uh_intake_flush(uh_intake *intake);

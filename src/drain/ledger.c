@@ -73,8 +73,26 @@ bool uh_ledger_same_name(const uh_ledger *ledger, uint32_t site, uint32_t other)
     return site == other || ledger->name_hashes[site] == ledger->name_hashes[other];
 }
 
+void uh_ledger_label(uh_ledger *ledger, struct uh_label_record label, int64_t time_ns)
+{
+    uint64_t *latest_ns = value_of(&ledger->label_times, uh_hash(label.key) | 1);
+    if (!latest_ns) {
+        uh_writer_fail(ledger->writer, ENOMEM);
+    } else if ((uint64_t)time_ns >= *latest_ns) {
+        *latest_ns = (uint64_t)time_ns;
+        uh_writer_define(ledger->writer, &(uh_record){UH_RECORD_LABEL, .label = label});
+    }
+}
+
+void uh_ledger_gap(uh_ledger *ledger, struct uh_gap_record gap)
+{
+    ledger->recorded.flawed = true;
+    uh_writer_define(ledger->writer, &(uh_record){UH_RECORD_GAP, .gap = gap});
+}
+
 void uh_ledger_tally(uh_ledger *ledger, uh_tally_kind kind, uint32_t site, int64_t amount)
 {
+    ledger->recorded.flawed |= kind != UH_TALLY_WAIT;
     uint64_t *sum = value_of(&ledger->tallies, (uint64_t)site << 32 | kind << 1 | 1);
     if (sum)
         *sum += (uint64_t)amount;
@@ -100,5 +118,6 @@ void uh_ledger_free(uh_ledger *ledger)
 {
     free(ledger->site_ids.slots);
     free(ledger->name_hashes);
+    free(ledger->label_times.slots);
     free(ledger->tallies.slots);
 }

@@ -15,6 +15,14 @@ typedef struct uh_table {
     size_t count;
 } uh_table;
 
+/* What a recording holds, for those who would rather not read it to find out. */
+typedef struct uh_recorded {
+    int64_t zones;
+    int64_t frames;
+    int64_t duration_ns;
+    bool flawed; /* events were lost or repaired */
+} uh_recorded;
+
 /* With `writer` set and the rest zeroed, it is ready. */
 typedef struct uh_ledger {
     uh_writer *writer;
@@ -24,7 +32,9 @@ typedef struct uh_ledger {
     uh_table site_ids;     /* by the hash of a site's record */
     uint64_t *name_hashes; /* by site */
     size_t name_capacity;
-    uh_table tallies; /* not yet written, by kind and site */
+    uh_table tallies;     /* not yet written, by kind and site */
+    uh_table label_times; /* by the hash of a key */
+    uh_recorded recorded;
 } uh_ledger;
 
 /* Takes the next id from one of the ledger's counts. */
@@ -38,6 +48,11 @@ uint32_t uh_ledger_site(uh_ledger *ledger, struct uh_site_record site);
 uint32_t uh_ledger_own_site(uh_ledger *ledger, uh_site_kind kind, const char *name);
 
 bool uh_ledger_same_name(const uh_ledger *ledger, uint32_t site, uint32_t other);
+
+/* Ignores a label if its key has a later one, since threads are not read in the order of time. */
+void uh_ledger_label(uh_ledger *ledger, struct uh_label_record label, int64_t time_ns);
+
+void uh_ledger_gap(uh_ledger *ledger, struct uh_gap_record gap);
 
 void uh_ledger_tally(uh_ledger *ledger, uh_tally_kind kind, uint32_t site, int64_t amount);
 void uh_ledger_write_tallies(uh_ledger *ledger);

@@ -12,6 +12,13 @@ bool uh_nest_reserve(uh_nest *nest, size_t more)
     return true;
 }
 
+static void begin(uh_nest *nest, uint32_t site, uh_site_kind kind)
+{
+    uh_packer_begin(nest->packer, nest->now, site, kind);
+    nest->ledger->recorded.zones++;
+    nest->ledger->recorded.frames += kind == UH_SITE_FRAME;
+}
+
 static bool push(uh_nest *nest, uint32_t entry, uh_site_kind kind)
 {
     if (nest->depth >= UH_NEST_LIMIT || !uh_nest_reserve(nest, 1)) {
@@ -20,7 +27,7 @@ static bool push(uh_nest *nest, uint32_t entry, uh_site_kind kind)
         return false;
     }
     nest->stack[++nest->depth] = entry;
-    uh_packer_begin(nest->packer, nest->now, entry & UH_ENTRY_SITE, kind);
+    begin(nest, entry & UH_ENTRY_SITE, kind);
     return true;
 }
 
@@ -100,7 +107,7 @@ void uh_nest_next(uh_nest *nest, uint32_t site)
     } else if (nest->depth > 0 && !(nest->stack[nest->depth] & UH_ENTRY_MARKED)) {
         /* The entry stays, so that whatever would have ended the old zone ends the new one. */
         uh_packer_end(nest->packer, nest->now, false);
-        uh_packer_begin(nest->packer, nest->now, site, UH_SITE_ZONE);
+        begin(nest, site, UH_SITE_ZONE);
     } else {
         end_found(nest, 0, site);
         uh_nest_begin(nest, site);
@@ -122,6 +129,18 @@ static bool put_off(uh_nest *nest, uh_mark mark, size_t depth)
     return true;
 }
 
+/* A mark ends the innermost marked frame of its name and begins the next, at once if no zone is
+ * open inside that frame. Otherwise it waits for such zones to end, as frames must nest. Take
+ *
+ *     for (;;) { { UH_ZONE("work"); } { UH_ZONE("present"); UH_FRAME_MARK("frame", 0); } }
+ *
+ *   mark  stack            what happens
+ *   1     present          There is no frame, and `present` may hold the whole loop, so one begins
+ *                          inside it. `present` ends, cuts it short, and becomes the wrapper.
+ *   2     present          There is no frame, but `present` is the wrapper. The mark waits, and a
+ *                          frame begins when `present` ends.
+ *   3...  frame > present  `present` is the frame's child. The mark waits for it to end, and then
+ *                          ends the frame and begins the next. */
 void uh_nest_mark(uh_nest *nest, uh_mark mark)
 {
     size_t child = 0;   /* the outermost zone inside the frame that this mark ends */

@@ -37,8 +37,11 @@ typedef struct uh_nest {
 
     size_t too_deep; /* open zones past the limit, which are left out */
     bool blind;      /* zones may be open whose beginning was not seen */
-    uint32_t
-        wrapper; /* a site whose zones have turned out to be shorter than the frame they mark */
+
+    /* The site of the last zone that ended with a first frame still open inside it. Such a zone
+     * holds the mark but not the loop, so the next mark inside one waits for its end. */
+    uint32_t wrapper;
+
     uh_mark waiting[UH_MAX_WAITING_MARKS]; /* one for each awaited entry, innermost last */
     size_t waiting_count;
 } uh_nest;

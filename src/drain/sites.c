@@ -54,8 +54,6 @@ static bool take_entry(uh_sites *sites, size_t word)
     uh_record record;
     if (!uh_take_record(&cursor, &record))
         return true;
-    if (record.kind == UH_RECORD_LABEL)
-        uh_writer_define(sites->ledger->writer, &record);
     if (record.kind == UH_RECORD_SITE && record.site.id > sites->highest &&
         record.site.id >> UH_RING_SITE_BITS == 0) {
         sites->highest = (uint32_t)record.site.id;

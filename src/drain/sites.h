@@ -19,7 +19,7 @@ typedef struct uh_sites {
     uint32_t highest; /* of the process's ids in the catalog */
 } uh_sites;
 
-/* Takes in the sites and labels that are new. */
+/* Takes in the sites that are new. */
 void uh_sites_update(uh_sites *sites);
 
 /* The trace's id for one of the process's, or 0 if no thread can have used that. */

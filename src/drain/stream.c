@@ -57,7 +57,7 @@ static void note_gap(uh_stream *stream, uh_gap_reason reason, int64_t end, uint6
 {
     struct uh_gap_record gap = {stream->track, reason, stream->nest.now * unit_ns(stream),
                                 uh_max(end, stream->nest.now) * unit_ns(stream), (int64_t)events};
-    uh_writer_define(stream->process->ledger->writer, &(uh_record){UH_RECORD_GAP, .gap = gap});
+    uh_ledger_gap(stream->process->ledger, gap);
 }
 
 /* Finds the stretch that holds some ticks. Returns false if they cannot be real. */
@@ -171,6 +171,8 @@ static size_t read_plain_edges(uh_stream *stream, uint64_t base, const volatile 
         }
         now = time;
     }
+    ptrdiff_t deepened = top - &nest->stack[nest->depth];
+    nest->ledger->recorded.zones += (edge - edges + deepened) / 2;
     nest->depth = (size_t)(top - nest->stack);
     nest->now = now;
     uh_packer_add_edges(nest->packer, edges, (size_t)(edge - edges));
@@ -202,6 +204,16 @@ static void add_argument(uh_stream *stream, const long_event *event, uh_value_ty
         add_note(stream, (uh_record){UH_NOTE_ARGUMENT, .argument = argument});
 }
 
+static void add_label(uh_stream *stream, uh_span both)
+{
+    size_t key_size = strnlen((const char *)both.data, both.size);
+    if (key_size == both.size)
+        return;
+    struct uh_label_record label = {{both.data, key_size},
+                                    {both.data + key_size + 1, both.size - key_size - 1}};
+    uh_ledger_label(stream->process->ledger, label, stream->nest.now * unit_ns(stream));
+}
+
 static void apply(uh_stream *stream, const long_event *event)
 {
     double number;
@@ -230,6 +242,9 @@ static void apply(uh_stream *stream, const long_event *event)
         break;
     case UH_PAYLOAD_BOOKMARK:
         add_note(stream, (uh_record){UH_NOTE_BOOKMARK, .message = {event->payload}});
+        break;
+    case UH_PAYLOAD_LABEL:
+        add_label(stream, event->payload);
         break;
     case UH_PAYLOAD_NAME:
     case UH_PAYLOAD_OS_NAME:

@@ -1,5 +1,5 @@
-/* One thread's events, on their way from the ring's blocks to its track. The drain's thread only.
- */
+/* One thread's events, on their way from the ring's blocks to its track.
+ * The drain's thread only. */
 #ifndef UH_DRAIN_STREAM_H
 #define UH_DRAIN_STREAM_H
 

@@ -40,8 +40,7 @@ typedef struct uh_stretch {
 /* The cycle counter and the monotonic clock at one moment, with `ns` counted from `origin_ns`. */
 uh_reading uh_read_clocks(int64_t origin_ns);
 
-/* The step of the cycle counter in whole nanoseconds, at least 1. Takes a fifth of a millisecond.
- */
+/* The step of the cycle counter in whole nanoseconds, at least 1. Takes 0.2 ms. */
 uint32_t uh_measure_step(void);
 
 /* The same from differences between readings, which it reorders, in ticks. */

@@ -2,7 +2,7 @@
  *
  * It is a pool of blocks. A thread claims a free one, fills it with events, seals it and claims the
  * next; the drain reads blocks in each thread's order and frees them. Beside them is the catalog,
- * which only grows, and holds what must outlast any block: sites and labels.
+ * which only grows, and holds what must outlast any block: the sites.
  *
  * The program may write anything anywhere in it by mistake. So its shape is fixed here rather than
  * stored in it, and each word that steers the drain carries a check. Zeroed, it is ready. */
@@ -15,7 +15,7 @@
 #include <stdatomic.h>
 
 enum {
-    UH_RING_VERSION = 2, /* raised by any change to this file, or to events in unhitch.h */
+    UH_RING_VERSION = 3, /* raised by any change to this file, or to events in unhitch.h */
 
     /* A thread starts with a small block, so that thousands of quiet ones fit. */
     UH_SMALL_BLOCKS = 4096,
@@ -30,15 +30,22 @@ enum {
     UH_THREAD_NAME_MAX = 127,
     UH_RING_SITE_BITS = UH_EVENT_TICK_SHIFT - UH_EVENT_KIND_BITS,
     UH_OVERFLOW_SITE = 1, /* stands for the sites that the catalog has no room for */
-    UH_SITE_KEY = -1, /* the kind of a site that is the key of some metadata; only rings have it */
+    UH_SITE_KEY = -1,     /* a kind of site that only rings have: the key of some metadata */
+
+    UH_PATIENCE_NS = 1000000000, /* of a program, for a drain that shows no sign of life */
 };
 
 #define UH_RING_CLOSED UINT64_C(0xc105edc105edc105)
 
 typedef struct uh_ring {
-    _Atomic uint64_t closed;            /* UH_RING_CLOSED once the drain wants no more */
-    _Atomic uint64_t releases;          /* changes whenever the drain frees blocks */
-    _Alignas(64) _Atomic uint64_t lost; /* events that were dropped, by all threads */
+    _Atomic uint64_t closed;   /* UH_RING_CLOSED once the drain wants no more */
+    _Atomic uint64_t progress; /* changes when the drain frees blocks, or is on its way to */
+
+    /* Events that were dropped: for want of a block, ever; and since the drain last looked, for
+     * coming while their thread's cursor was busy. */
+    _Alignas(64) _Atomic uint64_t homeless;
+    _Atomic uint64_t intruding;
+
     _Alignas(64) _Atomic uint64_t owners[UH_RING_BLOCKS]; /* 0 for a free block */
 
     /* Entries: a uh_payload_head, stored last, then a record in whole words. */
@@ -46,6 +53,17 @@ typedef struct uh_ring {
     uint64_t small[UH_SMALL_BLOCKS][UH_SMALL_BLOCK_WORDS];
     uint64_t large[UH_LARGE_BLOCKS][UH_LARGE_BLOCK_WORDS];
 } uh_ring;
+
+/* Relaxed, here and in the next: no data goes with the word. */
+static inline bool uh_ring_is_closed(const uh_ring *ring)
+{
+    return atomic_load_explicit(&ring->closed, memory_order_relaxed) == UH_RING_CLOSED;
+}
+
+static inline void uh_ring_close(uh_ring *ring)
+{
+    atomic_store_explicit(&ring->closed, UH_RING_CLOSED, memory_order_relaxed);
+}
 
 /* What the drain is told about a ring, outside it. */
 typedef struct uh_ring_origin {
@@ -140,6 +158,7 @@ typedef enum uh_payload_type {
     UH_PAYLOAD_TEXT,       /* text */
     UH_PAYLOAD_MESSAGE,    /* text; this and the rest have no site */
     UH_PAYLOAD_BOOKMARK,   /* text */
+    UH_PAYLOAD_LABEL,      /* a key, a zero byte and a value */
     UH_PAYLOAD_NAME,       /* text; this and the rest are about the thread itself */
     UH_PAYLOAD_OS_NAME,    /* text */
     UH_PAYLOAD_EXIT,       /* nothing */
@@ -168,8 +187,8 @@ static inline size_t uh_words_for(size_t bytes)
 /* ---- Meeting the collector ----
  *
  * UNHITCH_COLLECTOR holds a token followed by the name of an abstract datagram socket. A process
- * sends a uh_hello there, and is answered with one byte, which is 1 if its ring is taken. Nothing
- * is inherited but the environment and nothing stays open, so closing descriptors does no harm.
+ * sends a uh_hello there, and gets a uh_answer. Nothing is inherited but the environment and
+ * nothing stays open, so closing descriptors does no harm.
  *
  * The ring is a System V segment. Unlike a file, that needs no room in /dev/shm, is not subject to
  * a limit on file size, and cannot be truncated under the collector; and its count of attachments
@@ -187,5 +206,13 @@ typedef struct uh_hello {
     int32_t segment;
     uh_ring_origin origin;
 } uh_hello;
+
+typedef struct uh_answer {
+    int32_t taken; /* 1 if the ring is */
+
+    /* An empty segment, which the process attaches and its forked children inherit. By its count
+     * the collector knows of a daemon that has the recorder but has had no event yet. */
+    int32_t roll;
+} uh_answer;
 
 #endif

@@ -8,6 +8,7 @@
 #include <sched.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/auxv.h>
 #include <sys/mman.h>
 #include <sys/prctl.h>
 #include <sys/shm.h>
@@ -18,8 +19,13 @@
 #include <unistd.h>
 
 enum {
-    COLLECTOR_PATIENCE_MS = 5000,
-    SCHED_DEADLINE_POLICY = 6
+    /* A hello that is not even queued leaves no word of its process, so it is given longer. */
+    QUEUE_PATIENCE_S = 5,
+
+    /* From headers that older systems lack. */
+    SCHED_DEADLINE_POLICY = 6,
+    CLOSE_RANGE_CALL = 436,
+    CLOSE_RANGE_UNSHARING = 2,
 };
 
 const char *uh_os_setting(const char *name)
@@ -62,6 +68,14 @@ void uh_os_describe_program(uh_ring_origin *origin)
     dl_iterate_phdr(describe_first_module, origin);
 }
 
+bool uh_os_is_in_executable(void)
+{
+    /* The linker's name for the start of this module. */
+    extern const ElfW(Ehdr) own_header __asm__("__ehdr_start")
+        __attribute__((visibility("hidden")));
+    return (uintptr_t)&own_header + own_header.e_phoff == getauxval(AT_PHDR);
+}
+
 int64_t uh_os_process_id(void)
 {
     return getpid();
@@ -84,11 +98,20 @@ bool uh_os_thread_is_real_time(void)
     return policy == SCHED_FIFO || policy == SCHED_RR || policy == SCHED_DEADLINE_POLICY;
 }
 
-bool uh_os_thread_is_last(void)
+bool uh_os_only_threads_left(unsigned count)
 {
     char status[4096];
+    char threads[32];
     uh_read_text("/proc/self/status", status, sizeof status);
-    return strstr(status, "\nState:\tZ") && strstr(status, "\nThreads:\t2\n");
+    /* The main thread is still counted, as a zombie. */
+    snprintf(threads, sizeof threads, "\nThreads:\t%u\n", count + 1);
+    return strstr(status, "\nState:\tZ") && strstr(status, threads);
+}
+
+void uh_os_isolate_descriptors(int kept)
+{
+    if (syscall(CLOSE_RANGE_CALL, kept + 1, ~0U, CLOSE_RANGE_UNSHARING) == 0 && kept > 0)
+        syscall(CLOSE_RANGE_CALL, 0, kept - 1, 0);
 }
 
 /* By system call, as libc's own function would make every zone a point of thread cancellation. */
@@ -107,6 +130,12 @@ void *uh_os_map(size_t size)
 void uh_os_unmap(void *memory, size_t size)
 {
     munmap(memory, size);
+}
+
+void uh_os_discard(void *memory, size_t size)
+{
+    int flags = MAP_FIXED | MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE;
+    (void)mmap(memory, size, PROT_READ | PROT_WRITE, flags, -1, 0);
 }
 
 /* The kernel tests the counter against other clocks and between cores, and takes it off this list
@@ -132,7 +161,7 @@ static bool await(int fd, short event, int64_t deadline_ns)
     return ready > 0;
 }
 
-static bool greet(int fd, const char *name, const uh_hello *hello)
+static bool send_hello(int fd, const char *name, const uh_hello *hello)
 {
     /* Binding no name gets one from the kernel, for the answer to come back to. */
     struct sockaddr_un address = {.sun_family = AF_UNIX};
@@ -145,16 +174,35 @@ static bool greet(int fd, const char *name, const uh_hello *hello)
     if (connect(fd, (const struct sockaddr *)&address, size) != 0)
         return false;
 
-    int64_t deadline_ns = uh_monotonic_ns() + (int64_t)COLLECTOR_PATIENCE_MS * 1000000;
+    int64_t deadline_ns = uh_monotonic_ns() + (int64_t)QUEUE_PATIENCE_S * 1000000000;
     while (send(fd, hello, sizeof *hello, MSG_NOSIGNAL) < 0) {
         if (errno != EAGAIN || !await(fd, POLLOUT, deadline_ns))
             return false;
     }
-    uint8_t taken = 0;
-    return await(fd, POLLIN, deadline_ns) && recv(fd, &taken, 1, 0) == 1 && taken == 1;
+    return true;
 }
 
-uh_ring *uh_os_join_collector(const char *address, const uh_ring_origin *origin, int *link)
+static void *attach(int segment, int flags)
+{
+    void *memory = shmat(segment, NULL, flags);
+    return (intptr_t)memory == -1 ? NULL : memory;
+}
+
+/* Returns false if the ring is refused. */
+static bool hear_answer(int fd, uh_link *link)
+{
+    link->answered = await(fd, POLLIN, uh_monotonic_ns() + UH_PATIENCE_NS);
+    if (!link->answered)
+        return true;
+    uh_answer answer;
+    if (recv(fd, &answer, sizeof answer, 0) != sizeof answer || answer.taken != 1)
+        return false;
+    if (!link->roll)
+        link->roll = attach(answer.roll, SHM_RDONLY);
+    return true;
+}
+
+uh_ring *uh_os_join_collector(const char *address, const uh_ring_origin *origin, uh_link *link)
 {
     if (strlen(address) <= UH_TOKEN_SIZE)
         return NULL;
@@ -166,13 +214,13 @@ uh_ring *uh_os_join_collector(const char *address, const uh_ring_origin *origin,
 
     /* Marked for removal at once, it goes with its last user however that ends. Linux still lets
      * the collector attach it. If there is no segment, the hello lets the collector say so. */
-    hello.segment = *link = shmget(IPC_PRIVATE, sizeof(uh_ring), 0600);
-    void *memory = shmat(hello.segment, NULL, 0);
+    hello.segment = link->segment = shmget(IPC_PRIVATE, sizeof(uh_ring), 0600);
+    uh_ring *ring = attach(hello.segment, 0);
     shmctl(hello.segment, IPC_RMID, NULL);
-    uh_ring *ring = (intptr_t)memory == -1 ? NULL : memory;
 
     int fd = socket(AF_UNIX, SOCK_DGRAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0);
-    bool taken = fd >= 0 && greet(fd, address + UH_TOKEN_SIZE, &hello);
+    bool taken =
+        fd >= 0 && send_hello(fd, address + UH_TOKEN_SIZE, &hello) && hear_answer(fd, link);
     if (fd >= 0)
         close(fd);
     if (ring && !taken)
@@ -180,13 +228,20 @@ uh_ring *uh_os_join_collector(const char *address, const uh_ring_origin *origin,
     return taken ? ring : NULL;
 }
 
-bool uh_os_collector_lives(int link)
+bool uh_os_collector_lives(const uh_link *link)
 {
     /* A process that has given up its privileges may not ask, and gets 0. */
-    return uh_segment_users(link) != 1;
+    return !link->answered || uh_segment_users(link->segment) != 1;
 }
 
 void uh_os_leave_collector(uh_ring *ring)
 {
     shmdt(ring);
+}
+
+void uh_os_leave_roll(uh_link *link)
+{
+    if (link->roll)
+        shmdt(link->roll);
+    link->roll = NULL;
 }

@@ -9,31 +9,32 @@
 #include <fcntl.h>
 #include <limits.h>
 #include <pthread.h>
+#include <semaphore.h>
 #include <signal.h>
 #include <stdio.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
-/* Short, since the program's death is the drain's too; uncompressed blocks gain little from size.
- */
 enum {
-    FLUSH_NS = 50000000
-};
+    /* Short, as the program's death is the drain's too; uncompressed, size gains blocks little. */
+    FLUSH_NS = 50000000,
 
-enum {
     HIGH_DESCRIPTOR = 500, /* out of the way of those that a program closes and expects back */
-    POLLS_PER_ROLL_CALL = 32,
+    POLLS_PER_HEAD_COUNT = 32,
+    OWN_THREADS = 2,
 };
 
 static struct {
     char folder[PATH_MAX]; /* where the program started, so that children write beside it */
     char path[PATH_MAX];
     uh_file_sink file;
-    uh_sink to_file;
     uh_writer *writer;
     uh_drain *drain;
     uh_ring *ring;
-    pthread_t thread;
+    pthread_t drainer;
+    pthread_t watcher;
+    sem_t begun;          /* the file has its header */
+    int error;            /* that the drainer ended with */
     atomic_bool stopping; /* relaxed: joining the thread orders all else */
 } output;
 
@@ -74,15 +75,6 @@ static int moved_high(int fd)
     return high;
 }
 
-/* If the program has closed all of its descriptors, as daemons do, the file is opened again. */
-static int append(void *unused, uh_span bytes)
-{
-    (void)unused;
-    if (!uh_file_sink_is_intact(&output.file))
-        output.file.fd = moved_high(open(output.path, O_WRONLY | O_APPEND | O_CLOEXEC | O_NOCTTY));
-    return output.to_file.write(output.to_file.context, bytes);
-}
-
 static void close_file(void)
 {
     if (uh_file_sink_is_intact(&output.file))
@@ -90,37 +82,80 @@ static void close_file(void)
     output.file.fd = -1;
 }
 
-static void *drain_until_stopped(void *origin)
+/* The program's allocator may have zones, which must not wait for these very threads. */
+static void stand_aside(void)
 {
-    /* The program's allocator may have zones, which must not wait for this very thread. */
     uh_thread_mute();
     pthread_setname_np(pthread_self(), "unhitch");
+}
+
+/* With descriptors of its own, it keeps its file when the program closes all, and what it opens
+ * never takes a number that the program has just closed and expects back. */
+static void *drain_until_stopped(void *origin)
+{
+    stand_aside();
+    uh_os_isolate_descriptors(output.file.fd);
     uh_drain_add(output.drain, output.ring, origin);
+    sem_post(&output.begun);
     for (unsigned polls = 1; !uh_writer_error(output.writer); polls++) {
-        /* A process ends with its last thread, which this one must not prevent. */
+        /* A process ends with its last thread, which ours must not prevent. */
         if (atomic_load_explicit(&output.stopping, memory_order_relaxed) ||
-            (polls % POLLS_PER_ROLL_CALL == 0 && uh_os_thread_is_last()))
+            (polls % POLLS_PER_HEAD_COUNT == 0 && uh_os_only_threads_left(OWN_THREADS)))
             break;
         uh_os_sleep(uh_drain_poll(output.drain));
     }
 
-    int error = uh_drain_finish(output.drain, 0);
-    atomic_store_explicit(&output.ring->closed, UH_RING_CLOSED, memory_order_relaxed);
-    if (error)
-        complain("the recording has ended early, as it cannot write", error);
+    output.error = uh_drain_finish(output.drain, 0, NULL);
+    uh_ring_close(output.ring);
     uh_writer_free(output.writer);
     return NULL;
 }
 
+/* Stays with the program's descriptors, for what the drainer cannot do without them: to complain,
+ * and to be the last thread, which runs the program's exit handlers and flushes its streams. */
+static void *watch_drainer(void *unused)
+{
+    stand_aside();
+    pthread_join(output.drainer, NULL);
+    if (output.error)
+        complain("the recording has ended early, as it cannot write", output.error);
+    return unused;
+}
+
 /* The thread takes none of the program's signals, nor those that a failed write raises. */
-static int start_thread(const uh_ring_origin *origin)
+static int start_thread(pthread_t *thread, void *(*function)(void *), const void *argument)
 {
     sigset_t all;
     sigset_t previous;
     sigfillset(&all);
     pthread_sigmask(SIG_SETMASK, &all, &previous);
-    int error = pthread_create(&output.thread, NULL, drain_until_stopped, (void *)origin);
+    int error = pthread_create(thread, NULL, function, (void *)argument);
     pthread_sigmask(SIG_SETMASK, &previous, NULL);
+    return error;
+}
+
+static void stop(pthread_t thread)
+{
+    atomic_store_explicit(&output.stopping, true, memory_order_relaxed);
+    pthread_join(thread, NULL);
+}
+
+/* Returns an errno value, with the drain and the writer freed, or 0 once the file would open. */
+static int start_threads(const uh_ring_origin *origin)
+{
+    sem_init(&output.begun, 0, 0);
+    int error = output.drain ? start_thread(&output.drainer, drain_until_stopped, origin) : ENOMEM;
+    if (error) {
+        if (output.drain)
+            uh_drain_finish(output.drain, 0, NULL);
+        uh_writer_free(output.writer);
+        return error;
+    }
+    while (sem_wait(&output.begun) != 0)
+        continue;
+    error = start_thread(&output.watcher, watch_drainer, NULL);
+    if (error)
+        stop(output.drainer);
     return error;
 }
 
@@ -131,27 +166,23 @@ uh_ring *uh_output_start(const char *path, const uh_ring_origin *origin)
         complain("cannot create", errno);
         return NULL;
     }
-    output.to_file = uh_file_sink_over(&output.file, moved_high(fd));
-    output.writer = uh_writer_new((uh_sink){append, NULL}, (uh_compressor){0});
+    output.writer =
+        uh_writer_new(uh_file_sink_over(&output.file, moved_high(fd)), (uh_compressor){0});
     output.ring = output.writer ? uh_os_map(sizeof *output.ring) : NULL;
     output.drain =
         output.ring ? uh_drain_new(output.writer, (uh_drain_options){"program", FLUSH_NS}) : NULL;
-    int error = output.drain ? start_thread(origin) : ENOMEM;
+    int error = start_threads(origin);
     if (!error)
         return output.ring;
 
     complain("cannot start recording to", error);
-    if (output.drain)
-        uh_drain_finish(output.drain, 0);
-    uh_writer_free(output.writer);
     uh_output_disown();
     return NULL;
 }
 
 void uh_output_finish(void)
 {
-    atomic_store_explicit(&output.stopping, true, memory_order_relaxed);
-    pthread_join(output.thread, NULL);
+    stop(output.watcher);
     close_file();
 }
 

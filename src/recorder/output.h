@@ -5,8 +5,8 @@
 
 #include "format/ring.h"
 
-/* Creates the file, or one with a number in its name if it exists, and returns the ring, which is
- * never unmapped. On failure it says why on standard error, and returns NULL. */
+/* Starts the file, or one with a number in its name if it exists, and returns the ring, which stays
+ * mapped. On failure it says why on standard error, and returns NULL. */
 uh_ring *uh_output_start(const char *path, const uh_ring_origin *origin);
 
 /* Writes what is left and ends the file. */

@@ -6,11 +6,6 @@
 
 #include <pthread.h>
 
-/* So that labels cannot crowd out the sites. */
-enum {
-    MAX_LABEL_WORDS = UH_CATALOG_WORDS / 16
-};
-
 /* It starts raised, so that a zone in the earliest constructor still comes here and finds out. */
 int uh_active_ = 1;
 
@@ -21,19 +16,15 @@ static struct {
 
     _Atomic(const uh_recording *) current; /* NULL, or &recording */
     uh_recording recording;
-    int collector; /* the link to it, or -1 if the process writes its own file */
-    atomic_uint threads;
+    bool has_output; /* it writes its own file, and has no collector */
+    uh_link link;
+    atomic_uint threads;        /* relaxed: it only has to give each a number of its own */
+    uint32_t state_before_fork; /* of the forking thread's cursor */
 
     uint32_t sites; /* the highest id so far */
     size_t catalog_words;
-    size_t label_words;
     uint64_t *inherited; /* in a forked child that has not started yet: its parent's catalog */
 } process = {.lock = PTHREAD_MUTEX_INITIALIZER, .sites = UH_OVERFLOW_SITE};
-
-static bool is_active(void)
-{
-    return __atomic_load_n(&uh_active_, __ATOMIC_RELAXED);
-}
 
 static void turn_off(void)
 {
@@ -45,19 +36,25 @@ static size_t catalog_size(void)
     return process.catalog_words * sizeof(uint64_t);
 }
 
+/* Fork handlers that were registered before these run between them, with the lock held, and in the
+ * child with the parent's block. So the cursor is busy throughout, and their events are dropped. */
 static void before_fork(void)
 {
+    uint32_t state = uh_thread_suspend();
     pthread_mutex_lock(&process.lock);
+    process.state_before_fork = state;
 }
 
-static void after_fork_in_parent(void)
+static void after_fork(void)
 {
+    uint32_t state = process.state_before_fork;
     pthread_mutex_unlock(&process.lock);
+    uh_thread_resume(state);
 }
 
 /* The child lets go of its parent's ring, and starts a recording of its own only with its first
- * event, since most children only go on to exec. Its sites keep their ids, so it keeps the catalog.
- */
+ * event, since most children only go on to exec. Its sites keep their ids, so it keeps the
+ * catalog. */
 static void after_fork_in_child(void)
 {
     uh_ring *ring = process.recording.ring;
@@ -65,15 +62,16 @@ static void after_fork_in_child(void)
         process.inherited = catalog_size() > 0 ? uh_os_map(catalog_size()) : NULL;
         if (process.inherited)
             memcpy(process.inherited, ring->catalog, catalog_size());
-        if (process.collector >= 0)
-            uh_os_leave_collector(ring);
-        else
+        if (process.has_output)
             uh_output_disown();
+        else
+            uh_os_leave_collector(ring);
     }
     process.recording.ring = NULL;
+    /* Relaxed: the child has one thread. */
     atomic_store_explicit(&process.current, NULL, memory_order_relaxed);
     uh_thread_forked();
-    pthread_mutex_unlock(&process.lock);
+    after_fork();
 }
 
 static bool setting_is(const char *name, const char *value)
@@ -90,7 +88,7 @@ static bool prepare(void)
     process.recording.waits = !setting_is("UNHITCH_WHEN_FULL", "drop");
     process.origin.uses_counter = process.recording.uses_counter;
     process.prepared = uh_thread_watch_exits() &&
-                       pthread_atfork(before_fork, after_fork_in_parent, after_fork_in_child) == 0;
+                       pthread_atfork(before_fork, after_fork, after_fork_in_child) == 0;
     return process.prepared;
 }
 
@@ -102,11 +100,9 @@ static uh_ring *open_ring(void)
         return NULL;
     process.origin.pid = uh_os_process_id();
     uh_ring *ring =
-        collector ? uh_os_join_collector(collector, &process.origin, &process.collector) : NULL;
-    if (ring || !path)
-        return ring;
-    process.collector = -1;
-    return uh_output_start(path, &process.origin);
+        collector ? uh_os_join_collector(collector, &process.origin, &process.link) : NULL;
+    process.has_output = !ring && path;
+    return process.has_output ? uh_output_start(path, &process.origin) : ring;
 }
 
 /* Copies entries into the ring's catalog. Release: the drain that sees the first head sees all. */
@@ -135,32 +131,32 @@ static void start(void)
 
 const uh_recording *uh_process_recording(void)
 {
-    if (is_active() && !atomic_load_explicit(&process.current, memory_order_acquire)) {
+    if (uh_process_is_active() && !atomic_load_explicit(&process.current, memory_order_acquire)) {
         int cancellation;
         pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancellation);
         pthread_mutex_lock(&process.lock);
-        if (is_active() && !process.recording.ring)
+        if (uh_process_is_active() && !process.recording.ring)
             start();
         pthread_mutex_unlock(&process.lock);
         pthread_setcancelstate(cancellation, NULL);
     }
-    return is_active() ? &process.recording : NULL;
+    return uh_process_is_active() ? &process.recording : NULL;
 }
 
 bool uh_process_abandoned(void)
 {
-    const uh_ring *ring = process.recording.ring;
-    if (atomic_load_explicit(&ring->closed, memory_order_relaxed) == UH_RING_CLOSED ||
-        (process.collector >= 0 && !uh_os_collector_lives(process.collector)))
+    if (uh_ring_is_closed(process.recording.ring) ||
+        (!process.has_output && !uh_os_collector_lives(&process.link)))
         turn_off();
-    return !is_active();
+    return !uh_process_is_active();
 }
 
-void uh_process_count_loss(void)
+void uh_process_count_intruder(void)
 {
     const uh_recording *recording = atomic_load_explicit(&process.current, memory_order_acquire);
+    /* Relaxed: no data goes with the count. */
     if (recording)
-        atomic_fetch_add_explicit(&recording->ring->lost, 1, memory_order_relaxed);
+        atomic_fetch_add_explicit(&recording->ring->intruding, 1, memory_order_relaxed);
 }
 
 uint32_t uh_process_admit_thread(void)
@@ -174,18 +170,18 @@ static uh_span ring_text(const char *text)
     return uh_text_cut(uh_text(text), UH_RING_TEXT_MAX);
 }
 
-/* Under the lock. Returns the words that the entry took, or 0 if there is no room. */
-static size_t add_to_catalog(const uh_record *record)
+/* Under the lock. Returns false if there is no room. */
+static bool add_to_catalog(const uh_record *record)
 {
     static uint8_t bytes[UH_ENTRY_MAX];
     uh_span payload = {bytes, (size_t)(uh_record_store(bytes, record) - bytes)};
     size_t words = 1 + uh_words_for(payload.size);
     if (words > UH_CATALOG_WORDS - process.catalog_words)
-        return 0;
+        return false;
     publish(process.catalog_words, uh_payload_head(UH_PAYLOAD_RECORD, payload), bytes,
             payload.size);
     process.catalog_words += words;
-    return words;
+    return true;
 }
 
 uint32_t uh_process_site(uh_site *site, int kind)
@@ -209,32 +205,19 @@ uint32_t uh_process_site(uh_site *site, int kind)
 
 _Static_assert(UH_CATALOG_WORDS / 2 < 1 << UH_RING_SITE_BITS, "every site's id fits in an event");
 
-void uh_process_label(const char *key, const char *value)
+/* The executable records for the collector to its last instant. Any other module may be going for
+ * good, and must not leave its ring behind. */
+void uh_process_unloading(void)
 {
-    uh_record label = {UH_RECORD_LABEL, .label = {ring_text(key), ring_text(value)}};
-    pthread_mutex_lock(&process.lock);
-    size_t words = process.label_words < MAX_LABEL_WORDS ? add_to_catalog(&label) : 0;
-    process.label_words += words;
-    pthread_mutex_unlock(&process.lock);
-    if (words == 0)
-        uh_process_count_loss();
-}
-
-/* Recording starts before main, so that the first frame does not pay for it. The priorities put
- * these around the program's own constructors and destructors. */
-
-__attribute__((constructor(101))) static void on_load(void)
-{
-    uh_visit visit;
-    if (uh_thread_enter(&visit))
-        uh_thread_leave(&visit);
-}
-
-__attribute__((destructor(101))) static void on_unload(void)
-{
-    uh_thread_unloading();
-    if (atomic_load_explicit(&process.current, memory_order_acquire) && process.collector < 0) {
-        turn_off();
+    bool may_be_unloaded = !uh_os_is_in_executable();
+    if (may_be_unloaded)
+        uh_os_leave_roll(&process.link);
+    if (!atomic_load_explicit(&process.current, memory_order_acquire) ||
+        !(process.has_output || may_be_unloaded))
+        return;
+    turn_off();
+    if (process.has_output)
         uh_output_finish();
-    }
+    if (may_be_unloaded)
+        uh_os_discard(process.recording.ring, sizeof(uh_ring));
 }

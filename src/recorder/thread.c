@@ -1,61 +1,52 @@
 #include "recorder/thread.h"
 
 #include "drain/host.h"
+#include "recorder/claim.h"
 #include "recorder/cpu.h"
 
 #include <errno.h>
 #include <pthread.h>
+#include <stdlib.h>
 
 enum {
     CURSOR_MUTED = UH_CURSOR_BUSY + 1,
-    NAP_NS = 100000,
-    PATIENCE_NS = 1000000000, /* for a drain that frees nothing */
+    BUSY_NS = 100000, /* a thread is busy if it writes a word at least this often */
 };
 
 _Thread_local uh_thread_cursor uh_cursor_ __attribute__((tls_model("initial-exec")));
 
+/* Kept small: plugins that bring the recorder share some 1,600 bytes of this kind of storage. */
 static _Thread_local struct {
+    uh_claim claim;
+    int64_t since_ns; /* when it last got a block, or began to drop */
+    uint64_t stalled; /* the ticks at which it last found the ring full, until it has a block */
+    uint64_t lost;    /* events since then */
+    char *name;       /* the program's for it, kept so that a gap or a fork does not lose it */
+    uint32_t os_id;
     bool admitted;
     bool forked;
     bool exit_put_off;
-    uh_owner owner; /* of its block, or of the next if it has none */
-    size_t block;
-    uint32_t os_id;
-
-    uint64_t stalled;  /* the ticks at which it last found the ring full, until it has a block */
-    uint64_t lost;     /* events since then */
-    uint64_t releases; /* the ring's count when it last looked for a block */
-
-    char name[UH_THREAD_NAME_MAX + 1]; /* kept, so that a gap or a fork does not lose it */
 } self __attribute__((tls_model("initial-exec")));
 
 static pthread_key_t exit_key;
+
+/* Relaxed: the recording, which each thread acquires before it looks, is published after it. */
 static atomic_bool exit_key_exists;
 
-bool uh_thread_enter(uh_visit *visit)
+/* The fences keep the compiler from moving work past what a signal handler sees. */
+
+uint32_t uh_thread_suspend(void)
 {
-    uh_thread_cursor *cursor = &uh_cursor_;
-    if (cursor->state >= UH_CURSOR_BUSY) {
-        if (cursor->state == UH_CURSOR_BUSY)
-            uh_process_count_loss();
-        return false;
-    }
-    /* The fences keep the compiler from moving work past what a signal handler sees. */
-    cursor->state = UH_CURSOR_BUSY;
+    uint32_t state = uh_cursor_.state;
+    uh_cursor_.state = UH_CURSOR_BUSY;
     atomic_signal_fence(memory_order_seq_cst);
-    visit->saved_errno = errno;
-    visit->recording = uh_process_recording();
-    if (!visit->recording)
-        uh_thread_leave(visit);
-    return visit->recording != NULL;
+    return state;
 }
 
-void uh_thread_leave(const uh_visit *visit)
+void uh_thread_resume(uint32_t state)
 {
-    errno = visit->saved_errno;
-    bool inlined = visit->recording && visit->recording->uses_counter && uh_cursor_.block;
     atomic_signal_fence(memory_order_seq_cst);
-    uh_cursor_.state = inlined ? UH_CURSOR_READY : UH_CURSOR_CLOSED;
+    uh_cursor_.state = state;
 }
 
 void uh_thread_mute(void)
@@ -63,74 +54,37 @@ void uh_thread_mute(void)
     uh_cursor_.state = CURSOR_MUTED;
 }
 
+/* A thread's stay in the library, during which its cursor is busy. */
+typedef struct visit {
+    const uh_recording *recording;
+    int saved_errno;
+} visit;
+
+static void leave(const visit *v)
+{
+    errno = v->saved_errno;
+    bool inlined = v->recording && v->recording->uses_counter && uh_cursor_.block;
+    uh_thread_resume(inlined ? UH_CURSOR_READY : UH_CURSOR_CLOSED);
+}
+
+/* Returns false, with nothing to undo, if there is no recording or the thread may not join it. */
+static bool enter(visit *v)
+{
+    if (uh_cursor_.state >= UH_CURSOR_BUSY)
+        return false;
+    uh_thread_suspend();
+    v->saved_errno = errno;
+    v->recording = uh_process_recording();
+    if (!v->recording)
+        leave(v);
+    return v->recording != NULL;
+}
+
 /* ---- Blocks ---- */
-
-static uint64_t owner_word(uh_block_state state, size_t block)
-{
-    return uh_owner_word((uh_owner){self.owner.thread, self.owner.sequence, (uint8_t)state}, block);
-}
-
-/* Some blocks, in the order to try them, which may wrap around. The lowest free one is taken, so
- * that the pages in use stay few, and warm. */
-typedef struct choice {
-    uint16_t first;
-    uint16_t count;
-} choice;
-
-static const choice small_first = {0, UH_RING_BLOCKS};
-static const choice large_first = {UH_SMALL_BLOCKS, UH_RING_BLOCKS};
-static const choice large_only = {UH_SMALL_BLOCKS, UH_LARGE_BLOCKS};
-
-static bool claim(uh_ring *ring, choice among)
-{
-    self.releases = atomic_load_explicit(&ring->releases, memory_order_relaxed);
-    for (size_t i = 0; i < among.count; i++) {
-        size_t block = (among.first + i) % UH_RING_BLOCKS;
-        uint64_t free = 0;
-        /* Acquire: the drain has finished reading what was there. */
-        if (atomic_load_explicit(&ring->owners[block], memory_order_relaxed) == 0 &&
-            atomic_compare_exchange_strong_explicit(&ring->owners[block], &free,
-                                                    owner_word(UH_BLOCK_CLAIMED, block),
-                                                    memory_order_acquire, memory_order_relaxed)) {
-            self.block = block;
-            return true;
-        }
-    }
-    return false;
-}
-
-static bool has_progressed(const uh_ring *ring)
-{
-    return atomic_load_explicit(&ring->releases, memory_order_relaxed) != self.releases;
-}
-
-static bool wait_and_claim(const uh_recording *recording, choice among)
-{
-    bool patient = recording->waits && !uh_os_thread_is_real_time();
-    int64_t deadline_ns = uh_monotonic_ns() + PATIENCE_NS;
-    while (!uh_process_abandoned() && patient && uh_monotonic_ns() < deadline_ns) {
-        uh_os_sleep(NAP_NS);
-        if (has_progressed(recording->ring))
-            deadline_ns = uh_monotonic_ns() + PATIENCE_NS;
-        if (claim(recording->ring, among))
-            return true;
-    }
-    return false;
-}
-
-/* Release: what the thread wrote is there for the drain that sees the new state. By exchange, so
- * that a block that has changed hands after a stray write stays with its new owner. */
-static void change_state(uh_ring *ring, uh_block_state from, uh_block_state to)
-{
-    uint64_t word = owner_word(from, self.block);
-    atomic_compare_exchange_strong_explicit(&ring->owners[self.block], &word,
-                                            owner_word(to, self.block), memory_order_release,
-                                            memory_order_relaxed);
-}
 
 static void open_block(const uh_recording *recording)
 {
-    uint32_t stamp = uh_stamp(self.owner, self.block);
+    uint32_t stamp = uh_stamp(self.claim.owner, self.claim.block);
     uh_ring_header header = {
         uh_ticks(recording->uses_counter), self.stalled, self.lost, self.os_id, self.forked, 0};
     header.check = uh_header_check(&header, stamp);
@@ -138,19 +92,20 @@ static void open_block(const uh_recording *recording)
     self.lost = 0;
 
     uh_thread_cursor *cursor = &uh_cursor_;
-    cursor->block = uh_ring_block(recording->ring, self.block);
+    cursor->block = uh_ring_block(recording->ring, self.claim.block);
     cursor->commit = (uint64_t)stamp << 32 | UH_FIRST_EVENT;
-    cursor->limit = (uint64_t)stamp << 32 | uh_ring_block_words(self.block);
+    cursor->limit = (uint64_t)stamp << 32 | uh_ring_block_words(self.claim.block);
     cursor->base = header.base;
     memcpy(cursor->block + 1, &header, sizeof header);
+    /* Relaxed: opening the block publishes this with the header. */
     __atomic_store_n(cursor->block, cursor->commit, __ATOMIC_RELAXED);
-    change_state(recording->ring, UH_BLOCK_CLAIMED, UH_BLOCK_OPEN);
+    uh_claim_open(&self.claim, recording->ring);
 }
 
 static void seal_block(uh_ring *ring)
 {
-    change_state(ring, UH_BLOCK_OPEN, UH_BLOCK_SEALED);
-    self.owner.sequence++;
+    if (uh_cursor_.block)
+        uh_claim_seal(&self.claim, ring);
     uh_cursor_.block = NULL;
     uh_cursor_.limit = uh_cursor_.commit;
 }
@@ -189,8 +144,8 @@ static bool try_write(const uh_recording *recording, uint32_t tag, uh_payload_ty
 /* The name that the program gave or, failing that, the one that the OS has. */
 static const char *name_now(char os_name[UH_THREAD_NAME_MAX + 1], uh_payload_type *type)
 {
-    *type = *self.name ? UH_PAYLOAD_NAME : UH_PAYLOAD_OS_NAME;
-    if (*self.name)
+    *type = self.name ? UH_PAYLOAD_NAME : UH_PAYLOAD_OS_NAME;
+    if (self.name)
         return self.name;
     uh_os_own_name(os_name);
     return os_name;
@@ -199,47 +154,58 @@ static const char *name_now(char os_name[UH_THREAD_NAME_MAX + 1], uh_payload_typ
 static void admit(void)
 {
     self.admitted = true;
-    self.owner = (uh_owner){.thread = uh_process_admit_thread()};
+    self.claim.owner = (uh_owner){.thread = uh_process_admit_thread()};
     self.os_id = uh_os_thread_id();
     if (atomic_load_explicit(&exit_key_exists, memory_order_relaxed))
         pthread_setspecific(exit_key, &self);
 }
 
-/* Returns false if the thread must do without. */
-static bool find_block(const uh_recording *recording, choice among)
-{
-    uh_ring *ring = recording->ring;
-    if (atomic_load_explicit(&ring->closed, memory_order_relaxed) == UH_RING_CLOSED &&
-        uh_process_abandoned())
-        return false;
-    /* A thread that has begun to drop does not search again until there is reason to. */
-    if (self.lost > 0)
-        return has_progressed(ring) && claim(ring, among);
-    if (claim(ring, among))
-        return true;
-    self.stalled = uh_ticks(recording->uses_counter);
-    return wait_and_claim(recording, among);
-}
-
-/* The blocks that suit the thread, for an event of this many words. */
-static choice choose(size_t words)
+/* What the thread needs for an event of this many words. It earns its first large block by its
+ * pace, and each further one by filling the last. */
+static uh_need need_for(size_t words)
 {
     size_t preamble = UH_FIRST_EVENT + event_words(UH_PAYLOAD_NAME, UH_THREAD_NAME_MAX);
     if (preamble + words > UH_SMALL_BLOCK_WORDS)
-        return large_only;
-    bool filled = uh_cursor_.block && uh_cursor_.limit - uh_cursor_.commit < words;
-    return filled || self.lost >= UH_SMALL_BLOCK_WORDS ? large_first : small_first;
+        return UH_NEED_LARGE;
+    uint64_t filled = words + (uh_cursor_.block ? (uint32_t)uh_cursor_.commit : 0);
+    uint64_t lately = filled + self.lost;
+    bool busy = filled > UH_LARGE_BLOCK_WORDS ||
+                (lately > UH_SMALL_BLOCK_WORDS &&
+                 lately >= (uint64_t)(uh_monotonic_ns() - self.since_ns) / BUSY_NS);
+    return busy ? UH_NEED_BUSY : UH_NEED_QUIET;
+}
+
+/* Gives up the thread's block for another. Returns false if it must do without. */
+static bool change_block(const uh_recording *recording, size_t words)
+{
+    uh_ring *ring = recording->ring;
+    if (uh_ring_is_closed(ring) && uh_process_abandoned()) {
+        seal_block(ring);
+        return false;
+    }
+    /* A thread that has begun to drop never waits. It searches again when blocks may have come
+     * free, and when it may have become busy. */
+    if (self.lost > 0)
+        return (uh_claim_has_news(&self.claim, ring) || self.lost == UH_SMALL_BLOCK_WORDS) &&
+               uh_claim_now(&self.claim, ring, need_for(words));
+
+    uh_need need = need_for(words);
+    seal_block(ring);
+    bool found = uh_claim_now(&self.claim, ring, need);
+    if (!found) {
+        self.stalled = uh_ticks(recording->uses_counter);
+        found = uh_claim_later(&self.claim, recording, need);
+    }
+    self.since_ns = uh_monotonic_ns();
+    return found;
 }
 
 static bool next_block(const uh_recording *recording, size_t words)
 {
     bool unknown = !self.admitted || self.lost > 0;
-    choice among = choose(words);
     if (!self.admitted)
         admit();
-    if (uh_cursor_.block)
-        seal_block(recording->ring);
-    if (!find_block(recording, among))
+    if (!change_block(recording, words))
         return false;
     open_block(recording);
 
@@ -260,38 +226,60 @@ static void write_event(const uh_recording *recording, uint32_t tag, uh_payload_
             /* A name is told again after the gap, and an exit is not the program's event. */
             if (type < UH_PAYLOAD_NAME || self.lost == 0) {
                 self.lost++;
-                uh_process_count_loss();
+                /* Relaxed: no data goes with the count. */
+                atomic_fetch_add_explicit(&recording->ring->homeless, 1, memory_order_relaxed);
             }
             return;
         }
     }
 }
 
-void uh_thread_write_edge(const uh_visit *visit, uint32_t site, uh_edge_kind kind)
-{
-    write_event(visit->recording, site << UH_EVENT_KIND_BITS | kind, 0, (uh_span){0});
-}
-
-void uh_thread_write_long(const uh_visit *visit, uint32_t site, uh_payload_type type,
-                          uh_span payload)
-{
-    write_event(visit->recording, site << UH_EVENT_KIND_BITS | UH_EVENT_LONG, type, payload);
-}
-
-static void tell_name(const uh_visit *visit)
+static void tell_name(const uh_recording *recording)
 {
     char os_name[UH_THREAD_NAME_MAX + 1];
     uh_payload_type type;
     const char *name = name_now(os_name, &type);
-    uh_thread_write_long(visit, 0, type, uh_text(name));
+    write_event(recording, UH_EVENT_LONG, type, uh_text(name));
 }
 
-void uh_thread_rename(const uh_visit *visit, const char *name)
+/* Not for a visit, since the program's allocator may have zones. */
+static void keep_name(uh_span name)
 {
-    uh_span text = uh_text_cut(uh_text(name), UH_THREAD_NAME_MAX);
-    memcpy(self.name, text.data, text.size);
-    self.name[text.size] = '\0';
-    tell_name(visit);
+    int saved_errno = errno;
+    char *old = self.name;
+    self.name = name.size > 0 ? strndup((const char *)name.data, name.size) : NULL;
+    /* A signal handler must not find the old name once it is freed. */
+    atomic_signal_fence(memory_order_seq_cst);
+    free(old);
+    errno = saved_errno;
+}
+
+static int site_kind_for(uint32_t kind, uh_payload_type type)
+{
+    if (kind != UH_EVENT_LONG)
+        return kind == UH_EDGE_END ? UH_SITE_END : UH_SITE_ZONE;
+    if (uh_payload_has_key(type))
+        return UH_SITE_KEY;
+    return type == UH_PAYLOAD_COUNTER ? UH_SITE_COUNTER : UH_SITE_FRAME;
+}
+
+void uh_thread_record(uh_site *site, uint32_t kind, uh_payload_type type, uh_span payload)
+{
+    if (uh_cursor_.state == UH_CURSOR_BUSY) {
+        uh_process_count_intruder();
+        return;
+    }
+    if (type == UH_PAYLOAD_NAME)
+        keep_name(payload);
+    visit v;
+    if (!enter(&v))
+        return;
+    uint32_t id = site ? uh_process_site(site, site_kind_for(kind, type)) : 0;
+    if (type == UH_PAYLOAD_NAME)
+        tell_name(v.recording);
+    else if (kind)
+        write_event(v.recording, id << UH_EVENT_KIND_BITS | kind, type, payload);
+    leave(&v);
 }
 
 /* ---- The ends of threads and processes ---- */
@@ -313,15 +301,15 @@ static void on_thread_exit(void *value)
         pthread_setspecific(exit_key, value);
         return;
     }
-    uh_visit visit;
-    if (!self.admitted || !uh_thread_enter(&visit))
-        return;
-    tell_name(&visit);
-    uh_thread_write_long(&visit, 0, UH_PAYLOAD_EXIT, (uh_span){0});
-    if (uh_cursor_.block)
-        seal_block(visit.recording->ring);
-    forget_block();
-    uh_thread_leave(&visit);
+    visit v;
+    if (self.admitted && enter(&v)) {
+        tell_name(v.recording);
+        write_event(v.recording, UH_EVENT_LONG, UH_PAYLOAD_EXIT, (uh_span){0});
+        seal_block(v.recording->ring);
+        forget_block();
+        leave(&v);
+    }
+    keep_name((uh_span){0});
 }
 
 bool uh_thread_watch_exits(void)
@@ -333,10 +321,10 @@ bool uh_thread_watch_exits(void)
 
 void uh_thread_unloading(void)
 {
-    uh_visit visit;
-    if (self.admitted && uh_thread_enter(&visit)) {
-        tell_name(&visit);
-        uh_thread_leave(&visit);
+    visit v;
+    if (self.admitted && enter(&v)) {
+        tell_name(v.recording);
+        leave(&v);
     }
     /* No thread may be left with a destructor whose code is gone. */
     if (atomic_exchange_explicit(&exit_key_exists, false, memory_order_relaxed))
@@ -347,6 +335,4 @@ void uh_thread_forked(void)
 {
     forget_block();
     self.forked = true;
-    if (uh_cursor_.state == UH_CURSOR_READY)
-        uh_cursor_.state = UH_CURSOR_CLOSED;
 }

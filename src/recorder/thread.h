@@ -1,26 +1,18 @@
-/* A thread's part in recording: claiming blocks, and writing the events that are not inlined.
+/* A thread's part in recording: filling blocks with the events that are not inlined.
  * Each function is about the calling thread. */
 #ifndef UH_RECORDER_THREAD_H
 #define UH_RECORDER_THREAD_H
 
 #include "recorder/process.h"
 
-/* A thread's stay in the library, during which its cursor is busy. */
-typedef struct uh_visit {
-    const uh_recording *recording;
-    int saved_errno;
-} uh_visit;
+/* Records an event, waiting for room or dropping it as the design's rules say. `kind` is a
+ * uh_edge_kind, or UH_EVENT_LONG with a payload, or 0 only to start the recording. An event that
+ * comes while the thread is recording another, as from a signal handler, is counted as lost. */
+void uh_thread_record(uh_site *site, uint32_t kind, uh_payload_type type, uh_span payload);
 
-/* Returns false, with nothing to undo, if there is no recording or the thread is in the library
- * already, as it may be under a signal handler. That event is counted as lost. */
-bool uh_thread_enter(uh_visit *visit);
-void uh_thread_leave(const uh_visit *visit);
-
-/* These need a visit. They wait for room or drop the event, as the design's rules say. */
-void uh_thread_write_edge(const uh_visit *visit, uint32_t site, uh_edge_kind kind);
-void uh_thread_write_long(const uh_visit *visit, uint32_t site, uh_payload_type type,
-                          uh_span payload);
-void uh_thread_rename(const uh_visit *visit, const char *name);
+/* Makes the cursor busy, and returns its state before, which uh_thread_resume takes. */
+uint32_t uh_thread_suspend(void);
+void uh_thread_resume(uint32_t state);
 
 /* Keeps this thread out of the recording for good. */
 void uh_thread_mute(void);
@@ -31,7 +23,7 @@ bool uh_thread_watch_exits(void);
 /* The library is about to go, at exit or by dlclose. */
 void uh_thread_unloading(void);
 
-/* In a forked child: forgets the parent's block. */
+/* In a forked child, while suspended: forgets the parent's block. */
 void uh_thread_forked(void);
 
 #endif

@@ -106,6 +106,7 @@ static void main_thread_exits(long zones)
     pthread_t thread;
     pthread_create(&thread, NULL, busy_thread, &shared_zones);
     pthread_detach(thread);
+    printf("flushed at exit");
     pthread_exit(NULL);
 }
 
@@ -123,6 +124,39 @@ static void forks(long count)
         continue;
     work(10);
 }
+
+static void child_exits_at_once(long unused)
+{
+    (void)unused;
+    if (fork() == 0) {
+        work(1);
+        _exit(0);
+    }
+    wait(NULL);
+}
+
+static void idle_daemon(long seconds)
+{
+    if (daemon(1, 0) == 0) {
+        sleep((unsigned)seconds);
+        work(7);
+    }
+}
+
+static void in_fork_handler(void)
+{
+    if (getenv("FORK_HANDLERS")) {
+        UH_ZONE("fork handler");
+    }
+}
+
+/* This runs before all constructors, the recorder's too. */
+static void register_fork_handlers(void)
+{
+    pthread_atfork(in_fork_handler, in_fork_handler, in_fork_handler);
+}
+__attribute__((section(".preinit_array"),
+               used)) static void (*earliest)(void) = register_fork_handlers;
 
 static void execs(long times)
 {
@@ -143,6 +177,55 @@ static void closes_descriptors(long zones)
     for (int fd = 3; fd < 600; fd++)
         open("own-file", O_WRONLY | O_CREAT | O_APPEND, 0666);
     work(zones);
+}
+
+static void *work_and_stay(void *unused)
+{
+    work(1);
+    pause();
+    return unused;
+}
+
+/* The recorder looks up the names of new threads meanwhile. */
+static void reopens_input(long threads)
+{
+    close(STDIN_FILENO);
+    for (long i = 0; i < threads; i++) {
+        pthread_t thread;
+        pthread_create(&thread, NULL, work_and_stay, NULL);
+        for (int times = 0; times < 2000; times++) {
+            if (open("/dev/null", O_RDONLY) != STDIN_FILENO)
+                exit(1);
+            close(STDIN_FILENO);
+        }
+    }
+}
+
+static void closes_outputs(long unused)
+{
+    (void)unused;
+    close(STDOUT_FILENO);
+    close(STDERR_FILENO);
+    getchar();
+}
+
+static void *label_once(void *unused)
+{
+    uh_label("turn", "second thread");
+    return unused;
+}
+
+static void relabels(long times)
+{
+    char text[1000];
+    for (long i = 1; i <= times; i++) {
+        snprintf(text, sizeof text, "%900ld", i);
+        uh_label("count", text);
+    }
+    pthread_t thread;
+    pthread_create(&thread, NULL, label_once, NULL);
+    pthread_join(thread, NULL);
+    uh_label("turn", "first thread");
 }
 
 static void pauses(long zones)
@@ -180,6 +263,14 @@ static void forever(long ignored_signal)
     }
 }
 
+static void declines_to_stop(long zones)
+{
+    signal(SIGINT, SIG_IGN);
+    signal(SIGTERM, SIG_IGN);
+    meet("running");
+    work(zones);
+}
+
 static volatile sig_atomic_t interruptions;
 
 static void on_alarm(int number)
@@ -196,6 +287,18 @@ static void interrupted(long zones)
     work(zones);
     signal(SIGALRM, SIG_IGN);
     printf("%d\n", (int)interruptions);
+}
+
+/* The fork's handlers drop their events, well within the run. */
+static void drops_midway(long unused)
+{
+    (void)unused;
+    work(1);
+    usleep(200000);
+    if (fork() == 0)
+        _exit(0);
+    meet("forked");
+    work(1);
 }
 
 static void footprint(long unused)
@@ -238,6 +341,13 @@ int main(int argc, char **argv)
         SCENARIO(forever),
         SCENARIO(interrupted),
         SCENARIO(footprint),
+        SCENARIO(child_exits_at_once),
+        SCENARIO(idle_daemon),
+        SCENARIO(reopens_input),
+        SCENARIO(closes_outputs),
+        SCENARIO(relabels),
+        SCENARIO(declines_to_stop),
+        SCENARIO(drops_midway),
         {0},
     };
     return play(scenarios, argc, argv);

@@ -16,7 +16,7 @@ static uh_ring *find_ring(void)
     FILE *maps = fopen("/proc/self/maps", "r");
     void *ring = NULL;
     for (char line[512]; maps && !ring && fgets(line, sizeof line, maps);) {
-        if (strstr(line, "SYSV") && sscanf(line, "%p", &ring) != 1)
+        if (strstr(line, "SYSV") && strstr(line, "rw-s") && sscanf(line, "%p", &ring) != 1)
             ring = NULL;
     }
     if (!ring)
