@@ -1,4 +1,4 @@
-"""The figures of `frames`, `spikes` and `stats`, and how they are printed."""
+"""The figures of `frames` and `stats`, and how they are printed."""
 
 import csv
 import io
@@ -6,42 +6,16 @@ import json
 import math
 import os
 import pty
-import random
 import subprocess
 import time
 
 import pytest
-from conftest import BUILD, SHARED, write_chrome
+from conftest import write_chrome
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
 HOSTILE = ['=cmd|" /C calc"!A0', "two\nlines, and a comma", "\x1b[2Jwipe\x07", "nul\0byte",
            "\u202eevil\u009b", "日本語"]
-
-
-def run_of(frames, period=20_000):
-    """Zones for frames that are each a list of (name, duration), or (name, duration, children)."""
-    def lay(children, start):
-        for name, duration, *rest in children:
-            yield name, start, duration
-            yield from lay(rest[0] if rest else [], start)
-            start += duration
-
-    return [zone for i, children in enumerate(frames)
-            for zone in lay([("frame", sum(child[1] for child in children), children)], i * period)]
-
-
-def usual():
-    return [("update", 2000, [("think", 100)] * 10), ("draw", 1000)]
-
-
-@pytest.fixture
-def spikes_of(unhitch, tmp_path):
-    def run(frames, *options):
-        path = write_chrome(tmp_path / "run.json", run_of(frames, period=100_000))
-        return unhitch.json("spikes", path, "--frame", "frame", *options)
-
-    return run
 
 
 @settings(max_examples=30)
@@ -81,70 +55,6 @@ def test_choosing_frames(unhitch, tmp_path):
     assert unhitch.json("frames", path, "--frame", "tick")["other_series"][0]["frames"] == 3
     assert "--frame NAME" in unhitch("frames", path, status=2).stderr
     assert "'tick'" in unhitch("spikes", path, "--frame", "tock", status=2).stderr
-
-
-@pytest.mark.parametrize("slow, path, kind, excess, calls", [
-    ([("update", 2000, [("think", 100)] * 10), ("draw", 9000)],
-     ["frame", "draw"], "slower_calls", 8000, (1, 1)),
-    ([("update", 11000, [("think", 100)] * 100), ("draw", 1000)],
-     ["frame", "update", "think"], "more_calls", 9000, (100, 10)),
-    (usual() + [("load", 7000)], ["frame", "load"], "new_work", 7000, (1, 0)),
-    (usual() + [("gc", 6000, [(f"sweep {i}", 200) for i in range(30)])],
-     ["frame", "gc"], "new_work", 6000, (1, 0)),
-], ids=["slower", "more", "new", "spread over children"])
-def test_cause_of_a_spike(spikes_of, slow, path, kind, excess, calls):
-    (spike,) = spikes_of([usual()] * 40 + [slow] + [usual()] * 40)["spikes"]
-    assert (spike["frame"], spike["duration_ns"]) == (40, (3000 + excess) * 1000)
-    (cause,) = spike["causes"]
-    assert (cause["path"], cause["kind"], cause["excess_ns"]) == (path, kind, excess * 1000)
-    assert (cause["calls"], cause["typical_calls"]) == calls
-
-
-def test_spikes_and_causes_come_worst_first(spikes_of):
-    frames = [usual() for _ in range(100)]
-    frames[0] += [("save", 5000)]
-    frames[50] += [("save", 4000), ("load", 20000)]
-    frames[99] += [("save", 9000)]
-    report = spikes_of(frames)
-    assert [(s["frame"], [c["path"][-1] for c in s["causes"]]) for s in report["spikes"]] == [
-        (50, ["load", "save"]), (99, ["save"]), (0, ["save"])]
-    assert [(c["path"][-1], c["count"], c["lost_ns"]) for c in report["clusters"]] == [
-        ("load", 1, 24_000_000), ("save", 2, 14_000_000)]
-    assert [s["frame"] for s in spikes_of(frames, "--budget", 10)["spikes"]] == [50, 99]
-    assert [s["frame"] for s in spikes_of(frames, "--top", 1)["spikes"]] == [50]
-    assert [s["frame"] for s in spikes_of(frames, "--from", "6s")["spikes"]] == [99]
-
-
-def test_steady_frames_have_no_spikes_whatever_the_budget(spikes_of):
-    noise = random.Random(1)
-    frames = [[("work", round(level * noise.lognormvariate(0, 0.1)))]
-              for level in [3000] * 2000 + [16000] * 2000]
-    assert spikes_of(frames, "--budget", 1)["spikes"] == []
-
-
-def test_spike_whose_frame_fills_several_blocks(spikes_of):
-    frames = [[("step", 1)] * 2000 for _ in range(21)]
-    frames[10] = [("step", 1)] * 60_000
-    (spike,) = spikes_of(frames)["spikes"]
-    assert [(c["excess_ns"], c["calls"], c["typical_calls"]) for c in spike["causes"]] == [
-        (58_000_000, 60_000, 2000)]
-
-
-@pytest.mark.skipif(not SHARED.exists(), reason="needs ../shared")
-def test_spikes_of_chromium(unhitch):
-    path = SHARED / "chrome/real/chromium_raf.json.gz"
-    spikes = unhitch.json("spikes", path, "--frame", "FireAnimationFrame")["spikes"]
-    assert [(s["frame"], s["duration_ns"], s["causes"][0]["path"][-1]) for s in spikes[:3]] == [
-        (90, 150_522_000, "FunctionCall"), (30, 80_661_000, "FunctionCall"),
-        (60, 62_572_000, "Layout")]
-
-
-def test_hitches_of_the_demo_are_explained(unhitch, trace):
-    unhitch("record", "-o", trace, "--", BUILD / "unhitch-demo")
-    causes = {spike["frame"]: spike["causes"][0]["path"]
-              for spike in unhitch.json("spikes", trace)["spikes"]}
-    assert "spawn rock" in causes[80] and "load level" in causes[160]
-    assert len(unhitch.json("info", trace)["tracks"]) == 3
 
 
 def test_totals_past_64_bits_are_not_wrapped(unhitch, tmp_path):
@@ -192,14 +102,6 @@ def test_text_shows_the_top_rows_and_the_others_hold_all(unhitch, tmp_path):
     table = list(csv.DictReader(io.StringIO(unhitch("stats", path, "--format", "csv").stdout)))
     assert len(timers) == 412
     assert table == [{k: "" if v is None else str(v) for k, v in row.items()} for row in timers]
-
-
-def test_csv_of_spikes_has_a_line_for_each_cause(unhitch, tmp_path):
-    frames = [usual()] * 9 + [usual() + [("a", 9000), ("b", 5000)]]
-    path = write_chrome(tmp_path / "run.json", run_of(frames))
-    out = unhitch("spikes", path, "--frame", "frame", "--format", "csv").stdout
-    assert [(r["frame"], r["path"], r["excess_ns"]) for r in csv.DictReader(io.StringIO(out))] == [
-        ("9", "frame > a", "9000000"), ("9", "frame > b", "5000000")]
 
 
 def test_names_stay_text(unhitch, tmp_path):

@@ -3,7 +3,7 @@
 static void add_columns(uh_grid *grid, const uh_field *fields, bool for_text)
 {
     for (const uh_field *field = fields; uh_field_exists(field); field++) {
-        if (!(for_text ? field->heading : field->key))
+        if (!(for_text ? field->heading : field->key) || field->type == UH_FIELD_PROSE)
             continue;
         g_assert(grid->count < UH_GRID_MAX_COLUMNS);
         if (!field->fields)

@@ -5,16 +5,18 @@
 #include "query/units.h"
 
 enum {
-    DEFAULT_ROWS = 20,
+
+    DEFAULT_PARAGRAPHS = 10,
     LONGEST_NAME = 48, /* characters, unless nothing follows it on the line */
     LONGEST_LAST_NAME = 200,
+    LONGEST_LINE = 300, /* of prose */
     LONGEST_BAR = 40,
 };
 
 typedef struct page {
     bool colour;
     bool started; /* something is printed, so the next part needs a blank line */
-    int64_t top;
+    int64_t top;  /* -1 if it was not given */
 } page;
 
 /* Cells by line, then by column. The first two lines are the headings. */
@@ -154,13 +156,19 @@ static void print_line(const page *p, const table *t, size_t line)
         print_bold(p, out->str);
 }
 
+static void print_remainder(size_t left_out)
+{
+    if (left_out > 0)
+        printf("and %s more; --top N shows N\n", uh_show_count((int64_t)left_out).text);
+}
+
 static void print_table(page *p, const uh_field *field, const uh_rows *rows)
 {
     if (rows->count == 0)
         return;
     g_autoptr(GPtrArray) cells = g_ptr_array_new_with_free_func(g_free);
     table t = {uh_grid_of(field->fields, true, true), cells, {0}};
-    size_t count = uh_rows_to_print(field, rows, p->top);
+    size_t count = uh_rows_to_print(field, rows, p->top < 0 ? UH_TEXT_ROWS : p->top);
     add_headings(&t);
     for (size_t i = 0; i < count; i++)
         add_row(&t, rows, uh_row_at(rows, i));
@@ -172,9 +180,29 @@ static void print_table(page *p, const uh_field *field, const uh_rows *rows)
     start_part(p);
     for (size_t line = 0; line * t.grid.count < cells->len; line++)
         print_line(p, &t, line);
-    if (count < rows->count)
-        printf("and %s more; --top N shows N\n",
-               uh_show_count((int64_t)(rows->count - count)).text);
+    print_remainder(rows->count - count);
+}
+
+/* The first line of a paragraph is bold, and those of one line stand together. */
+static void print_prose(page *p, const uh_rows *paragraphs)
+{
+    size_t wanted = p->top < 0 ? DEFAULT_PARAGRAPHS : (size_t)p->top;
+    size_t count = paragraphs->count > 1 ? MIN(paragraphs->count, wanted) : paragraphs->count;
+    g_autoptr(GString) text = g_string_new(NULL);
+    for (size_t i = 0; i < count; i++) {
+        const char *const *lines = uh_row_at(paragraphs, i);
+        if (i == 0 || lines[1])
+            start_part(p);
+        for (const char *const *line = lines; *line; line++) {
+            uh_append_printable(g_string_truncate(text, 0), *line);
+            shorten(text, LONGEST_LINE);
+            if (line == lines)
+                print_bold(p, text->str);
+            else
+                puts(text->str);
+        }
+    }
+    print_remainder(paragraphs->count - count);
 }
 
 /* Prints the fields that hold one value, a line each. */
@@ -199,7 +227,7 @@ static void print_figures(page *p, const uh_field *fields, const void *owner)
 
 void uh_render_text(const uh_query *query, const uh_report *report, int64_t top)
 {
-    page p = {uh_has_colour(stdout), false, top < 0 ? DEFAULT_ROWS : top};
+    page p = {uh_has_colour(stdout), false, top};
     if (report->headline) {
         g_autoptr(GString) headline = g_string_new(NULL);
         uh_append_printable(headline, report->headline);
@@ -210,6 +238,8 @@ void uh_render_text(const uh_query *query, const uh_report *report, int64_t top)
     for (const uh_field *field = query->fields; uh_field_exists(field); field++) {
         if (field->heading && field->type == UH_FIELD_GROUP)
             print_figures(&p, field->fields, uh_field_in(report->answer, field));
+        else if (field->type == UH_FIELD_PROSE)
+            print_prose(&p, uh_field_in(report->answer, field));
         else if (field->heading && field->fields)
             print_table(&p, field, uh_field_in(report->answer, field));
     }

@@ -2,31 +2,28 @@
 #ifndef UH_DRAIN_SPIKE_RULE_H
 #define UH_DRAIN_SPIKE_RULE_H
 
+#include "drain/usual.h"
+
 #include <stdbool.h>
-#include <stddef.h>
-#include <stdint.h>
 
-/* Frames, with the one being judged in their middle if it can be. */
-enum {
-    UH_NEIGHBOURHOOD = 65
-};
-
-/* The durations of the frames around one, in ascending order. Zeroed, it is empty. */
+/* Up to UH_NEIGHBOURHOOD successive frames, with the one to judge in their middle if it can be. */
 typedef struct uh_neighbourhood {
-    int64_t durations_ns[UH_NEIGHBOURHOOD];
+    const int64_t *durations_ns;
+    const int64_t *pauses_ns; /* since the end of the frame before; 0 where that is unknown */
     size_t count;
+    size_t at;
 } uh_neighbourhood;
 
-/* There must be room for it. */
-void uh_neighbourhood_add(uh_neighbourhood *around, int64_t duration_ns);
+/* The time that a frame lost. Each part is 0 unless it is a clear outlier. */
+typedef struct uh_loss {
+    int64_t excess_ns; /* by lasting longer than the typical frame */
+    int64_t late_ns;   /* by starting late */
+} uh_loss;
 
-/* It must be there. */
-void uh_neighbourhood_remove(uh_neighbourhood *around, int64_t duration_ns);
+/* Whether the frame lost time and, lateness included, is over its budget unless that is 0. */
+bool uh_is_spike(const uh_neighbourhood *around, int64_t budget_ns, uh_loss *loss);
 
-/* The median. There must be a frame. */
-int64_t uh_typical_duration(const uh_neighbourhood *around);
-
-/* Whether a frame is a clear outlier there, and over its budget unless that is 0. */
-bool uh_is_spike(const uh_neighbourhood *around, int64_t duration_ns, int64_t budget_ns);
+/* Whether a time is, within a twentieth of one, a whole number of periods. */
+bool uh_is_on_the_beat(int64_t time_ns, int64_t period_ns);
 
 #endif

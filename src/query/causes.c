@@ -1,125 +1,184 @@
+/* The search goes from the root down. A path hands its excess on to those children that hold a good
+ * part of it, and is itself blamed for the rest. So excess that is spread over many children stays
+ * with their parent, and work that only moves between children cancels out there. */
 #include "query/causes.h"
 
+#include "query/call_table.h"
 #include "query/rank.h"
 
-/* A path is named if at least this share of the frame's excess is in or under it. */
-static const double worth_naming = 0.1;
+/* The share of what its larger siblings have left, from which a child is a cause of its own. */
+static const double sizeable = 0.3;
 
-/* A path of the slow frame. Its times start out as exclusive, and take in those of each path under
- * it that is not named. */
+/* Under a path that is new, or called more often, all children grow with it, and none is a cause
+ * unless it has this share. A child with so much is also a cause however much it usually varies. */
+static const double dominant = 2.0 / 3;
+
+/* Other children must exceed their usual time by this many spreads. */
+static const double beyond_noise = 4;
+
 typedef struct suspect {
-    uh_path_cost cost;
-    struct suspect *parent;
-    int64_t *times_ns; /* in each of the neighbours */
-    int64_t *calls;
+    uint32_t path;
+    int64_t excess_ns; /* inclusive */
+    int64_t spread_ns;
+    uh_charge origin; /* with no path if no ancestor is one */
 } suspect;
 
-typedef struct lineup {
-    suspect *suspects; /* each after its parent */
-    size_t count;
-    size_t neighbour_count;
-    int64_t *figures; /* the memory of the suspects' rows, and one spare row */
-} lineup;
+typedef struct inquiry {
+    const uh_comparison *c;
+    uh_padding padding;
+    GHashTable *padded; /* the paths whose inclusive time holds the padding */
+    int64_t enough_ns;
+    GArray *suspects; /* yet to be examined */
+    GArray *blames;
+} inquiry;
 
-static int64_t median_of(const lineup *l, const int64_t *row)
+static uh_cause_kind kind_of(const uh_comparison *c, const uh_blame *blame)
 {
-    if (l->neighbour_count == 0)
-        return 0;
-    memcpy(l->figures, row, l->neighbour_count * sizeof *row);
-    return uh_percentile(l->figures, l->neighbour_count, 500);
-}
-
-/* Returns, for each path, the suspect that it is or, if the slow frame lacks it, is under. */
-static suspect **line_up(lineup *l, const uh_profiler *profiler, const GArray *profile)
-{
-    suspect **of_path = g_new0(suspect *, profiler->paths->len);
-    for (size_t i = 0; i < l->count; i++) {
-        uh_path_cost cost = g_array_index(profile, uh_path_cost, i);
-        int64_t *rows = l->figures + (2 * i + 1) * l->neighbour_count;
-        l->suspects[i] = (suspect){cost, of_path[uh_path_at(profiler, cost.path)->parent], rows,
-                                   rows + l->neighbour_count};
-        of_path[cost.path] = &l->suspects[i];
-    }
-    for (size_t path = 1; path < profiler->paths->len; path++) {
-        if (!of_path[path])
-            of_path[path] = of_path[uh_path_at(profiler, path)->parent];
-    }
-    return of_path;
-}
-
-static int64_t total_of(const GArray *profile)
-{
-    int64_t total_ns = 0;
-    for (guint i = 0; i < profile->len; i++)
-        total_ns += g_array_index(profile, uh_path_cost, i).self_ns;
-    return total_ns;
-}
-
-/* Fills in the suspects' rows, and returns the slow frame's excess. */
-static int64_t compare(lineup *l, const uh_profiler *profiler, const GArray *profile,
-                       GArray *const *neighbours)
-{
-    g_autofree suspect **of_path = line_up(l, profiler, profile);
-    g_autofree int64_t *totals_ns = g_new(int64_t, l->neighbour_count);
-    for (size_t n = 0; n < l->neighbour_count; n++) {
-        totals_ns[n] = total_of(neighbours[n]);
-        for (guint i = 0; i < neighbours[n]->len; i++) {
-            const uh_path_cost *cost = &g_array_index(neighbours[n], uh_path_cost, i);
-            suspect *s = of_path[cost->path];
-            s->times_ns[n] += cost->self_ns;
-            if (s->cost.path == cost->path)
-                s->calls[n] = cost->calls;
-        }
-    }
-    return total_of(profile) - median_of(l, totals_ns);
-}
-
-static const char *kind_of(const uh_profiler *profiler, const uh_blame *blame, int64_t typical_ns)
-{
-    uint32_t site = uh_path_at(profiler, blame->path)->site;
-    if (uh_site_at(profiler->trace, site)->kind == UH_SITE_PROFILER)
-        return "profiler";
+    if (uh_timer_of(c, blame->cost.path)->kind == UH_SITE_PROFILER)
+        return UH_CAUSE_PROFILER;
     if (blame->typical_calls == 0)
-        return "new_work";
+        return UH_CAUSE_NEW_WORK;
     /* The time grew by one factor for the calls and another for each call. The larger names it. */
-    double more_calls = (double)blame->calls / (double)blame->typical_calls;
-    double more_time = (double)(typical_ns + blame->excess_ns) / (double)uh_max(typical_ns, 1);
-    return more_calls > 1 && more_calls >= more_time / more_calls ? "more_calls" : "slower_calls";
+    double more_calls = (double)blame->cost.calls / (double)blame->typical_calls;
+    double more_time = (double)blame->cost.inclusive_ns / (double)uh_max(blame->typical_ns, 1);
+    return more_calls > 1 && more_calls >= more_time / more_calls ? UH_CAUSE_MORE_CALLS
+                                                                  : UH_CAUSE_SLOWER_CALLS;
 }
 
-/* The neighbours' times are rolled up too, rather than their medians, so that work that merely
- * moves between children from frame to frame cancels out. */
-static void roll_up(const lineup *l, const suspect *s)
+uh_blame uh_blame_on(const uh_comparison *c, uint32_t path)
 {
-    s->parent->cost.self_ns += s->cost.self_ns;
-    for (size_t n = 0; n < l->neighbour_count; n++)
-        s->parent->times_ns[n] += s->times_ns[n];
+    uh_blame blame = {
+        .cost = uh_cost_at(c, c->at, path),
+        .typical_calls = uh_usual_for(c, path, UH_MEASURE_CALLS).typical,
+        .typical_ns = uh_usual_for(c, path, UH_MEASURE_INCLUSIVE).typical,
+    };
+    blame.charge = blame.origin = (uh_charge){path, blame.cost.site, kind_of(c, &blame)};
+    return blame;
 }
 
-GArray *uh_find_causes(const uh_profiler *profiler, const GArray *profile,
-                       GArray *const *neighbours, size_t neighbour_count)
+/* A path's inclusive time, as if the padding had stayed as it usually is. */
+static int64_t unpadded_ns(const inquiry *q, const uh_cost *cost)
 {
-    GArray *causes = g_array_new(FALSE, FALSE, sizeof(uh_blame));
-    if (profile->len == 0)
-        return causes;
-    g_autofree suspect *suspects = g_new(suspect, profile->len);
-    g_autofree int64_t *figures = g_new0(int64_t, (2 * profile->len + 1) * neighbour_count + 1);
-    lineup l = {suspects, profile->len, neighbour_count, figures};
-    double enough_ns = worth_naming * (double)compare(&l, profiler, profile, neighbours);
+    bool padded = g_hash_table_contains(q->padded, GUINT_TO_POINTER(cost->path));
+    return cost->inclusive_ns - (padded ? q->padding.change_ns : 0);
+}
 
-    for (size_t i = l.count; i-- > 0;) {
-        const suspect *s = &suspects[i];
-        int64_t typical_ns = median_of(&l, s->times_ns);
-        uh_blame blame = {.path = s->cost.path, .excess_ns = s->cost.self_ns - typical_ns};
-        if (blame.excess_ns > 0 && (double)blame.excess_ns >= enough_ns) {
-            blame.calls = s->cost.calls;
-            blame.typical_calls = median_of(&l, s->calls);
-            blame.kind = kind_of(profiler, &blame, typical_ns);
-            g_array_append_val(causes, blame);
-        } else if (s->parent) {
-            roll_up(&l, s);
+static suspect suspect_of(const inquiry *q, const uh_cost *cost)
+{
+    uh_usual usual = uh_usual_for(q->c, cost->path, UH_MEASURE_INCLUSIVE);
+
+    return (suspect){.path = cost->path,
+                     .excess_ns = unpadded_ns(q, cost) - usual.typical,
+                     .spread_ns = usual.spread};
+}
+
+/* The same for its exclusive time. */
+static suspect own_part_of(const inquiry *q, const uh_cost *cost)
+{
+    uh_usual usual = uh_usual_for(q->c, cost->path, UH_MEASURE_EXCLUSIVE);
+    return (suspect){.excess_ns =
+                         cost->path == q->padding.path ? 0 : cost->exclusive_ns - usual.typical,
+                     .spread_ns = usual.spread};
+}
+
+/* The children with at least `least_ns` of time, worst first. The caller frees the array. */
+static GArray *children_of(const inquiry *q, uint32_t path, int64_t least_ns)
+{
+    GArray *children = g_array_new(FALSE, FALSE, sizeof(suspect));
+    size_t count;
+    const uh_cost *costs = uh_costs_under(q->c->profiles[q->c->at], path, &count);
+    for (size_t i = 0; i < count; i++) {
+        if (unpadded_ns(q, &costs[i]) >= least_ns) {
+            suspect child = suspect_of(q, &costs[i]);
+            g_array_append_val(children, child);
         }
     }
-    uh_sort_descending(causes, offsetof(uh_blame, excess_ns));
-    return causes;
+    uh_sort_descending(children, offsetof(suspect, excess_ns));
+    return children;
+}
+
+static bool exceeds_noise(const suspect *s, int64_t excess_ns)
+{
+    return (double)excess_ns >= beyond_noise * (double)s->spread_ns;
+}
+
+/* Makes suspects of the children that are causes of their own, and returns their excess. */
+static int64_t hand_on(inquiry *q, const suspect *s, int64_t own_ns)
+{
+    g_autoptr(GArray) children = children_of(q, s->path, q->enough_ns);
+    int64_t handed_ns = 0;
+    for (guint i = 0; i < children->len; i++) {
+        suspect *child = &g_array_index(children, suspect, i);
+        bool dominates = (double)child->excess_ns >= dominant * (double)s->excess_ns;
+        int64_t left_ns = s->path ? s->excess_ns - uh_max(own_ns, 0) - handed_ns : 0;
+        if (child->excess_ns < q->enough_ns || (s->origin.path && !dominates) ||
+            (double)child->excess_ns < sizeable * (double)left_ns)
+            break;
+        if (!dominates && !exceeds_noise(child, child->excess_ns))
+            continue;
+        child->origin = s->origin;
+
+        g_array_append_val(q->suspects, *child);
+        handed_ns = uh_add_times(handed_ns, child->excess_ns);
+    }
+    return handed_ns;
+}
+
+/* A path's excess as the sum of its parts. Routine work that is too small to be seen in the path's
+ * own figures is seen in theirs. */
+static int64_t excess_by_parts(const inquiry *q, uint32_t path, int64_t own_ns)
+{
+    g_autoptr(GArray) children = children_of(q, path, 0);
+    for (guint i = 0; i < children->len; i++)
+        own_ns += g_array_index(children, suspect, i).excess_ns;
+    return own_ns;
+}
+
+static void examine(inquiry *q, suspect s)
+{
+    uh_blame blame = uh_blame_on(q->c, s.path);
+    uh_cause_kind kind = blame.charge.kind;
+    if (!s.origin.path && (kind == UH_CAUSE_NEW_WORK || kind == UH_CAUSE_MORE_CALLS))
+        s.origin = blame.charge;
+    if (s.origin.path && kind != UH_CAUSE_PROFILER)
+        blame.origin = s.origin;
+
+    suspect own = own_part_of(q, &blame.cost);
+    int64_t handed_ns = hand_on(q, &s, own.excess_ns);
+    int64_t rest_ns = s.excess_ns - handed_ns;
+    if (handed_ns > 0 && rest_ns >= q->enough_ns)
+        rest_ns = uh_min(rest_ns, excess_by_parts(q, s.path, own.excess_ns) - handed_ns);
+    bool is_real = exceeds_noise(own.excess_ns >= rest_ns / 2 ? &own : &s, rest_ns);
+    blame.excess_ns = rest_ns;
+    if (handed_ns == 0 || (rest_ns >= q->enough_ns && is_real))
+        g_array_append_val(q->blames, blame);
+}
+
+GArray *uh_find_causes(const uh_comparison *c, uh_padding padding, int64_t excess_ns)
+{
+    g_autoptr(GHashTable) padded = g_hash_table_new(NULL, NULL);
+    for (uint32_t path = padding.path; path != 0; path = c->paths->all[path].parent)
+        g_hash_table_add(padded, GUINT_TO_POINTER(path));
+    g_autoptr(GArray) suspects = g_array_new(FALSE, FALSE, sizeof(suspect));
+    inquiry q = {c,        padding,
+                 padded,   uh_max(excess_ns / UH_WORTH_NAMING, 1),
+                 suspects, g_array_new(FALSE, FALSE, sizeof(uh_blame))};
+
+    hand_on(&q, &(suspect){.excess_ns = excess_ns}, 0);
+    for (guint i = 0; i < suspects->len; i++)
+        examine(&q, g_array_index(suspects, suspect, i));
+    uh_sort_descending(q.blames, offsetof(uh_blame, excess_ns));
+    return q.blames;
+}
+
+int64_t uh_fit_blames(GArray *blames, int64_t most_ns)
+{
+    int64_t sum_ns = 0;
+    for (guint i = 0; i < blames->len; i++)
+        sum_ns = uh_add_times(sum_ns, g_array_index(blames, uh_blame, i).excess_ns);
+    for (guint i = 0; sum_ns > most_ns && i < blames->len; i++) {
+        int64_t *excess_ns = &g_array_index(blames, uh_blame, i).excess_ns;
+        *excess_ns = (int64_t)((double)*excess_ns / (double)sum_ns * (double)most_ns);
+    }
+    return uh_min(sum_ns, most_ns);
 }

@@ -1,131 +1,113 @@
 #include "query/profile.h"
 
-enum {
-    FIRST_SLOTS = 256
-};
-
-uh_profiler uh_profiler_new(uh_trace *trace, const uh_timers *timers, uh_scanner *scanner)
-{
-    uh_profiler profiler = {
-        .trace = trace,
-        .timers = timers,
-        .scanner = scanner,
-        .paths = g_array_new(FALSE, TRUE, sizeof(uh_path)),
-        .children = g_new0(uint32_t, FIRST_SLOTS),
-        .slots = FIRST_SLOTS,
-        .cost_of = g_array_new(FALSE, TRUE, sizeof(uint32_t)),
-        .stack = g_array_new(FALSE, TRUE, sizeof(uint32_t)),
-    };
-    g_array_set_size(profiler.paths, 1);
-    g_array_set_size(profiler.cost_of, 1);
-    return profiler;
-}
+#include "query/call_table.h"
 
 void uh_profiler_free(uh_profiler *profiler)
 {
-    g_array_unref(profiler->paths);
-    g_free(profiler->children);
-    g_array_unref(profiler->cost_of);
-    g_array_unref(profiler->stack);
+    g_free(profiler->sums);
 }
 
-/* The slot that holds this child, or the empty one where it belongs. */
-static uint32_t *slot_of(const uh_profiler *profiler, uint32_t parent, uint32_t timer)
+GArray *uh_profile_new(void)
 {
-    size_t hash = (size_t)((((uint64_t)parent << 32 | timer) * 0x9e3779b97f4a7c15U) >> 32);
-    for (;; hash++) {
-        uint32_t *slot = &profiler->children[hash & (profiler->slots - 1)];
-        const uh_path *path = uh_path_at(profiler, *slot);
-        if (*slot == 0 || (path->parent == parent && path->timer == timer))
-            return slot;
+    return g_array_new(FALSE, FALSE, sizeof(uh_cost));
+}
+
+static void add_excerpt(void *context, const uh_excerpt *excerpt)
+{
+    uh_profiler *profiler = context;
+    const uh_paths *paths = uh_lens_paths(profiler->lens);
+    if (!uh_grow(&profiler->sums, &profiler->room, paths->count, sizeof *profiler->sums))
+        g_error("out of memory");
+
+    GArray *profile = profiler->profile;
+    guint first_new = profile->len;
+    for (const uh_glimpse *g = excerpt->zones; g < excerpt->zones + excerpt->count; g++) {
+        uh_cost *sum = &profiler->sums[g->path];
+        if (G_UNLIKELY(sum->path == 0)) {
+            *sum = (uh_cost){paths->all[g->path].parent, g->path, g->zone->site, 0, 0, 0};
+            g_array_append_vals(profile, sum, 1);
+        }
+        sum->calls += excerpt->is_first || !(g->zone->flags & UH_ZONE_RESUMED);
+        sum->inclusive_ns += uh_time_within(g->zone, excerpt->window);
+    }
+    for (guint i = first_new; i < profile->len; i++) {
+        uh_cost *cost = &g_array_index(profile, uh_cost, i);
+        *cost = profiler->sums[cost->path];
+        profiler->sums[cost->path].path = 0;
     }
 }
 
-static uint32_t child_of(uh_profiler *profiler, uint32_t parent, uint32_t site)
+void uh_profile_frame(uh_profiler *profiler, GArray *profile, const uh_frame *frame)
 {
-    uh_path path = {parent, profiler->timers->of_site[site], site};
-    uint32_t *slot = slot_of(profiler, parent, path.timer);
-    if (*slot)
-        return *slot;
-
-    uint32_t child = *slot = profiler->paths->len;
-    g_array_append_val(profiler->paths, path);
-    g_array_set_size(profiler->cost_of, profiler->paths->len);
-    if (profiler->paths->len > profiler->slots / 2) {
-        g_free(profiler->children);
-        profiler->slots *= 4;
-        profiler->children = g_new0(uint32_t, profiler->slots);
-        for (uint32_t i = 1; i <= child; i++)
-            *slot_of(profiler, uh_path_at(profiler, i)->parent, uh_path_at(profiler, i)->timer) = i;
-    }
-    return child;
+    profiler->profile = profile;
+    uh_look_at_frame(profiler->lens, frame, add_excerpt, profiler);
 }
 
-static uh_path_cost *cost_of(uh_profiler *profiler, GArray *costs, uint32_t path)
+void uh_profile_window(uh_profiler *profiler, GArray *profile, uint32_t track, uh_window window)
 {
-    uint32_t *place = &g_array_index(profiler->cost_of, uint32_t, path);
-    if (*place >= costs->len || g_array_index(costs, uh_path_cost, *place).path != path) {
-        *place = costs->len;
-        g_array_append_vals(costs, &(uh_path_cost){.path = path}, 1);
-    }
-    return &g_array_index(costs, uh_path_cost, *place);
+    profiler->profile = profile;
+    uh_look_at_window(profiler->lens, track, window, add_excerpt, profiler);
 }
 
-/* Zones are in order of their start, which several may share. */
-static const uh_zone *find_frame(const uh_walk *walk, const uh_frame *frame)
+static int by_parent_then_path(gconstpointer left, gconstpointer right)
 {
+    const uh_cost *a = left;
+    const uh_cost *b = right;
+    return a->parent != b->parent ? uh_order(a->parent, b->parent) : uh_order(a->path, b->path);
+}
+
+/* The index of the first cost that is not before this one. */
+static size_t position_of(const GArray *profile, uint32_t parent, uint32_t path)
+{
+    const uh_cost wanted = {.parent = parent, .path = path};
     size_t low = 0;
-    for (size_t high = walk->zone_count; low < high;) {
+    for (size_t high = profile->len; low < high;) {
         size_t middle = low + (high - low) / 2;
-        if (walk->zones[middle].start_ns < frame->start_ns)
+        if (by_parent_then_path(&g_array_index(profile, uh_cost, middle), &wanted) < 0)
             low = middle + 1;
         else
             high = middle;
     }
-    for (; low < walk->zone_count && walk->zones[low].start_ns == frame->start_ns; low++) {
-        const uh_zone *zone = &walk->zones[low];
-        bool ends_alike = zone->end_ns == frame->start_ns + frame->duration_ns;
-        if (zone->depth == frame->depth && (ends_alike || (zone->flags & UH_ZONE_ELSEWHERE)))
-            return zone;
-    }
-    return NULL;
+    return low;
 }
 
-/* Adds the zones from `root`, which is the frame, for as long as they are inside it. */
-static void add_subtree(uh_profiler *profiler, GArray *costs, const uh_zone *root)
+void uh_profile_finish(GArray *profile)
 {
-    const uh_walk *walk = &profiler->scanner->walk;
-    if (profiler->stack->len < walk->zone_count)
-        g_array_set_size(profiler->stack, (guint)walk->zone_count);
-    uint32_t *stack = (uint32_t *)profiler->stack->data;
-    g_array_index(profiler->paths, uh_path, 0).site = root->site;
-
-    const uh_zone *zone = root;
-    do {
-        size_t depth = (size_t)(zone->depth - root->depth);
-        stack[depth] = depth ? child_of(profiler, stack[depth - 1], zone->site) : 0;
-        uh_path_cost *cost = cost_of(profiler, costs, stack[depth]);
-        if (!(zone->flags & UH_ZONE_ELSEWHERE)) {
-            cost->calls++;
-            cost->self_ns += zone->self_ns;
+    g_array_sort(profile, by_parent_then_path);
+    uh_cost *costs = (uh_cost *)profile->data;
+    guint kept = 0;
+    for (guint i = 0; i < profile->len; i++) {
+        if (kept > 0 && costs[kept - 1].path == costs[i].path) {
+            uh_cost *sum = &costs[kept - 1];
+            sum->calls += costs[i].calls;
+            sum->inclusive_ns =
+                uh_min(uh_add_times(sum->inclusive_ns, costs[i].inclusive_ns), UH_MAX_TIME - 1);
+        } else {
+            costs[kept++] = costs[i];
         }
-        zone++;
-    } while (zone < walk->zones + walk->zone_count && zone->depth > root->depth);
+    }
+    g_array_set_size(profile, kept);
+
+    for (uh_cost *cost = costs; kept > 0 && cost < costs + kept; cost++) {
+        size_t count;
+        const uh_cost *children = uh_costs_under(profile, cost->path, &count);
+        cost->exclusive_ns = cost->inclusive_ns;
+        for (size_t i = 0; i < count; i++)
+            cost->exclusive_ns = uh_max(cost->exclusive_ns - children[i].inclusive_ns, 0);
+    }
 }
 
-GArray *uh_profile_frame(uh_profiler *profiler, const uh_frame *frame)
+uh_cost uh_cost_in(const GArray *profile, uint32_t parent, uint32_t path)
 {
-    GArray *costs = g_array_new(FALSE, FALSE, sizeof(uh_path_cost));
-    const uh_track *track = uh_track_at(profiler->trace, frame->track);
-    int64_t end_ns = frame->start_ns + frame->duration_ns;
-    for (const uh_block *block = uh_block_reaching(track, frame->start_ns);
-         block < track->blocks + track->block_count && block->begin_ns <= end_ns; block++) {
-        if (profiler->walked != block)
-            profiler->walked =
-                uh_scanner_walk(profiler->scanner, profiler->trace, block) ? block : NULL;
-        const uh_zone *root = profiler->walked ? find_frame(&profiler->scanner->walk, frame) : NULL;
-        if (root)
-            add_subtree(profiler, costs, root);
-    }
-    return costs;
+    size_t position = position_of(profile, parent, path);
+    if (position < profile->len && g_array_index(profile, uh_cost, position).path == path)
+        return g_array_index(profile, uh_cost, position);
+    return (uh_cost){.parent = parent, .path = path};
+}
+
+const uh_cost *uh_costs_under(const GArray *profile, uint32_t path, size_t *count)
+{
+    size_t first = position_of(profile, path, 0);
+    *count = position_of(profile, path + 1, 0) - first;
+    return *count > 0 ? &g_array_index(profile, uh_cost, first) : NULL;
 }

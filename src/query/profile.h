@@ -1,51 +1,47 @@
-/* Profiles of frames: for each call path under a frame, its calls and exclusive time there.
+/* Profiles: the calls and time of each call path in some short part of a trace, such as a frame.
  *
- * One thread at a time may use a set of paths and the profiles made with it. */
+ * A profile is a GArray of uh_cost, which is filled and then finished. It belongs to the thread of
+ * the lens whose paths it has. */
 #ifndef UH_QUERY_PROFILE_H
 #define UH_QUERY_PROFILE_H
 
-#include "query/series.h"
-#include "query/timers.h"
-#include "reader/scan.h"
+#include "query/lens.h"
 
-/* A call path, as a node of a tree whose root, path 0, is the frame itself. */
-typedef struct uh_path {
-    uint32_t parent; /* a lower number, for all but the root */
-    uint32_t timer;
-    uint32_t site; /* the first that was seen */
-} uh_path;
-
-typedef struct uh_path_cost {
+typedef struct uh_cost {
+    uint32_t parent;
     uint32_t path;
+    uint32_t site; /* of the first call */
     int64_t calls;
-    int64_t self_ns;
-} uh_path_cost;
+    int64_t inclusive_ns;
+    int64_t exclusive_ns;
+} uh_cost;
 
+/* What profiles are filled through. With `lens` set and the rest zeroed, it is ready. */
 typedef struct uh_profiler {
-    uh_trace *trace;
-    const uh_timers *timers;
-    uh_scanner *scanner;
-    GArray *paths; /* uh_path */
+    uh_lens *lens;
 
     /* Its own. */
-    const uh_block *walked; /* the block in the scanner */
-    uint32_t *children;     /* a hash table of paths, by parent and timer; 0 is an empty slot */
-    size_t slots;
-    GArray *cost_of; /* by path: its place in the profile at hand, if the path there matches */
-    GArray *stack;   /* by depth below the frame: the path */
+    GArray *profile; /* being filled */
+    uh_cost *sums;   /* by path; zeroed between excerpts */
+    size_t room;
 } uh_profiler;
 
-/* The profiler borrows all three. The caller frees it. */
-uh_profiler uh_profiler_new(uh_trace *trace, const uh_timers *timers, uh_scanner *scanner);
 void uh_profiler_free(uh_profiler *profiler);
 
-/* An array of uh_path_cost, with the paths that the frame has, each after its parent. The caller
- * frees it. Frames are best profiled in order of time. */
-GArray *uh_profile_frame(uh_profiler *profiler, const uh_frame *frame);
+/* An empty profile, which the caller frees. */
+GArray *uh_profile_new(void);
 
-static inline const uh_path *uh_path_at(const uh_profiler *profiler, size_t path)
-{
-    return &g_array_index(profiler->paths, uh_path, path);
-}
+/* These add to a profile. The paths of a frame start at it, and those of a window at the roots. */
+void uh_profile_frame(uh_profiler *profiler, GArray *profile, const uh_frame *frame);
+void uh_profile_window(uh_profiler *profiler, GArray *profile, uint32_t track, uh_window window);
+
+/* Readies a profile for the two that follow. */
+void uh_profile_finish(GArray *profile);
+
+/* The cost of a path, which is zero if the profile lacks it. */
+uh_cost uh_cost_in(const GArray *profile, uint32_t parent, uint32_t path);
+
+/* The costs of the paths that go on from one, which are `*count` in a row. */
+const uh_cost *uh_costs_under(const GArray *profile, uint32_t path, size_t *count);
 
 #endif

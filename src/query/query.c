@@ -13,6 +13,7 @@ uh_report *uh_query_run(const uh_query *query, uh_trace *trace, const uh_request
 {
     g_autofree bool *tracks = uh_request_tracks(request, trace, error);
     uh_question question = {trace, request, tracks, uh_report_new()};
+    question.report->main_rows = query->main_rows;
     if (tracks)
         question.report->answer = query->answer(&question, error);
     uh_add_caveats(&question);

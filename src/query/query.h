@@ -18,8 +18,8 @@ typedef struct uh_query {
     const char *summary;
     const uh_parameter *const *parameters; /* ends in NULL */
     const uh_field *fields;                /* of the answer */
-    const char *main_rows; /* the key of the rows that CSV holds; NULL for the answer itself */
-    bool zones_only;       /* it reads no arguments, counters or messages */
+    const char *main_rows;                 /* the report's, unless the answer changes them */
+    bool zones_only;                       /* it reads no arguments, counters or messages */
 
     /* Returns the answer, which the report owns, or NULL with an error. */
     const void *(*answer)(const uh_question *question, GError **error);

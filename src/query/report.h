@@ -14,6 +14,10 @@
 /* In a field of any numeric type: there is no such figure. */
 #define UH_ABSENT INT64_MIN
 
+enum {
+    UH_TEXT_ROWS = 20 /* as many as text shows of a table, unless it is told */
+};
+
 typedef enum uh_field_type {
     UH_FIELD_COUNT,        /* int64_t */
     UH_FIELD_COUNT_IF_ANY, /* the same, but text leaves a 0 blank */
@@ -30,6 +34,7 @@ typedef enum uh_field_type {
     UH_FIELD_GROUP,        /* a struct, with fields of its own */
     UH_FIELD_ROWS,         /* uh_rows, with the fields of each row */
     UH_FIELD_ALL_ROWS,     /* the same, but never cut to the top ones */
+    UH_FIELD_PROSE,        /* uh_rows that are paragraphs: lines, ending in NULL. For text only. */
 } uh_field_type;
 
 typedef struct uh_field {
@@ -71,9 +76,10 @@ typedef struct uh_rows {
 } uh_rows;
 
 typedef struct uh_report {
-    const void *answer;   /* the struct that the query's fields describe */
-    const char *headline; /* the answer in a sentence, or NULL */
-    GPtrArray *warnings;  /* texts: what the reader must know to trust the answer */
+    const void *answer;    /* the struct that the query's fields describe */
+    const char *headline;  /* the answer in a sentence, or NULL */
+    const char *main_rows; /* the key of the rows that CSV holds; NULL for the answer itself */
+    GPtrArray *warnings;   /* texts: what the reader must know to trust the answer */
     GArray *possessions;
     GStringChunk *texts;
 } uh_report;

@@ -1,298 +1,174 @@
 /* The `spikes` query: the frames that stand out, each with its causes, and those grouped. */
-#include "drain/spike_rule.h"
-#include "query/causes.h"
+#include "query/beside.h"
+#include "query/call_table.h"
+#include "query/narrate.h"
 #include "query/rank.h"
 #include "query/units.h"
-#include "query/whereabouts.h"
 
-enum {
-    COMPARED = 16,        /* ordinary frames, the nearest, that a spike is compared with */
-    SPIKES_PER_TASK = 16, /* neighbouring spikes share the reading of blocks and frames */
-};
-
-typedef struct cause {
-    const char **path;
-    const char *kind;
-    int64_t excess_ns;
-    int64_t calls;
-    int64_t typical_calls;
-    uh_place place;
-} cause;
-
-typedef struct spike {
-    uh_frame frame;
-    const char *remark;
-    int64_t typical_ns;
-    int64_t excess_ns;
-    const char *wall_time;
-    uh_rows causes;
-} spike;
-
-typedef struct cluster {
-    const char **path;
-    const char *kind;
-    int64_t spikes;
-    int64_t lost_ns;
-    int64_t worst_frame;
-} cluster;
+#include <inttypes.h>
 
 typedef struct spikes {
     uh_series_name series;
+    int64_t frames;
+    int64_t lost_ns;
+    int64_t over_budget;
     uh_rows clusters;
     uh_rows spikes;
+    uh_beside beside;
     uh_rows others;
+
+    /* In words. */
+    uh_rows told_clusters;
+    uh_rows told_summary;
+    uh_rows told_spikes;
+    const char *summary[2];
 } spikes;
-
-static const uh_field cause_fields[] = {
-    UH_FIELD(cause, excess_ns, "excess_ns", "excess", DURATION),
-    UH_FIELD(cause, kind, "kind", "kind", TEXT),
-    UH_FIELD(cause, calls, "calls", "calls", COUNT),
-    UH_FIELD(cause, typical_calls, "typical_calls", "usually", COUNT),
-    UH_PLACE_FIELDS(cause),
-    UH_FIELD(cause, path, "path", "cause", PATH),
-    {0},
-};
-
-static const uh_field spike_fields[] = {
-    UH_FIELD(spike, frame.number, "frame", "frame", NUMBER),
-    UH_FIELD(spike, frame.start_ns, "start_ns", "start", TIME),
-    UH_FIELD(spike, wall_time, "wall_time", NULL, TEXT),
-    UH_FIELD(spike, frame.duration_ns, "duration_ns", "duration", DURATION),
-    UH_FIELD(spike, remark, NULL, "", TEXT),
-    UH_FIELD(spike, frame.open, "open", NULL, FLAG),
-    UH_FIELD(spike, typical_ns, "typical_ns", "typical", DURATION),
-    UH_NESTED(spike, causes, "causes", "", ALL_ROWS, cause_fields),
-    {0},
-};
-
-static const uh_field cluster_fields[] = {
-    UH_FIELD(cluster, lost_ns, "lost_ns", "time lost", DURATION),
-    UH_FIELD(cluster, spikes, "count", "spikes", COUNT),
-    UH_FIELD(cluster, worst_frame, "worst_frame", "worst frame", NUMBER),
-    UH_FIELD(cluster, kind, "kind", "kind", TEXT),
-    UH_FIELD(cluster, path, "path", "main cause", PATH),
-    {0},
-};
 
 static const uh_field fields[] = {
     UH_NESTED(spikes, series, "series", NULL, GROUP, uh_series_fields),
-    UH_NESTED(spikes, clusters, "clusters", "", ROWS, cluster_fields),
-    UH_NESTED(spikes, spikes, "spikes", "", ROWS, spike_fields),
+    UH_FIELD(spikes, frames, "frames", NULL, COUNT),
+    UH_FIELD(spikes, lost_ns, "lost_ns", NULL, DURATION),
+    UH_FIELD(spikes, over_budget, "merely_over_budget", NULL, COUNT),
+    UH_NESTED(spikes, clusters, "clusters", NULL, ROWS, uh_cluster_fields),
+    UH_NESTED(spikes, spikes, "spikes", NULL, ROWS, uh_spike_fields),
+    UH_NESTED(spikes, beside.rows.nodes, "nodes", NULL, ROWS, uh_beside_fields),
+    UH_FIELD(spikes, told_clusters, NULL, "", PROSE),
+    UH_FIELD(spikes, told_summary, NULL, "", PROSE),
+    UH_FIELD(spikes, told_spikes, NULL, "", PROSE),
+    UH_NESTED(spikes, beside.rows.lines, NULL, "", ROWS, uh_beside_fields),
     UH_NESTED(spikes, others, "other_series", "", ROWS, uh_series_fields),
     {0},
 };
 
-typedef struct inquiry {
-    const uh_question *question;
-    uh_timers timers;
-    const uh_series *series;
-    bool *is_ordinary; /* by frame: finished, and no spike */
-    GArray *spikes;    /* those in the window */
-    pthread_mutex_t report_lock;
-} inquiry;
-
 /* An unfinished frame lasted at least as long as is known, and so can be judged by that. But if the
  * program came to a proper end, the excess is only that of its shutting down. */
-static void add_spike(inquiry *q, const uh_frame *frame, int64_t typical_ns)
+static bool only_shut_down(const uh_question *question, const uh_spike *spike)
 {
-    const uh_trace *trace = q->question->trace;
-    if (frame->open && trace->finished && !trace->signal) {
-        uh_report_warn(q->question->report,
-                       "frame %" G_GINT64_FORMAT
-                       " is not counted as a spike, as it never ended; it had lasted %s",
-                       frame->number, uh_show_duration(frame->duration_ns).text);
-        return;
-    }
-    spike found = {
-        .frame = *frame,
-        .remark = frame->open ? "unfinished" : NULL,
-        .typical_ns = typical_ns,
-        .excess_ns = frame->duration_ns - typical_ns,
-    };
-    g_array_append_val(q->spikes, found);
+    const uh_trace *trace = question->trace;
+    if (!spike->frame.open || spike->lost_ns == spike->late_ns || !trace->finished || trace->signal)
+        return false;
+    uh_report_warn(question->report,
+                   "frame %" PRId64
+                   " is not counted as a spike, as it never ended; it had lasted %s",
+                   spike->frame.number, uh_show_duration(spike->frame.duration_ns).text);
+    return true;
 }
 
-static void find_spikes(inquiry *q)
+/* The spikes among some frames, in order of time. */
+static GArray *find_spikes(const uh_question *question, const uh_stage *stage, size_t first,
+                           size_t end, int64_t *over_budget)
 {
-    const uh_series *series = q->series;
-    uh_frame_reader reader = {.series = series};
-    uh_neighbourhood around = {0};
-    size_t first = 0; /* the neighbourhood has the finished frames from here to `end` */
-    size_t end = 0;
-    for (size_t i = 0; i < series->count; i++) {
-        size_t wanted_end = MIN(MAX(i + UH_NEIGHBOURHOOD / 2 + 1, UH_NEIGHBOURHOOD), series->count);
-        for (; first + UH_NEIGHBOURHOOD < wanted_end; first++) {
-            uh_frame leaving = uh_frame_at(&reader, first);
-            if (!leaving.open)
-                uh_neighbourhood_remove(&around, leaving.duration_ns);
-        }
-        for (; end < wanted_end; end++) {
-            uh_frame coming = uh_frame_at(&reader, end);
-            if (!coming.open)
-                uh_neighbourhood_add(&around, coming.duration_ns);
-        }
-        uh_frame frame = uh_frame_at(&reader, i);
-        bool is_spike = uh_is_spike(&around, frame.duration_ns, uh_max(frame.budget_ns, 0));
-        q->is_ordinary[i] = !is_spike && !frame.open;
-        if (is_spike && i - series->first_shown < series->shown)
-            add_spike(q, &frame, uh_typical_duration(&around));
+    g_autoptr(GArray) outliers =
+        uh_find_outliers(question->trace, stage->series, first, end, over_budget);
+    GArray *found = uh_explain(stage, outliers, question->report);
+    for (guint i = found->len; i-- > 0;) {
+        if (only_shut_down(question, &g_array_index(found, uh_spike, i)))
+            g_array_remove_index(found, i);
     }
-    uh_frame_reader_free(&reader);
+    return found;
 }
 
-/* Gives the profiles of the ordinary frames nearest to a spike, and returns the spike's own. They
- * are made in order of time, and `made` keeps them by number. */
-static GArray *profile_around(const inquiry *q, uh_profiler *profiler, GHashTable *made,
-                              size_t frame, GPtrArray *neighbours)
+static const char *sum_up(const spikes *result, uh_report *report)
 {
-    size_t first = frame;
-    size_t last = frame;
-    for (size_t taken = 0, step = 0; taken < COMPARED && step < UH_NEIGHBOURHOOD; step++) {
-        if (first > 0)
-            taken += q->is_ordinary[--first];
-        if (last + 1 < q->series->count)
-            taken += q->is_ordinary[++last];
-    }
-    uh_frame_reader reader = {.series = q->series};
-    for (size_t i = first; i <= last; i++) {
-        GArray *profile = g_hash_table_lookup(made, GSIZE_TO_POINTER(i));
-        if (!profile && (i == frame || q->is_ordinary[i])) {
-            uh_frame one = uh_frame_at(&reader, i);
-            profile = uh_profile_frame(profiler, &one);
-            g_hash_table_insert(made, GSIZE_TO_POINTER(i), profile);
-        }
-        if (q->is_ordinary[i])
-            g_ptr_array_add(neighbours, profile);
-    }
-    uh_frame_reader_free(&reader);
-    return g_hash_table_lookup(made, GSIZE_TO_POINTER(frame));
+    int64_t count = (int64_t)result->spikes.count;
+    g_autoptr(GString) text = g_string_new(count ? uh_show_count(count).text : "No");
+    g_string_append_printf(text, " spike%s in %s frame%s of '%s' on %s", uh_plural(count),
+                           uh_show_count(result->frames).text, uh_plural(result->frames),
+                           result->series.name, result->series.track);
+    if (count > 0)
+        g_string_append_printf(text, ", %s lost", uh_show_duration(result->lost_ns).text);
+    if (result->over_budget > 0)
+        g_string_append_printf(text, "; %s %sframe%s over budget",
+                               uh_show_count(result->over_budget).text, count ? "other " : "",
+                               result->over_budget == 1 ? " was" : "s were");
+    return uh_report_text(report, "%s", text->str);
 }
 
-static cause describe(const uh_profiler *profiler, const uh_blame *blame, uh_report *report)
+static void list_spikes(spikes *result, GArray *found, uh_report *report)
 {
-    size_t length = 1;
-    for (uint32_t path = blame->path; path != 0; path = uh_path_at(profiler, path)->parent)
-        length++;
-    const char **names = uh_report_alloc(report, (length + 1) * sizeof *names);
-    for (uint32_t path = blame->path; length > 0; path = uh_path_at(profiler, path)->parent)
-        names[--length] = uh_site_at(profiler->trace, uh_path_at(profiler, path)->site)->name;
-
-    const uh_source_site *site =
-        uh_site_at(profiler->trace, uh_path_at(profiler, blame->path)->site);
-    return (cause){names,        blame->kind,          blame->excess_ns,
-                   blame->calls, blame->typical_calls, uh_place_of(report, site)};
+    for (guint i = 0; i < found->len; i++)
+        result->lost_ns = uh_add_times(result->lost_ns, g_array_index(found, uh_spike, i).lost_ns);
+    result->clusters = uh_report_rows(report, uh_cluster_spikes(found));
+    uh_sort_descending(found, offsetof(uh_spike, lost_ns));
+    result->spikes = uh_report_rows(report, found);
+    result->told_spikes = uh_narrate_spikes(report, result->spikes);
 }
 
-static void explain_some(void *context, uh_scanner *scanner, size_t task)
+static void survey(const uh_question *question, const uh_stage *stage, spikes *result)
 {
-    inquiry *q = context;
-    uh_report *report = q->question->report;
-    uh_profiler profiler = uh_profiler_new(q->question->trace, &q->timers, scanner);
-    g_autoptr(GHashTable) made =
-        g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_array_unref);
-
-    size_t end = MIN((task + 1) * SPIKES_PER_TASK, q->spikes->len);
-    for (size_t i = task * SPIKES_PER_TASK; i < end; i++) {
-        spike *s = &g_array_index(q->spikes, spike, i);
-        g_autoptr(GPtrArray) neighbours = g_ptr_array_new();
-        const GArray *profile =
-            profile_around(q, &profiler, made, (size_t)s->frame.number, neighbours);
-        g_autoptr(GArray) blames =
-            uh_find_causes(&profiler, profile, (GArray **)neighbours->pdata, neighbours->len);
-
-        pthread_mutex_lock(&q->report_lock);
-        cause *causes = uh_report_alloc(report, blames->len * sizeof *causes);
-        for (guint j = 0; j < blames->len; j++)
-            causes[j] = describe(&profiler, &g_array_index(blames, uh_blame, j), report);
-        s->causes = uh_rows_over(causes, blames->len, sizeof *causes);
-        s->wall_time = uh_wall_time_text(report, profiler.trace, s->frame.start_ns);
-        pthread_mutex_unlock(&q->report_lock);
-    }
-    uh_profiler_free(&profiler);
+    const uh_series *series = stage->series;
+    result->frames = (int64_t)series->shown;
+    list_spikes(result,
+                find_spikes(question, stage, series->first_shown,
+                            series->first_shown + series->shown, &result->over_budget),
+                question->report);
+    result->told_clusters = uh_narrate_clusters(question->report, result->clusters);
+    result->summary[0] = sum_up(result, question->report);
+    result->told_summary = uh_rows_over(result->summary, 1, 0);
 }
 
-/* Groups the spikes, which come worst first, by the path and kind of their main cause. */
-static GArray *make_clusters(const GArray *all)
+static void inspect(const uh_question *question, const uh_stage *stage, spikes *result)
 {
-    GArray *clusters = g_array_new(FALSE, FALSE, sizeof(cluster));
-    g_autoptr(GHashTable) numbers =
-        g_hash_table_new_full(g_bytes_hash, g_bytes_equal, (GDestroyNotify)g_bytes_unref, NULL);
-    for (guint i = 0; i < all->len; i++) {
-        const spike *s = &g_array_index(all, spike, i);
-        const cause *chief = s->causes.first;
-        if (s->causes.count == 0)
-            continue;
-        /* Equal names are the same pointer, so the pointers make a key. */
-        GByteArray *bytes = g_byte_array_new();
-        g_byte_array_append(bytes, (const guint8 *)&chief->kind, sizeof chief->kind);
-        g_byte_array_append(bytes, (const guint8 *)chief->path,
-                            g_strv_length((char **)chief->path) * (guint)sizeof *chief->path);
-        GBytes *key = g_byte_array_free_to_bytes(bytes);
-        guint number = GPOINTER_TO_UINT(g_hash_table_lookup(numbers, key));
-        if (number == 0) {
-            g_array_append_vals(clusters,
-                                &(cluster){chief->path, chief->kind, 0, 0, s->frame.number}, 1);
-            number = clusters->len;
-        }
-        g_hash_table_insert(numbers, key, GUINT_TO_POINTER(number));
-        g_array_index(clusters, cluster, number - 1).spikes++;
-        g_array_index(clusters, cluster, number - 1).lost_ns += s->excess_ns;
-    }
-    uh_sort_descending(clusters, offsetof(cluster, lost_ns));
-    return clusters;
+    uh_report *report = question->report;
+    size_t number = (size_t)question->request->index;
+    result->frames = 1;
+    list_spikes(result, find_spikes(question, stage, number, number + 1, &result->over_budget),
+                report);
+    result->beside = uh_set_beside_typical(question, stage, number);
+    report->main_rows = "nodes";
+    if (result->spikes.count == 0)
+        report->headline =
+            uh_report_text(report, "Frame %zu at %s took %s, usually %s, and is no spike", number,
+                           uh_show_time(result->beside.frame.start_ns).text,
+                           uh_show_duration(result->beside.frame.duration_ns).text,
+                           uh_show_duration(result->beside.typical_ns).text);
 }
 
-static const char *headline(const uh_series *series, const GArray *all, uh_report *report)
+static void free_stage(gpointer stage)
 {
-    int64_t lost_ns = 0;
-    for (guint i = 0; i < all->len; i++)
-        lost_ns += g_array_index(all, spike, i).excess_ns;
-    const char *among = uh_report_text(
-        report, "in %s frame%s of '%s' on %s", uh_show_count((int64_t)series->shown).text,
-        uh_plural((int64_t)series->shown), series->name.name, series->name.track);
-    if (all->len == 0)
-        return uh_report_text(report, "No spikes %s", among);
-    return uh_report_text(report, "%s spike%s %s, %s lost", uh_show_count(all->len).text,
-                          uh_plural(all->len), among, uh_show_duration(lost_ns).text);
+    uh_stage_free(stage);
+    g_free(stage);
 }
 
 static const void *answer(const uh_question *question, GError **error)
 {
-    uh_series series;
-    if (!uh_find_series(question, &series, error))
-        return NULL;
-    g_autofree bool *is_ordinary = g_new(bool, series.count);
-    inquiry q = {
-        .question = question,
-        .timers = uh_timers_new(question->trace, false),
-        .series = &series,
-        .is_ordinary = is_ordinary,
-        .spikes = g_array_new(FALSE, FALSE, sizeof(spike)),
-        .report_lock = PTHREAD_MUTEX_INITIALIZER,
-    };
-    find_spikes(&q);
-    uh_parallel(question->trace, (q.spikes->len + SPIKES_PER_TASK - 1) / SPIKES_PER_TASK,
-                uh_worker_count(), explain_some, &q);
-    pthread_mutex_destroy(&q.report_lock);
-    uh_timers_free(&q.timers);
-    uh_sort_descending(q.spikes, offsetof(spike, excess_ns));
-
     uh_report *report = question->report;
+    uh_series *series = uh_report_alloc(report, sizeof *series);
+    if (!uh_find_series(question, series, error))
+        return NULL;
+    if (question->request->index >= (int64_t)series->count) {
+        g_set_error(error, G_OPTION_ERROR, G_OPTION_ERROR_BAD_VALUE,
+                    "there is no frame %" PRId64 ": those of '%s' on %s are numbered from 0 to %zu",
+                    question->request->index, series->name.name, series->name.track,
+                    series->count - 1);
+        return NULL;
+    }
+
+    uh_stage *stage = uh_report_keep(report, g_new(uh_stage, 1), free_stage);
+    *stage = uh_stage_new(question->trace, series);
     spikes *result = uh_report_alloc(report, sizeof *result);
-    report->headline = headline(&series, q.spikes, report);
-    result->series = series.name;
-    result->others = series.others;
-    result->clusters = uh_report_rows(report, make_clusters(q.spikes));
-    result->spikes = uh_report_rows(report, q.spikes);
+    result->series = series->name;
+    result->others = series->others;
+    if (question->request->index >= 0)
+        inspect(question, stage, result);
+    else
+        survey(question, stage, result);
     return result;
 }
+
+static const uh_parameter frame_index = {"index", "N",
+                                         "Set this frame's tree beside the typical frame's",
+                                         UH_PARAMETER_COUNT, offsetof(uh_request, index)};
 
 const uh_query uh_query_spikes = {
     .name = "spikes",
     .summary = "Find the frames that stand out, and say why each was slow",
-    .parameters = uh_series_parameters,
+    .parameters =
+        (const uh_parameter *const[]){&uh_parameter_frame, &uh_parameter_frame_depth,
+                                      &uh_parameter_budget, &frame_index, &uh_parameter_from,
+                                      &uh_parameter_to, &uh_parameter_thread, &uh_parameter_gpu,
+                                      &uh_parameter_top, NULL},
     .fields = fields,
     .main_rows = "spikes",
-    .zones_only = true,
     .answer = answer,
 };
