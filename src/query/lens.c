@@ -111,7 +111,7 @@ static size_t first_from(const uh_walk *walk, int64_t time_ns)
 }
 
 /* Zones must come in order, and after their ancestors. */
-static uh_glimpse glimpse_of(uh_lens *lens, const uh_zone *zone)
+static inline uh_glimpse glimpse_of(uh_lens *lens, const uh_zone *zone)
 {
     uint32_t path = uh_path_to(&lens->paths, lens->stack[zone->depth], zone->site);
     lens->stack[zone->depth + 1] = path;
