@@ -121,7 +121,7 @@ static char *offer_best(const survey *s)
         candidate *c = s->best;
         for (uint32_t timer = 1; timer < s->timers.count; timer++)
             c = s->best[timer].score > c->score ? &s->best[timer] : c;
-        if (c->score == 0)
+        if (!c->name || c->score == 0)
             break;
         g_string_append(text, offered ? ";" : "");
         append_option(text, "--frame", c->name);

@@ -191,8 +191,8 @@ static bool pack(uh_packer *packer, const uh_edge *edges, size_t count)
                  sizeof *packer->stack))
         return false;
 
-    uh_summariser_expect(&packer->summariser, &packer->block,
-                         edges[count - 1].time * packer->unit_ns);
+    int64_t last = count > 0 ? edges[count - 1].time : packer->now;
+    uh_summariser_expect(&packer->summariser, &packer->block, last * packer->unit_ns);
     level *top = &packer->stack[packer->depth];
     int64_t now = packer->now;
     for (size_t i = 0; i < count; i++) {

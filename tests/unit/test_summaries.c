@@ -309,7 +309,7 @@ static GArray *naive_frames(const model *m, const uh_request *request, const cha
         bool qualifies = request->frame_depth >= 0 ? z->depth == request->frame_depth
                          : request->frame          ? !z->in_namesake
                                                    : sites[z->site].kind == UH_SITE_FRAME;
-        if (qualifies && (z->track <= LANE) == first && strcmp(sites[z->site].name, name) == 0)
+        if (qualifies && (z->track <= LANE) == first && g_strcmp0(sites[z->site].name, name) == 0)
             g_array_append_val(frames, *z);
     }
     g_array_sort(frames, by_start);
@@ -320,7 +320,7 @@ static void check_frames(const model *m, const uh_series *series, const GArray *
 {
     uh_frame_reader reader = {.series = series};
     for (guint step = 0; step < frames->len + 20; step++) {
-        size_t number = step < frames->len ? step : (size_t)roll(m->dice, frames->len);
+        size_t number = step < frames->len ? step : (size_t)roll(m->dice, MAX(frames->len, 1));
         const zone *z = &g_array_index(frames, zone, number);
         uh_frame frame = uh_frame_at(&reader, number);
         assert_int_equal(frame.number, number);
@@ -340,6 +340,7 @@ static void check_series(const model *m, uh_trace *trace, const uh_request *requ
     const bool tracks[TRACKS + 1] = {false, first, first, !first};
     uh_series series;
     if (!uh_find_series(&(uh_question){trace, request, tracks, report}, &series, NULL)) {
+        assert_non_null(request->frame);
         g_autoptr(GArray) none = naive_frames(m, request, request->frame, first);
         assert_int_equal(none->len, 0);
         return;
