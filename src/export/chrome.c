@@ -10,7 +10,6 @@
 #include <math.h>
 
 enum {
-    US_PLACES = 3,
     FIRST_SPARE_ID = 1000000000, /* above any that Linux gives */
 };
 
@@ -235,7 +234,7 @@ static inline void append_when(GString *out, const chrome *c, uint32_t track, in
 {
     uh_append_phrase(out, &c->threads, track);
     uh_append(out, ",\"ts\":");
-    uh_append_decimal(out, time_ns, US_PLACES);
+    uh_append_thousandths(out, time_ns);
 }
 
 static void append_zone_mark(GString *out, const uh_zone *zone, uh_span notes)
@@ -262,7 +261,7 @@ static void append_zone(GString *out, const void *context, uint32_t track, const
     uh_append_phrase(out, &c->sites, zone->site);
     append_when(out, c, track, zone->start_ns);
     uh_append(out, ",\"dur\":");
-    uh_append_decimal(out, zone->end_ns - zone->start_ns, US_PLACES);
+    uh_append_thousandths(out, zone->end_ns - zone->start_ns);
     if (notes.size > 0 || (zone->flags & UH_ZONE_UNFINISHED)) {
         uh_append_arguments(out, ",\"args\":", notes);
         append_zone_mark(out, zone, notes);

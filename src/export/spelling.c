@@ -10,43 +10,47 @@ enum {
     REPLACEMENT = 0xfffd,
 };
 
-/* Writes digits backward, two for each division. Returns the first. */
-static inline char *store_digits(char *end, uint64_t value)
+/* Without a branch, as durations are of every length. 1233 / 4096 is the logarithm of 2. */
+static inline unsigned count_digits(uint64_t value)
+{
+    static const uint64_t powers[] = {0,    1e1,  1e2,  1e3,  1e4,  1e5,  1e6,  1e7,  1e8,  1e9,
+                                      1e10, 1e11, 1e12, 1e13, 1e14, 1e15, 1e16, 1e17, 1e18, 1e19};
+    unsigned at_least = (unsigned)(64 - __builtin_clzll(value | 1)) * 1233 / 4096;
+    return at_least + (value >= powers[at_least]);
+}
+
+/* Two digits for each division, and each straight to its place. Returns the position after them. */
+static inline char *store_digits(char *at, uint64_t value)
 {
     static const char pairs[] = "00010203040506070809101112131415161718192021222324"
                                 "25262728293031323334353637383940414243444546474849"
                                 "50515253545556575859606162636465666768697071727374"
                                 "75767778798081828384858687888990919293949596979899";
+    char *end = at + count_digits(value);
+    char *next = end;
     for (; value >= 100; value /= 100)
-        memcpy(end -= 2, &pairs[value % 100 * 2], 2);
-    memcpy(end - 2, &pairs[value * 2], 2);
-    return end - 1 - (value >= 10);
+        memcpy(next -= 2, &pairs[value % 100 * 2], 2);
+    at[0] = pairs[value * 2];
+    next[-1] = pairs[value * 2 + 1];
+    return end;
 }
 
-void uh_append_decimal(GString *out, int64_t value, unsigned places)
+/* Appends `value` over `scale`, a power of ten that is constant wherever this is inlined. */
+static inline void append_fraction(GString *out, int64_t value, uint64_t scale)
 {
-    /* The digits end in the middle, so that copies of a fixed size can move them. */
-    char room[3 * LONGEST_NUMBER];
-    memset(room, '0', sizeof room);
-    char *end = room + LONGEST_NUMBER;
-    char *point = end - places;
-    char *first = store_digits(end, value < 0 ? 0 - (uint64_t)value : (uint64_t)value);
-    first = MIN(first, point - 1);
-    if (value < 0)
-        *--first = '-';
-    while (end > point && end[-1] == '0')
-        end--;
-
     size_t start = out->len;
-    if (start + sizeof room >= out->allocated_len)
-        g_string_set_size(out, start + sizeof room);
+    if (start + LONGEST_NUMBER >= out->allocated_len)
+        g_string_set_size(out, start + LONGEST_NUMBER);
     char *at = out->str + start;
-    memcpy(at, first, LONGEST_NUMBER);
-    at += point - first;
-    if (end > point) {
-        *at++ = '.';
-        memcpy(at, point, LONGEST_NUMBER);
-        at += end - point;
+    *at = '-';
+    uint64_t size = value < 0 ? 0 - (uint64_t)value : (uint64_t)value;
+    at = store_digits(at + (value < 0), size / scale);
+    if (size % scale > 0) {
+        char *point = at;
+        at = store_digits(at, scale + size % scale);
+        *point = '.';
+        while (at[-1] == '0')
+            at--;
     }
     *at = '\0';
     out->len = (size_t)(at - out->str);
@@ -54,7 +58,12 @@ void uh_append_decimal(GString *out, int64_t value, unsigned places)
 
 void uh_append_integer(GString *out, int64_t value)
 {
-    uh_append_decimal(out, value, 0);
+    append_fraction(out, value, 1);
+}
+
+void uh_append_thousandths(GString *out, int64_t value)
+{
+    append_fraction(out, value, 1000);
 }
 
 void uh_append_real(GString *out, double value)
@@ -62,7 +71,7 @@ void uh_append_real(GString *out, double value)
     /* Most have few digits. Division rounds as reading does, so it shows whether those will do. */
     double millionths = nearbyint(value * 1e6);
     if (fabs(millionths) < 1e15 && millionths / 1e6 == value) {
-        uh_append_decimal(out, (int64_t)millionths, 6);
+        append_fraction(out, (int64_t)millionths, 1000000);
         return;
     }
     char text[G_ASCII_DTOSTR_BUF_SIZE];

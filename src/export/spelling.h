@@ -28,8 +28,8 @@ static inline void uh_append(GString *out, const char *text)
 
 void uh_append_integer(GString *out, int64_t value);
 
-/* A count of tenths, hundredths and so on, to at most 18 places and without trailing zeroes. */
-void uh_append_decimal(GString *out, int64_t value, unsigned places);
+/* As a decimal fraction, without trailing zeroes. */
+void uh_append_thousandths(GString *out, int64_t value);
 
 /* With as few digits as read back to the same number. */
 void uh_append_real(GString *out, double value);
