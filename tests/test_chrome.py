@@ -180,6 +180,22 @@ def test_large_shuffled_trace_agrees_with_the_oracle(unhitch, oracle, tmp_path):
     assert len(info(unhitch, data)["tracks"]) == 3
 
 
+def test_zones_stay_open_across_many_batches(unhitch, oracle):
+    """Some outlast every batch, and their ends come in another order than their beginnings."""
+    rng = random.Random(2)
+    events, late = [], []
+    for ts in range(0, 440_000, 2):
+        name = rng.choice("abc")
+        events.append(event("B", name, ts, cat="c"))
+        if rng.random() < 0.0001:
+            events[-1]["name"] = f"long {ts}"
+            late.append(event("E", f"long {ts}", ts + rng.randrange(400_000)))
+        else:
+            events.append(event("E", name, ts + 1, cat=rng.choice("cd")))
+    data = trace(events + late)
+    assert figures(unhitch, data) == oracle.statistics(data)
+
+
 def test_a_read_may_end_at_any_byte(unhitch):
     text = (b'{"x":"\\"","traceEvents":[1.5e3,{"ph":"X","name":"\\u00e9\\\\","ts":-1.5e1,'
             b'"args":{"a":[{"ph":true}]},"dur":20}]}')

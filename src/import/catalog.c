@@ -21,7 +21,10 @@ struct uh_catalog {
     uh_map threads;
 
     uh_map traits[UH_TRAITS]; /* these give the ids of texts */
+
+    /* By site, for the loops over all events. */
     GByteArray *site_kinds;
+    GArray *site_names; /* uint32_t */
 };
 
 static bool id_fits(uint32_t id, const char *things, GError **error)
@@ -52,6 +55,7 @@ uh_catalog *uh_catalog_new(uh_writer *writer)
     uh_catalog *catalog = g_new0(uh_catalog, 1);
     catalog->writer = writer;
     catalog->site_kinds = g_byte_array_new();
+    catalog->site_names = g_array_new(false, false, sizeof(uint32_t));
     uh_map_set(&catalog->texts, &(uh_key){0}, UH_EMPTY_TEXT);
     return catalog;
 }
@@ -65,6 +69,7 @@ void uh_catalog_free(uh_catalog *catalog)
     for (uh_trait trait = 0; trait < UH_TRAITS; trait++)
         uh_map_clear(&catalog->traits[trait]);
     g_byte_array_unref(catalog->site_kinds);
+    g_array_unref(catalog->site_names);
     g_free(catalog);
 }
 
@@ -87,22 +92,17 @@ uint32_t uh_catalog_site(uh_catalog *catalog, uh_site_kind kind, uint32_t name, 
     uint32_t id = id_of(&catalog->sites, &key, "sites", error);
     if (id > known) {
         g_byte_array_set_size(catalog->site_kinds, id + 1);
+        g_array_append_val(catalog->site_names, name);
         uh_catalog_redefine_site(catalog, id, kind, (uh_span){0}, 0);
     }
     return id;
 }
 
-static site_key key_of(const uh_catalog *catalog, uint32_t site)
-{
-    site_key key;
-    memcpy(&key, uh_map_key(&catalog->sites, site - 1).first.data, sizeof key);
-    return key;
-}
-
 void uh_catalog_redefine_site(uh_catalog *catalog, uint32_t site, uh_site_kind kind, uh_span file,
                               int64_t line)
 {
-    site_key key = key_of(catalog, site);
+    site_key key;
+    memcpy(&key, uh_map_key(&catalog->sites, site - 1).first.data, sizeof key);
     struct uh_site_record record = {
         site, kind, line, text_of(catalog, key.name), file, text_of(catalog, key.category)};
     catalog->site_kinds->data[site] = (uint8_t)kind;
@@ -116,7 +116,7 @@ const uint8_t *uh_catalog_site_kinds(const uh_catalog *catalog)
 
 uint32_t uh_catalog_site_name(const uh_catalog *catalog, uint32_t site)
 {
-    return key_of(catalog, site).name;
+    return g_array_index(catalog->site_names, uint32_t, site - 1);
 }
 
 uint32_t uh_catalog_thread(uh_catalog *catalog, uh_span pid, uh_span tid, GError **error)

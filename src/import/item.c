@@ -6,14 +6,17 @@
 #include <glib.h>
 
 enum {
-    INSERTION_LIMIT = 24
+    INSERTION_LIMIT = 24,
+    NEARLY_SORTED = 256, /* items for each that starts before the one that it follows */
 };
 
 /* One track's items, and how its times map to a range of buckets. */
 typedef struct pile {
     int64_t first_ns;
     int64_t last_ns;
+    int64_t previous_ns;
     uint32_t count;
+    uint32_t steps_back;
     uint32_t first_bucket;
     unsigned shift;
 } pile;
@@ -78,7 +81,8 @@ static uint64_t bucket_of(const pile *p, int64_t ns)
     return p->first_bucket + ((uint64_t)(ns - p->first_ns) >> p->shift);
 }
 
-/* Gives each pile about as many buckets as it has items, and returns their total. */
+/* Gives each pile about as many buckets as it has items, or one if it is nearly in order, and
+ * returns their total. */
 static uint32_t allot_buckets(pile *piles, size_t pile_count)
 {
     uint32_t total = 0;
@@ -87,6 +91,8 @@ static uint32_t allot_buckets(pile *piles, size_t pile_count)
             continue;
         uint64_t width = (uint64_t)(p->last_ns - p->first_ns) / p->count;
         p->shift = width ? 64 - (unsigned)__builtin_clzll(width) : 0;
+        if (p->steps_back <= p->count / NEARLY_SORTED)
+            p->shift = 63;
         p->first_bucket = total;
         total = (uint32_t)bucket_of(p, p->last_ns) + 1;
     }
@@ -103,6 +109,8 @@ void uh_sort_items(uh_item *items, uh_item *sorted, size_t count)
         pile *p = &piles[item->track];
         p->first_ns = p->count ? MIN(p->first_ns, item->start_ns) : item->start_ns;
         p->last_ns = p->count ? MAX(p->last_ns, item->start_ns) : item->start_ns;
+        p->steps_back += p->count && item->start_ns < p->previous_ns;
+        p->previous_ns = item->start_ns;
         p->count++;
     }
 

@@ -9,7 +9,8 @@ typedef enum uh_item_kind {
     UH_ITEM_UNFINISHED, /* a zone whose end is only the last that is known of it */
     UH_ITEM_MOMENT,     /* nothing but its notes */
     UH_ITEM_BEGIN,      /* a zone's edges, still to be paired */
-    UH_ITEM_END,        /* `site` is only the id of a name */
+    UH_ITEM_END,
+    UH_ITEM_NAMED_END, /* `site` is only the id of a name */
     UH_ITEM_KINDS,
 } uh_item_kind;
 

@@ -3,7 +3,15 @@
 enum {
     FIRST_SLOT_COUNT = 256,
     SLOTS_PER_ENTRY = 2,
+    TAG_BITS = 16, /* the low ones of a slot */
 };
+
+typedef struct entry {
+    uint32_t value;
+    uint32_t first_size;
+    uint32_t second_size;
+    uint8_t key[];
+} entry;
 
 /* With the size, this word tells apart all strings of up to eight bytes. */
 static inline uint64_t last_word(const uint8_t *data, size_t size)
@@ -29,10 +37,10 @@ static inline uint64_t hash_span(uh_span span, uint64_t seed)
     return mix(hash, last_word(span.data, span.size));
 }
 
-static inline uint32_t hash_key(const uh_key *key)
+static inline uint64_t hash_key(const uh_key *key)
 {
-    return (uint32_t)mix(hash_span(key->first, 0xc2b2ae3d27d4eb4f),
-                         hash_span(key->second, 0x165667b19e3779f9));
+    return mix(hash_span(key->first, 0xc2b2ae3d27d4eb4f),
+               hash_span(key->second, 0x165667b19e3779f9));
 }
 
 /* Keys are short, and for those this is much quicker than a call to memcmp. */
@@ -44,81 +52,96 @@ static inline bool starts_with(const uint8_t *data, uh_span span)
     return difference == 0;
 }
 
-/* The slot that has the key, or the empty one where it belongs. */
-static inline uint32_t *find_slot(const uh_map *map, const uh_key *key, uint32_t hash)
+static inline entry *entry_at(const uh_map *map, size_t offset)
 {
-    for (uint32_t i = hash;; i++) {
-        uint32_t *slot = &map->slots[i & (map->slot_count - 1)];
-        if (*slot == 0)
-            return slot;
-        const uh_map_entry *entry = &map->entries[*slot - 1];
-        const uint8_t *stored = (const uint8_t *)map->keys->str + entry->offset;
-        if (entry->hash == hash && entry->first_size == key->first.size &&
-            entry->second_size == key->second.size && starts_with(stored, key->first) &&
-            starts_with(stored + key->first.size, key->second))
+    return (entry *)(map->entries->str + offset);
+}
+
+/* Never 0. */
+static inline uint16_t tag_of(uint64_t hash)
+{
+    return (uint16_t)(hash >> (64 - TAG_BITS) | 1);
+}
+
+/* The slot that has the key, or the empty one where it belongs. */
+static inline uint64_t *find_slot(const uh_map *map, const uh_key *key, uint64_t hash)
+{
+    for (uint64_t i = hash;; i++) {
+        uint64_t *slot = &map->slots[i & (map->slot_count - 1)];
+        const entry *found = entry_at(map, *slot >> TAG_BITS);
+        if (*slot == 0 ||
+            ((uint16_t)*slot == tag_of(hash) && found->first_size == key->first.size &&
+             found->second_size == key->second.size && starts_with(found->key, key->first) &&
+             starts_with(found->key + key->first.size, key->second)))
             return slot;
     }
 }
 
 static void grow(uh_map *map)
 {
-    if (!map->keys)
-        map->keys = g_string_new(NULL);
+    if (!map->entries)
+        map->entries = g_string_new(NULL);
     map->slot_count = MAX(FIRST_SLOT_COUNT, 2 * map->slot_count);
-    map->entries = g_renew(uh_map_entry, map->entries, map->slot_count / SLOTS_PER_ENTRY);
+    map->offsets = g_renew(size_t, map->offsets, map->slot_count / SLOTS_PER_ENTRY);
     g_free(map->slots);
-    map->slots = g_new0(uint32_t, map->slot_count);
+    map->slots = g_new0(uint64_t, map->slot_count);
 
     uint32_t mask = map->slot_count - 1;
     for (uint32_t index = 0; index < map->count; index++) {
-        uint32_t i = map->entries[index].hash;
+        uh_key key = uh_map_key(map, index);
+        uint64_t hash = hash_key(&key);
+        uint64_t i = hash;
         while (map->slots[i & mask])
             i++;
-        map->slots[i & mask] = index + 1;
+        map->slots[i & mask] = (uint64_t)map->offsets[index] << TAG_BITS | tag_of(hash);
     }
 }
 
 uint32_t uh_map_get(const uh_map *map, const uh_key *key)
 {
-    uint32_t slot = map->count ? *find_slot(map, key, hash_key(key)) : 0;
-    return slot ? map->entries[slot - 1].value : 0;
+    uint64_t slot = map->count ? *find_slot(map, key, hash_key(key)) : 0;
+    return slot ? entry_at(map, slot >> TAG_BITS)->value : 0;
+}
+
+/* Returns its offset. */
+static size_t add_entry(uh_map *map, const uh_key *key)
+{
+    size_t offset = (map->entries->len + _Alignof(entry) - 1) / _Alignof(entry) * _Alignof(entry);
+    g_string_set_size(map->entries, offset + sizeof(entry));
+    *entry_at(map, offset) = (entry){0, (uint32_t)key->first.size, (uint32_t)key->second.size};
+    g_string_append_len(map->entries, (const char *)key->first.data, (gssize)key->first.size);
+    g_string_append_len(map->entries, (const char *)key->second.data, (gssize)key->second.size);
+    return map->offsets[map->count++] = offset;
 }
 
 void uh_map_set(uh_map *map, const uh_key *key, uint32_t value)
 {
     if (map->count == map->slot_count / SLOTS_PER_ENTRY)
         grow(map);
-    uint32_t hash = hash_key(key);
-    uint32_t *slot = find_slot(map, key, hash);
-    if (*slot == 0) {
-        map->entries[map->count] = (uh_map_entry){.offset = map->keys->len,
-                                                  .first_size = (uint32_t)key->first.size,
-                                                  .second_size = (uint32_t)key->second.size,
-                                                  .hash = hash};
-        *slot = ++map->count;
-        g_string_append_len(map->keys, (const char *)key->first.data, (gssize)key->first.size);
-        g_string_append_len(map->keys, (const char *)key->second.data, (gssize)key->second.size);
-    }
-    map->entries[*slot - 1].value = value;
+    uint64_t hash = hash_key(key);
+    uint64_t *slot = find_slot(map, key, hash);
+    if (*slot == 0)
+        *slot = (uint64_t)add_entry(map, key) << TAG_BITS | tag_of(hash);
+    entry_at(map, *slot >> TAG_BITS)->value = value;
 }
 
 uh_key uh_map_key(const uh_map *map, uint32_t index)
 {
-    const uh_map_entry *entry = &map->entries[index];
-    const uint8_t *stored = (const uint8_t *)map->keys->str + entry->offset;
-    return (uh_key){{stored, entry->first_size}, {stored + entry->first_size, entry->second_size}};
+    const entry *found = entry_at(map, map->offsets[index]);
+    return (uh_key){{found->key, found->first_size},
+                    {found->key + found->first_size, found->second_size}};
 }
 
 size_t uh_map_size(const uh_map *map)
 {
-    return map->count ? map->keys->len + map->count * sizeof *map->entries : 0;
+    return map->count ? map->entries->len + map->count * sizeof *map->offsets : 0;
 }
 
 void uh_map_clear(uh_map *map)
 {
-    if (map->keys)
-        g_string_free(map->keys, true);
-    g_free(map->entries);
+    if (map->entries)
+        g_string_free(map->entries, true);
+    g_free(map->offsets);
     g_free(map->slots);
     *map = (uh_map){0};
 }

@@ -16,22 +16,14 @@ typedef struct uh_key {
     uh_span second;
 } uh_key;
 
-typedef struct uh_map_entry {
-    size_t offset; /* of the key in `keys` */
-    uint32_t first_size;
-    uint32_t second_size;
-    uint32_t hash;
-    uint32_t value;
-} uh_map_entry;
-
 typedef struct uh_map {
     uint32_t count;
 
     /* The map's own. */
     uint32_t slot_count;
-    uint32_t *slots;       /* an entry's index plus 1, or 0 */
-    uh_map_entry *entries; /* oldest first */
-    GString *keys;
+    uint64_t *slots;  /* where an entry is, and part of its hash; or 0 */
+    size_t *offsets;  /* of the entries, oldest first */
+    GString *entries; /* each with its key, so that a look-up misses the cache at most twice */
 } uh_map;
 
 /* Returns the key's value, or 0. */

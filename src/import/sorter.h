@@ -44,16 +44,38 @@ bool uh_sorter_drain(uh_sorter *sorter, uh_item_visitor *visit, void *context,
 
 void uh_batch_grow(uh_batch *batch);
 
-/* Copies in an item and its notes. A batch may grow past full, until it suits the caller to spill.
- */
-static inline void uh_batch_add(uh_batch *batch, uh_item item, uh_span notes)
+/* Returns the index of a new place, which must be filled or removed before the batch is spilled. A
+ * batch may grow past full, until it suits the caller to spill. */
+static inline size_t uh_batch_reserve(uh_batch *batch)
 {
     if (batch->count == batch->capacity)
         uh_batch_grow(batch);
+    return batch->count++;
+}
+
+/* Copies in an item and its notes. */
+static inline void uh_batch_fill(uh_batch *batch, size_t place, uh_item item, uh_span notes)
+{
     item.notes = notes.size ? (uint32_t)batch->notes.size + 1 : 0;
-    batch->items[batch->count++] = item;
+    batch->items[place] = item;
     if (notes.size)
         uh_put_span(&batch->notes, notes);
+}
+
+static inline void uh_batch_add(uh_batch *batch, uh_item item, uh_span notes)
+{
+    uh_batch_fill(batch, uh_batch_reserve(batch), item, notes);
+}
+
+/* Moves the last item to a place, in place of what was there. */
+static inline void uh_batch_remove(uh_batch *batch, size_t place)
+{
+    batch->items[place] = batch->items[--batch->count];
+}
+
+static inline bool uh_batch_full(const uh_batch *batch)
+{
+    return batch->count >= UH_BATCH_ITEMS || batch->notes.size >= UH_BATCH_NOTE_BYTES;
 }
 
 /* Hands the items to the sorter, and leaves the batch empty. */
@@ -61,8 +83,7 @@ bool uh_batch_spill(uh_batch *batch, GError **error);
 
 static inline bool uh_batch_spill_if_full(uh_batch *batch, GError **error)
 {
-    return (batch->count < UH_BATCH_ITEMS && batch->notes.size < UH_BATCH_NOTE_BYTES) ||
-           uh_batch_spill(batch, error);
+    return !uh_batch_full(batch) || uh_batch_spill(batch, error);
 }
 
 /* Frees the memory, and drops any items that were not spilled. */

@@ -175,6 +175,15 @@ static void instants_are_messages_in_the_zone_around_them(void **state G_GNUC_UN
                  "6 in -: message after\n");
 }
 
+static void arguments_of_an_instant_follow_its_name(void **state G_GNUC_UNUSED)
+{
+    assert_notes("[{'ph':'i','name':'load','ts':0,'args':{'file':'a b','size':1.50,'at':[1,2]}},"
+                 "{'ph':'i','ts':1,'args':{'n':1}},{'ph':'i','name':'bare','ts':2,'args':{}}]",
+                 "0 in -: message load file=a b size=1.50 at=[1,2]\n"
+                 "1 in -: message n=1\n"
+                 "2 in -: message bare\n");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -182,6 +191,7 @@ int main(void)
         cmocka_unit_test(arguments_follow_their_zone),
         cmocka_unit_test(each_numeric_argument_of_a_counter_is_a_series),
         cmocka_unit_test(instants_are_messages_in_the_zone_around_them),
+        cmocka_unit_test(arguments_of_an_instant_follow_its_name),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

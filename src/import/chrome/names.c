@@ -68,6 +68,12 @@ uint32_t uh_names_zone_site(uh_names *names, const uh_chrome_event *event, GErro
     return remember(&names->zone_sites, &key, site_of(names, UH_SITE_ZONE, name, event, error));
 }
 
+uint32_t uh_names_known_site(const uh_names *names, const uh_chrome_event *event)
+{
+    return uh_map_get(&names->zone_sites,
+                      &(uh_key){event->of[UH_MEMBER_NAME], event->of[UH_MEMBER_CAT]});
+}
+
 uint32_t uh_names_counter_site(uh_names *names, const uh_chrome_event *event, const GString *series,
                                GError **error)
 {

@@ -24,6 +24,9 @@ typedef struct uh_names {
 uint32_t uh_names_track(uh_names *names, const uh_chrome_event *event, GError **error);
 uint32_t uh_names_zone_site(uh_names *names, const uh_chrome_event *event, GError **error);
 
+/* The same, but only if this thread remembers it. It makes no site, and 0 is no failure. */
+uint32_t uh_names_known_site(const uh_names *names, const uh_chrome_event *event);
+
 /* The site of the series that one of a counter event's arguments belongs to. */
 uint32_t uh_names_counter_site(uh_names *names, const uh_chrome_event *event, const GString *series,
                                GError **error);

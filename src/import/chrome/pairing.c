@@ -1,5 +1,7 @@
 /* An end may close any open zone, not only the innermost. So that none has to be searched for, the
- * open zones are linked both into one list and into a stack for each name. */
+ * open zones are linked both into one list and into a stack for each name.
+ *
+ * A zone takes its place in the batch as it begins, which leaves the sorter little to do. */
 #include "import/chrome/pairing.h"
 
 #include "import/error.h"
@@ -9,11 +11,14 @@ enum {
     NONE = 0
 };
 
+#define NO_PLACE UINT32_MAX
+
 typedef struct open_zone {
     int64_t start_ns;
     uint64_t order;
     uint8_t *notes; /* owned */
     uint32_t notes_size;
+    uint32_t place; /* in the batch, or NO_PLACE if that has been spilled since */
     uint32_t site;
     uint32_t name;
     uint32_t outer; /* in an unused entry, the next unused one */
@@ -51,6 +56,7 @@ static bool begin_zone(pairing *p, const uh_item *edge, uh_span notes, GError **
         .order = edge->order,
         .notes = notes.size ? g_memdup2(notes.data, notes.size) : NULL,
         .notes_size = (uint32_t)notes.size,
+        .place = (uint32_t)uh_batch_reserve(&p->zones),
         .site = edge->site,
         .name = name,
         .outer = outer,
@@ -61,6 +67,17 @@ static bool begin_zone(pairing *p, const uh_item *edge, uh_span notes, GError **
     p->open[NONE].outer = index;
     p->innermost[name] = index;
     return true;
+}
+
+/* The open zones give up their places, the last first. */
+static bool spill(pairing *p, GError **error)
+{
+    for (open_zone *zone = &p->open[p->open[NONE].outer]; zone->place != NO_PLACE;
+         zone = &p->open[zone->outer]) {
+        uh_batch_remove(&p->zones, zone->place);
+        zone->place = NO_PLACE;
+    }
+    return uh_batch_spill(&p->zones, error);
 }
 
 /* Ends a zone that is the innermost of its name. The notes of its end follow its own. */
@@ -75,7 +92,8 @@ static bool end_zone(pairing *p, uint32_t index, uh_item_kind kind, int64_t end_
     if (zone->notes)
         notes = (uh_span){zone->notes, zone->notes_size + notes.size};
     uh_item item = {zone->start_ns, end_ns, zone->order, p->track, zone->site, .kind = kind};
-    uh_batch_add(&p->zones, item, notes);
+    uh_batch_fill(&p->zones, zone->place == NO_PLACE ? uh_batch_reserve(&p->zones) : zone->place,
+                  item, notes);
     g_clear_pointer(&zone->notes, g_free);
 
     p->innermost[zone->name] = zone->outer_namesake;
@@ -83,7 +101,7 @@ static bool end_zone(pairing *p, uint32_t index, uh_item_kind kind, int64_t end_
     p->open[zone->inner].outer = zone->outer;
     zone->outer = p->unused;
     p->unused = index;
-    return uh_batch_spill_if_full(&p->zones, error);
+    return !uh_batch_full(&p->zones) || spill(p, error);
 }
 
 static bool end_track(pairing *p, GError **error)
@@ -104,7 +122,8 @@ static bool take_edge(void *context, const uh_item *edge, uh_span notes, GError 
     if (edge->kind == UH_ITEM_BEGIN)
         return begin_zone(p, edge, notes, error);
 
-    uint32_t name = edge->site;
+    uint32_t name =
+        edge->kind == UH_ITEM_END ? uh_catalog_site_name(p->catalog, edge->site) : edge->site;
     uint32_t index = name == UH_EMPTY_TEXT ? p->open[NONE].outer : p->innermost[name];
     if (index != NONE)
         return end_zone(p, index, UH_ITEM_ZONE, edge->start_ns, notes, error);
@@ -139,7 +158,7 @@ bool uh_pair_edges(const uh_chrome_sink *sink, int64_t last_ns, uh_writer *write
         .innermost = g_new0(uint32_t, names),
         .stray_ends = g_new0(int64_t, names),
     };
-    p.open[NONE] = (open_zone){0};
+    p.open[NONE] = (open_zone){.place = NO_PLACE};
 
     bool paired = uh_sorter_drain(sink->edges, take_edge, &p, stage, error) &&
                   end_track(&p, error) && uh_batch_spill(&p.zones, error) &&

@@ -58,12 +58,18 @@ static bool time_fits(int64_t ns, GError **error)
 static bool add_zone_event(uh_translator *t, const uh_chrome_event *event, uh_item item,
                            GError **error)
 {
-    item.site = item.kind == UH_ITEM_END ? uh_names_text(&t->names, event, error)
-                                         : uh_names_zone_site(&t->names, event, error);
-    if (!item.site || !(t->sink->zones_only || uh_notes_add_arguments(&t->notes, event, error)))
-        return false;
     uh_batch *batch =
         item.kind == UH_ITEM_BEGIN || item.kind == UH_ITEM_END ? &t->edges : &t->zones;
+    /* An end's name is enough, but the site that its beginning had is still in the cache. */
+    if (item.kind != UH_ITEM_END) {
+        item.site = uh_names_zone_site(&t->names, event, error);
+    } else if (!event->of[UH_MEMBER_NAME].size ||
+               !(item.site = uh_names_known_site(&t->names, event))) {
+        item.kind = UH_ITEM_NAMED_END;
+        item.site = uh_names_text(&t->names, event, error);
+    }
+    if (!item.site || !(t->sink->zones_only || uh_notes_add_arguments(&t->notes, event, error)))
+        return false;
     uh_batch_add(batch, item, uh_buffer_span(&t->notes.records));
     return true;
 }
