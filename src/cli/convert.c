@@ -13,7 +13,7 @@ static bool fill(uh_destination *destination, const uh_given *given, GError **er
         copied ? uh_destination_publish(destination) : uh_writer_error(destination->writer);
     if (number) {
         g_clear_error(error);
-        *error = uh_destination_error(destination, number);
+        *error = uh_draft_error(&destination->draft, number);
     }
     return copied && !number;
 }
@@ -26,9 +26,10 @@ static bool convert(const uh_given *given, const char *output, bool force, GErro
         return false;
     }
     uh_destination destination;
-    int number = uh_destination_open(&destination, output, force);
+    int number =
+        uh_destination_open(&destination, output, force ? UH_CLASH_REPLACE : UH_CLASH_FAIL);
     if (number)
-        *error = uh_destination_error(&destination, number);
+        *error = uh_draft_error(&destination.draft, number);
     bool done = !number && fill(&destination, given, error);
     uh_destination_close(&destination);
     return done;

@@ -1,7 +1,7 @@
 /* `unhitch export`: a trace, or a part of one, in another tool's format. */
 #include "export/export.h"
 #include "cli/commands.h"
-#include "cli/destination.h"
+#include "cli/draft.h"
 #include "cli/options.h"
 #include "cli/source.h"
 #include "cli/terminal.h"
@@ -56,16 +56,16 @@ static void export_to_file(const char *path, bool force, const uh_exporter *expo
                            const uh_given *given, GError **error)
 {
     g_autofree char *lower_case = g_ascii_strdown(path, -1);
-    uh_destination destination;
-    int number = uh_destination_open(&destination, path, force);
+    uh_draft draft;
+    int number = uh_draft_open(&draft, path, force ? UH_CLASH_REPLACE : UH_CLASH_FAIL);
     if (!number)
-        number = export_to(destination.file.fd, g_str_has_suffix(lower_case, GZIP_ENDING), exporter,
+        number = export_to(draft.file.fd, g_str_has_suffix(lower_case, GZIP_ENDING), exporter,
                            given, error);
     if (!number && !*error)
-        number = uh_destination_publish(&destination);
+        number = uh_draft_publish(&draft);
     if (number)
-        *error = uh_destination_error(&destination, number);
-    uh_destination_close(&destination);
+        *error = uh_draft_error(&draft, number);
+    uh_draft_close(&draft);
 }
 
 static void export_to_standard_output(const uh_exporter *exporter, const uh_given *given,

@@ -18,7 +18,7 @@ static void on_failed(void *context, int error)
 {
     const uh_destination *destination = context;
     uh_say("the recording has ended early, as it cannot write %s: %s; the program runs on",
-           destination->path, g_strerror(error));
+           destination->draft.path, g_strerror(error));
 }
 
 static void on_remark(const char *text)
@@ -51,9 +51,9 @@ static bool add_labels(uh_writer *writer, char **labels, GError **error)
 static void sum_up(const uh_destination *destination, const uh_recorded *recorded)
 {
     struct stat file;
-    if (fstat(destination->file.fd, &file) != 0 || !S_ISREG(file.st_mode))
+    if (fstat(destination->draft.file.fd, &file) != 0 || !S_ISREG(file.st_mode))
         return;
-    uh_say("wrote %s: %s zone%s and %s frame%s in %s, %s", destination->path,
+    uh_say("wrote %s: %s zone%s and %s frame%s in %s, %s", destination->draft.path,
            uh_show_count(recorded->zones).text, uh_plural(recorded->zones),
            uh_show_count(recorded->frames).text, uh_plural(recorded->frames),
            uh_show_duration(recorded->duration_ns).text, uh_show_bytes(file.st_size).text);
@@ -109,9 +109,9 @@ static int run(char **arguments)
 
     g_autofree char *first_choice = default_path(*program);
     uh_destination destination;
-    int number = output ? uh_destination_open(&destination, output, force)
-                        : uh_destination_open_numbered(&destination, first_choice);
-    int status = number ? uh_fail(uh_destination_error(&destination, number))
+    uh_clash clash = !output ? UH_CLASH_NUMBER : force ? UH_CLASH_REPLACE : UH_CLASH_FAIL;
+    int number = uh_destination_open(&destination, output ? output : first_choice, clash);
+    int status = number ? uh_fail(uh_draft_error(&destination.draft, number))
                         : record(&destination, program, labels);
     uh_destination_close(&destination);
     return status;
