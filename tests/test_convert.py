@@ -1,10 +1,13 @@
 """Saving a range, or some threads, as a trace of its own."""
 
 import json
+import os
 import random
+import signal
+import time
 
 import pytest
-from conftest import write_chrome
+from conftest import expect, write_chrome
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from trace_reader import EVENTS, Trace
@@ -155,3 +158,17 @@ def test_gaps_move_with_the_range(unhitch, long_trace, trace, tmp_path):
                         (victim.end - 1000, [(0, 1000)]), (victim.end + 1000, [])):
         info = unhitch.json("convert", mended, "--from", f"{start}ns", "-o", trace, "--force")
         assert [(gap["from_ns"], gap["to_ns"]) for gap in info["gaps"]] == gaps
+
+
+def test_small_blocks_are_merged_and_frames_are_the_same(unhitch, program, trace, tmp_path, start):
+    process = start(unhitch.path, "record", "-o", trace, "--", program("lives.c"), "forever", 0)
+    pid = expect(process, "running")
+    while not trace.exists() or trace.read_bytes().count(b"\xb7UHB\2\0\0\0") < 5:
+        time.sleep(0.05)
+    os.kill(pid, signal.SIGKILL)
+    process.wait()
+    merged = tmp_path / "merged.unhitch"
+    unhitch("convert", trace, "-o", merged)
+    assert len(Trace(merged).of_kind(EVENTS)) < len(Trace(trace).of_kind(EVENTS))
+    assert Trace(merged).zones == Trace(trace).zones
+    assert unhitch.json("frames", merged) == unhitch.json("frames", trace)

@@ -86,35 +86,16 @@ static size_t count_survivors(const replay *r, const uh_walk *next, size_t resum
     return count;
 }
 
-/* The exclusive time that each resumed zone had by `begin_ns`. The caller frees the result. */
-static int64_t *carried_times(const uh_walk *walk, size_t resumed, int64_t begin_ns)
-{
-    int64_t *times = g_new0(int64_t, resumed);
-    size_t still_open = resumed;
-    for (size_t i = 0; i < walk->zone_count && still_open > 0; i++) {
-        const uh_zone *zone = &walk->zones[i];
-        int64_t here_ns = zone->end_ns - uh_max(zone->start_ns, begin_ns);
-        if (i < resumed)
-            times[i] = zone->self_ns - here_ns;
-        else
-            still_open = MIN(still_open, zone->depth);
-        if (zone->depth > 0 && zone->depth <= still_open)
-            times[zone->depth - 1] += here_ns;
-    }
-    return times;
-}
-
 /* Adds what must have happened between the latest walk and the next, which begins at `begin_ns`. */
 static void fill_bridge(const replay *r, GArray *zones, const uh_walk *next, size_t survivors,
                         int64_t begin_ns)
 {
     size_t resumed = count_resumed(next);
-    g_autofree int64_t *carried_ns = carried_times(next, resumed, begin_ns);
     for (size_t depth = survivors > 0 ? survivors - 1 : 0; depth < resumed; depth++) {
         const uh_zone *zone = &next->zones[depth];
         int64_t from_ns = uh_max(zone->start_ns, r->now_ns);
         int64_t to_ns = depth + 1 < resumed ? zone[1].start_ns : begin_ns;
-        int64_t self_ns = carried_ns[depth];
+        int64_t self_ns = begin_ns > r->opening.from_ns ? next->carried[depth].self_ns : 0;
         uh_zone begun = {from_ns, begin_ns, self_ns, zone->site, zone->depth, UH_ZONE_ELSEWHERE};
         if (depth < survivors)
             self_ns -= g_array_index(r->open, uh_zone, depth).self_ns;
