@@ -207,17 +207,25 @@ template <class Place> static inline uh_site &uh_site_of_()
     return site;
 }
 
-struct uh_closer_ {
-    uh_site *site = nullptr;
-
+class uh_closer_
+{
+  public:
     uh_closer_() = default;
     uh_closer_(const uh_closer_ &) = delete;
     uh_closer_ &operator=(const uh_closer_ &) = delete;
     ~uh_closer_()
     {
-        if (site)
-            uh_edge_(site, UH_EDGE_CLOSE);
+        if (site_)
+            uh_edge_(site_, UH_EDGE_CLOSE);
     }
+
+    void will_close(uh_site *site)
+    {
+        site_ = site;
+    }
+
+  private:
+    uh_site *site_ = nullptr;
 };
 }
 
@@ -234,7 +242,7 @@ struct uh_closer_ {
 
 #define UH_SCOPE_(closer, name, begin)                                                             \
     uh_closer_ closer;                                                                             \
-    UH_AT_SITE_(name, (begin, closer.site = &uh_site_))
+    UH_AT_SITE_(name, (begin, (closer).will_close(&uh_site_)))
 
 #else
 

@@ -17,7 +17,8 @@ static void extremes(long unused)
     errno = EDOM;
     UH_META_TEXT("nothing", nothing);
     uh_message(nothing);
-    uh_messagef(nothing, 0);
+    void (*unchecked)(const char *, ...) = uh_messagef;
+    unchecked(nothing);
     uh_bookmark(nothing);
     uh_messagef("%m");
     if (errno != EDOM)

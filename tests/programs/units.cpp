@@ -7,6 +7,10 @@
 #include <fstream>
 #include <iostream>
 
+#ifndef UNIT
+#define UNIT 0
+#endif
+
 #define TWO_ZONES(outer, inner)                                                                    \
     UH_ZONE(outer);                                                                                \
     UH_ZONE(inner)
@@ -53,7 +57,9 @@ __attribute__((always_inline)) inline void shared()
 #define PASTE(a, b) a##b
 #define ENTRY(unit) PASTE(unit_, unit)
 
-extern "C" void ENTRY(UNIT)()
+extern "C" void ENTRY(UNIT)();
+
+void ENTRY(UNIT)()
 {
     std::atomic<int> jobs{3};
     struct {
