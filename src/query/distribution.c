@@ -9,6 +9,17 @@ enum {
     SHORTCUTS = 64 << SIGNIFICANT_BITS,
 };
 
+const uh_distribution uh_no_durations = {
+    .mean_ns = UH_ABSENT,
+    .min_ns = UH_ABSENT,
+    .p50_ns = UH_ABSENT,
+    .p90_ns = UH_ABSENT,
+    .p95_ns = UH_ABSENT,
+    .p99_ns = UH_ABSENT,
+    .p999_ns = UH_ABSENT,
+    .max_ns = UH_ABSENT,
+};
+
 static const struct {
     unsigned per_mille;
     size_t offset;
@@ -139,25 +150,31 @@ static GArray *make_histogram(const uh_gauge *gauge, uh_spread spread)
     return buckets;
 }
 
-uh_distribution uh_gauge_finish(uh_gauge *gauge, uh_report *report)
+static uh_distribution distribution_of(const uh_gauge *gauge, uh_report *report)
 {
+    uh_spread spread = uh_medians_result(gauge->medians, 0);
+    if (spread.count == 0)
+        return uh_no_durations;
     uh_wide_sum total_ns = 0;
     for (unsigned worker = 0; worker < gauge->workers; worker++)
         total_ns += gauge->counts[worker].total_ns;
-    uh_spread spread = uh_medians_result(gauge->medians, 0);
-    bool any = spread.count > 0;
     uh_distribution result = {
         .count = spread.count,
         .total_ns = uh_narrow_sum(total_ns),
-        .mean_ns = any ? uh_mean(total_ns, spread.count) : UH_ABSENT,
-        .min_ns = any ? spread.min : UH_ABSENT,
-        .max_ns = any ? spread.max : UH_ABSENT,
+        .mean_ns = uh_mean(total_ns, spread.count),
+        .min_ns = spread.min,
+        .max_ns = spread.max,
+        .histogram = uh_report_rows(report, make_histogram(gauge, spread)),
     };
     for (size_t i = 0; i < UH_COUNT(percentiles); i++)
         G_STRUCT_MEMBER(int64_t, &result, percentiles[i].offset) =
-            any ? uh_medians_result(gauge->medians, i).median : UH_ABSENT;
-    if (any)
-        result.histogram = uh_report_rows(report, make_histogram(gauge, spread));
+            uh_medians_result(gauge->medians, i).median;
+    return result;
+}
+
+uh_distribution uh_gauge_finish(uh_gauge *gauge, uh_report *report)
+{
+    uh_distribution result = distribution_of(gauge, report);
     uh_medians_free(gauge->medians);
     g_free(gauge);
     return result;

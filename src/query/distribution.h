@@ -39,6 +39,8 @@ typedef struct uh_distribution {
     uh_rows histogram; /* uh_bucket */
 } uh_distribution;
 
+extern const uh_distribution uh_no_durations;
+
 /* The fields, from the mean on, of a struct's member `durations`. */
 #define UH_DISTRIBUTION_FIELDS(owner)                                                              \
     UH_FIELD(owner, durations.mean_ns, "mean_ns", "mean", DURATION),                               \

@@ -39,31 +39,34 @@ uh_shortlist uh_shortlist_new(size_t item_size, size_t wanted, GCompareFunc comp
     return (uh_shortlist){g_array_new(FALSE, FALSE, (guint)item_size), wanted, compare, false};
 }
 
-static void prune(uh_shortlist *list)
+const void *uh_shortlist_last(const uh_shortlist *list)
 {
-    g_array_sort(list->items, list->compare);
-    list->is_full = list->items->len >= list->wanted;
-    if (list->is_full)
-        g_array_set_size(list->items, (guint)list->wanted);
+    if (!list->is_full)
+        return NULL;
+    return list->items->data + (list->wanted - 1) * g_array_get_element_size(list->items);
 }
 
-void uh_shortlist_offer(uh_shortlist *list, const void *item)
+void uh_shortlist_cut(uh_shortlist *list, size_t most)
 {
-    GArray *items = list->items;
-    if (list->wanted == 0)
-        return;
-    if (list->is_full) {
-        const void *last = items->data + (list->wanted - 1) * g_array_get_element_size(items);
-        if (list->compare(item, last) >= 0)
-            return;
-    }
-    g_array_append_vals(items, item, 1);
-    if (items->len / 2 >= list->wanted)
-        prune(list);
+    g_array_sort(list->items, list->compare);
+    list->wanted = MIN(list->wanted, most);
+    list->is_full = list->wanted > 0 && list->items->len >= list->wanted;
+    g_array_set_size(list->items, (guint)MIN(list->wanted, list->items->len));
+}
+
+bool uh_shortlist_offer(uh_shortlist *list, const void *item)
+{
+    const void *last = uh_shortlist_last(list);
+    if (list->wanted == 0 || (last && list->compare(item, last) >= 0))
+        return false;
+    g_array_append_vals(list->items, item, 1);
+    if (list->items->len / 2 >= list->wanted)
+        uh_shortlist_cut(list, list->wanted);
+    return true;
 }
 
 GArray *uh_shortlist_finish(uh_shortlist *list)
 {
-    prune(list);
+    uh_shortlist_cut(list, list->wanted);
     return g_steal_pointer(&list->items);
 }

@@ -30,8 +30,15 @@ typedef struct uh_shortlist {
 
 uh_shortlist uh_shortlist_new(size_t item_size, size_t wanted, GCompareFunc compare);
 
-/* Copies the item, if it may be among the first. Of equal items, the earlier comes first. */
-void uh_shortlist_offer(uh_shortlist *list, const void *item);
+/* Copies the item and returns true, if it may be among the first. Of equal items, the earlier comes
+ * first. */
+bool uh_shortlist_offer(uh_shortlist *list, const void *item);
+
+/* An item that any other must come before to be taken, or NULL if there is none yet. */
+const void *uh_shortlist_last(const uh_shortlist *list);
+
+/* Drops all but the first `most`, and wants no more than that from now on. */
+void uh_shortlist_cut(uh_shortlist *list, size_t most);
 
 /* Ends the list, and gives the caller its items in order. */
 GArray *uh_shortlist_finish(uh_shortlist *list);

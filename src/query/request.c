@@ -1,5 +1,6 @@
 #include "query/request.h"
 
+#include "query/nearest.h"
 #include "query/units.h"
 
 const uh_parameter uh_parameter_from = {"from", "TIME", "Leave out what is before this, as in 1.5s",
@@ -78,38 +79,16 @@ bool uh_request_set(uh_request *request, const uh_parameter *parameter, const ch
     return false;
 }
 
-/* How many pairs of neighbouring letters in `wanted` also stand in `name`, ignoring case. */
-static int likeness(const char *name, const char *wanted)
-{
-    int shared = 0;
-    for (const char *pair = wanted; pair[0] && pair[1]; pair++)
-        shared += strcasestr(name, (char[]){pair[0], pair[1], '\0'}) != NULL;
-    return shared;
-}
-
 void uh_set_unknown_name(GError **error, const char *what, const char *name, GPtrArray *names)
 {
     enum {
         OFFERED = 6
     };
     g_autoptr(GString) offer = g_string_new(NULL);
-    g_autoptr(GHashTable) offered = g_hash_table_new(g_str_hash, g_str_equal);
-    while (g_hash_table_size(offered) < OFFERED) {
-        const char *best = NULL;
-        double best_score = -1;
-        for (guint i = 0; i < names->len; i++) {
-            const char *candidate = g_ptr_array_index(names, i);
-            double score = likeness(candidate, name) + 1 / (2 + (double)strlen(candidate));
-            if (score > best_score && !g_hash_table_contains(offered, candidate)) {
-                best = candidate;
-                best_score = score;
-            }
-        }
-        if (!best)
-            break;
-        g_string_append_printf(offer, "%s'%s'", offer->len ? ", " : "; the nearest are ", best);
-        g_hash_table_add(offered, (gpointer)best);
-    }
+    g_autoptr(GPtrArray) nearest = uh_nearest_names(name, names, OFFERED);
+    for (guint i = 0; i < nearest->len; i++)
+        g_string_append_printf(offer, "%s'%s'", i > 0 ? ", " : "; the nearest are ",
+                               (const char *)g_ptr_array_index(nearest, i));
     g_set_error(error, G_OPTION_ERROR, G_OPTION_ERROR_BAD_VALUE, "there is no %s named '%s'%s",
                 what, name, offer->str);
 }

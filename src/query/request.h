@@ -17,6 +17,7 @@ typedef struct uh_request {
     const char *sort;    /* NULL for the query's own order */
     const char *by;
     bool verify;
+    bool bookmarks;           /* and no other messages */
     bool exclusive;           /* durations are exclusive times */
     const char *timer;        /* NULL if not given */
     const char *match;        /* a regular expression for names or texts, or NULL */
