@@ -335,6 +335,22 @@ def test_nan_and_infinity_spoil_no_figure(unhitch, recorded):
     assert [row["value"] for row in answer["samples"]] == [2.5, None, None, 4]
 
 
+@pytest.mark.parametrize("command, table, column", [
+    ("find --timer job", "instances", "incl_ns"),
+    ("find --by frame", "frames", "total_ns"),
+    ("find --by state", "values", "value"),
+    ("counters", "counters", "name"),
+    ("counters --counter reading", "samples", "time_ns"),
+    ("counters --counter reading --by frame", "frames", "not_finite"),
+    ("messages", "messages", "text"),
+])
+def test_csv_holds_the_table_that_was_asked_for(unhitch, recorded, command, table, column):
+    name, *options = command.split()
+    rows = csv.DictReader(io.StringIO(unhitch(name, recorded, *options, "--format", "csv").stdout))
+    expected = [str(row[column]) for row in unhitch.json(name, recorded, *options)[table]]
+    assert expected and [row[column] for row in rows] == expected
+
+
 @pytest.mark.parametrize("order", ["duration", "time"])
 def test_more_rows_than_a_page_come_once_each_and_in_order(unhitch, tmp_path, order):
     dice = random.Random(1)

@@ -244,6 +244,8 @@ static const void *answer(const uh_question *question, GError **error)
         result->frames = (uh_rows){.count = series->shown, .make = make_frame, .context = r};
     else if (request->counter)
         result->samples = (uh_rows){.count = r->sample_count, .make = make_sample, .context = r};
+    if (request->counter)
+        report->main_rows = request->by ? "frames" : "samples";
 
     int64_t samples = (int64_t)r->sample_count;
     int64_t count = (int64_t)result->counters.count;

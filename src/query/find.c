@@ -95,6 +95,8 @@ static const void *answer(const uh_question *question, GError **error)
         answered = uh_find_instances(question, search, by_time, found, error);
     if (!answered || (found->zones == 0 && !uh_search_check_keys(search, key, error)))
         return NULL;
+    if (request->by)
+        question->report->main_rows = key ? "values" : "frames";
     question->report->headline = headline_of(question->report, request, found, key);
     return found;
 }
