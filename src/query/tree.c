@@ -1,28 +1,25 @@
 /* The queries `tree`, `callers` and `callees`: the call tree, and the two wings of one timer. */
 #include "query/call_tree.h"
-#include "query/outline.h"
+#include "query/outline_rows.h"
 #include "query/units.h"
-#include "query/whereabouts.h"
-
-enum {
-    TEXT_ROWS = 20,      /* as many as text shows unless it is told */
-    DEEPEST_INDENT = 32, /* levels; a deeper line gives its depth as a number */
-};
 
 typedef struct node_row {
     const char **path;
-    const char *label; /* the last name, indented */
+    const char *label;
     const char *share_text;
     uh_calls calls;
     uh_place place;
 } node_row;
 
-/* Text has rows apart from those of the other formats, as it shows fewer and has to choose them. */
 typedef struct tree {
     int64_t total_ns;
     int64_t paths;
-    uh_rows nodes;
-    uh_rows lines;
+    uh_outline_rows rows;
+
+    /* For making the rows. */
+    const uh_call_table *table;
+    node_row row;
+    uh_figure share;
 } tree;
 
 static const uh_field node_fields[] = {
@@ -47,25 +44,10 @@ static const uh_field line_fields[] = {
 static const uh_field fields[] = {
     UH_FIELD(tree, total_ns, "total_ns", NULL, DURATION),
     UH_FIELD(tree, paths, "paths", NULL, COUNT),
-    UH_NESTED(tree, nodes, "nodes", NULL, ROWS, node_fields),
-    UH_NESTED(tree, lines, NULL, "", ROWS, line_fields),
+    UH_NESTED(tree, rows.nodes, "nodes", NULL, ROWS, node_fields),
+    UH_NESTED(tree, rows.lines, NULL, "", ROWS, line_fields),
     {0},
 };
-
-/* Rows are made one at a time, because all their paths together are square in the depth. */
-typedef struct row_maker {
-    uh_report *report;
-    const uh_trace *trace;
-    const uh_call_table *table;
-    uint32_t *order;
-    int64_t total_ns;
-
-    /* The latest row, and what it points to. */
-    node_row row;
-    GPtrArray *names;
-    GString *label;
-    uh_figure share;
-} row_maker;
 
 static uh_calls sum_of_roots(const uh_call_table *table)
 {
@@ -77,62 +59,14 @@ static uh_calls sum_of_roots(const uh_call_table *table)
     return sum;
 }
 
-static const void *make_node(void *context, size_t index)
+static const void *make_row(void *context, uh_node node)
 {
-    row_maker *m = context;
-    const uh_paths *paths = &m->table->paths;
-    uint32_t path = m->order[index];
-    g_ptr_array_set_size(m->names, (gint)uh_path_length(paths, path) + 1);
-    m->row = (node_row){
-        .path = (const char **)m->names->pdata,
-        .calls = m->table->calls[path],
-        .place = uh_place_of(m->report, uh_site_at(m->trace, paths->all[path].site)),
-    };
-    uh_path_names(paths, path, m->row.path);
-    return &m->row;
-}
-
-static const void *make_line(void *context, size_t index)
-{
-    row_maker *m = context;
-    make_node(m, index);
-    guint depth = m->names->len - 2;
-    g_string_printf(m->label, "%*s", 2 * (int)MIN(depth, DEEPEST_INDENT), "");
-    if (depth > DEEPEST_INDENT)
-        g_string_append_printf(m->label, "[%u] ", depth);
-    m->row.label = g_string_append(m->label, m->row.path[depth])->str;
-
-    double share = (double)m->row.calls.inclusive_ns / (double)uh_max(m->total_ns, 1);
-    g_snprintf(m->share.text, sizeof m->share.text, "%5.1f%%", 100 * share);
-    m->row.share_text = m->share.text;
-    return &m->row;
-}
-
-static void free_maker(gpointer data)
-{
-    row_maker *m = data;
-    g_free(m->order);
-    g_ptr_array_unref(m->names);
-    g_string_free(m->label, TRUE);
-    g_free(m);
-}
-
-/* `shown` is how many rows will be printed if the request does not say. */
-static row_maker *maker_new(const uh_question *question, const uh_call_table *table,
-                            const uh_outline *outline, size_t shown)
-{
-    int64_t top = question->request->top;
-    row_maker *m = uh_report_keep(question->report, g_new(row_maker, 1), free_maker);
-    *m = (row_maker){
-        .report = question->report,
-        .trace = question->trace,
-        .table = table,
-        .order = uh_outline_top(outline, top < 0 ? shown : (size_t)top),
-        .total_ns = sum_of_roots(table).inclusive_ns,
-        .names = g_ptr_array_new(),
-        .label = g_string_new(NULL),
-    };
-    return m;
+    tree *t = context;
+    t->row = (node_row){node.path, node.label, t->share.text, t->table->calls[node.id], node.place};
+    if (node.label)
+        g_snprintf(t->share.text, sizeof t->share.text, "%5.1f%%",
+                   100 * (double)t->row.calls.inclusive_ns / (double)uh_max(t->total_ns, 1));
+    return &t->row;
 }
 
 static const char *headline(uh_report *report, uh_call_view view, uh_calls roots, int64_t paths)
@@ -184,20 +118,14 @@ static const void *answer(const uh_question *question, uh_call_direction directi
     }
 
     uh_report *report = question->report;
-    uh_outline outline = uh_outline_new(table);
     uh_calls roots = sum_of_roots(table);
     tree *result = uh_report_alloc(report, sizeof *result);
     *result = (tree){
         .total_ns = roots.inclusive_ns,
-        .paths = (int64_t)outline.count,
-        .nodes = {.count = outline.count,
-                  .make = make_node,
-                  .context = maker_new(question, table, &outline, outline.count)},
-        .lines = {.count = outline.count,
-                  .make = make_line,
-                  .context = maker_new(question, table, &outline, TEXT_ROWS)},
+        .paths = (int64_t)table->paths.count - 1,
+        .rows = uh_list_outline(question, table, make_row, result),
+        .table = table,
     };
-    uh_outline_free(&outline);
     if (roots.inclusive_ns == INT64_MAX)
         uh_report_warn(report, "the total time is too large to show in full");
     report->headline = headline(report, view, roots, result->paths);
