@@ -6,7 +6,7 @@ very many rows, a question asks for as many as text shows, so that it is not pri
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, Callable
 
@@ -134,3 +134,49 @@ def wing(query: str) -> Question:
         return run
 
     return ask
+
+
+def find(trace: Trace) -> Outcome:
+    run, answer = trace.ask("find", "--timer", trace.timer, *TOP)
+    expect("zones found", answer["zones"], trace.timer_calls)
+    return run
+
+
+def counters(trace: Trace) -> Outcome:
+    run, answer = trace.ask("counters")
+    expect("samples", [counter["samples"] for counter in answer["counters"]], [trace.samples])
+    return run
+
+
+def messages(trace: Trace) -> Outcome:
+    run, answer = trace.ask("messages")
+    expect("frames with a message", [row["frame"] for row in answer["messages"]], trace.spikes)
+    return run
+
+
+@contextmanager
+def exported(trace: Trace, form: str) -> Iterator[tuple[Outcome, Trace]]:
+    path = trace.path.with_suffix(f".{form}")
+    try:
+        yield trace.run("export", "--as", form, "-o", path), replace(trace, path=path)
+    finally:
+        path.unlink(missing_ok=True)
+
+
+def export_chrome(trace: Trace) -> Outcome:
+    with exported(trace, "chrome") as (run, copy):
+        expect("zones in the export", copy.ask("info")[1]["zones"], trace.zones)
+    return run
+
+
+def export_folded(trace: Trace) -> Outcome:
+    with exported(trace, "folded") as (run, copy), copy.path.open("rb") as lines:
+        expect("time in the stacks", sum(int(line.rsplit(b" ", 1)[1]) for line in lines),
+               trace.busy_ns)
+    return run
+
+
+def export_csv(trace: Trace) -> Outcome:
+    with exported(trace, "csv") as (run, copy), copy.path.open("rb") as lines:
+        expect("rows under the heading", sum(1 for _ in lines) - 1, trace.zones)
+    return run

@@ -36,6 +36,12 @@ ALL_QUESTIONS: dict[str, Question] = {
     **GLANCES,
     "stats": questions.stats,
     **{name: question for name, (question, _) in SCANS.items()},
+    "find": questions.find,
+    "counters": questions.counters,
+    "messages": questions.messages,
+    "export as Chrome JSON": questions.export_chrome,
+    "export as folded stacks": questions.export_folded,
+    "export as CSV": questions.export_csv,
 }
 
 
