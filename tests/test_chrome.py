@@ -313,6 +313,7 @@ REFUSALS = {
     "blank": (lambda: b" \r\n", "is blank"),
     "binary": (lambda: b"\x7fELF\2\1\1\0", "not a trace"),
     "text": (lambda: b"frame took 3 ms\n", "not a trace"),
+    "comment": (lambda: b"// from the build\n" + GOOD, "starts with '// from the build'\n"),
     "log": (lambda: b"[INFO] frame took 3 ms\n", "not a trace"),
     "other object": (lambda: b'{"name": "package"}', 'no "traceEvents" array'),
     "other array": (lambda: b'[{"name": "package"}, 2]', 'has a "ph"'),

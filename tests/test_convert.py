@@ -35,7 +35,8 @@ def long_trace(unhitch, folder):
     events = [{"ph": "X", "name": "main", "ts": 0, "dur": 120_000, "args": {"level": "docks"}}]
     for frame in range(3):
         start = frame * 40_000
-        events.append({"ph": "X", "name": "frame", "ts": start, "dur": 40_000, "args": {"n": frame}})
+        events.append({"ph": "X", "name": "frame", "ts": start, "dur": 40_000,
+                       "args": {"n": frame}})
         for ts in range(start, start + 40_000, 4):
             events.append({"ph": "X", "name": rng.choice("ab"), "ts": ts, "dur": rng.randrange(5)})
             events += [{"ph": "X", "name": "a", "ts": ts, "dur": rng.randrange(2)}] * 2

@@ -11,14 +11,16 @@ import sys
 from collections import Counter
 
 import pytest
+import test_chrome
+import test_convert
 from conftest import SANITIZER, write_chrome
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from test_chrome import (  # noqa: F401 (oracle is a fixture)
-    FIGURES, PRINT_PEAK_KB, QUIRKS, REAL, event, oracle, random_arrays, samples,
-)
-from test_convert import damaged, folder, long_trace, random_zones, window  # noqa: F401
+from test_chrome import FIGURES, PRINT_PEAK_KB, QUIRKS, REAL, event, random_arrays, samples
+from test_convert import damaged, random_zones, window
 from trace_reader import EVENTS, Trace, value_of
+
+oracle, folder, long_trace = test_chrome.oracle, test_convert.folder, test_convert.long_trace
 
 AWKWARD_NAMES = ["a;b", "two\nlines", "\x1b[31mred", "=1+1", 'say "hi", twice', "nul\0here", "é💥"]
 
@@ -205,6 +207,18 @@ def test_metadata_follows_a_zone_across_blocks(unhitch, long_trace):
              for row in rows_of(unhitch, long_trace, "--from", "50ms") if row["metadata"]]
     assert sorted(found) == [("frame", "50000000", '{"n":1}'), ("frame", "80000000", '{"n":2}'),
                              ("main", "50000000", '{"level":"docks"}')]
+
+
+@pytest.mark.parametrize("count, whole", [(100_000, True), (500_000, False)])
+def test_metadata_of_a_long_zone_is_gathered_up_to_a_limit(unhitch, program, trace, count, whole):
+    unhitch("record", "-o", trace, "--", program("long_zone.c"), count)
+    done = unhitch("export", trace, "--as", "chrome")
+    line = next(line for line in done.stdout.splitlines() if '"X","name":"long"' in line)
+    members = dict(json.loads(line.rstrip(","), object_pairs_hook=list))
+    steps = [step for _, step in members["args"]]
+    assert (steps == list(range(count))) == whole != ("MiB of metadata" in done.stderr)
+    assert steps[:100_000] == list(range(100_000))
+    assert members["unhitch"] == [("budget_ns", 5_000_000)]
 
 
 def test_csv_has_each_zone_as_the_file_has_it(unhitch, recorded):

@@ -20,6 +20,18 @@ static bool is_utf16(uh_span head)
            (memcmp(head.data, "\xff\xfe", 2) == 0 || memcmp(head.data, "\xfe\xff", 2) == 0);
 }
 
+/* How much of its start would tell someone what a file is. */
+static int count_readable(uh_span head)
+{
+    enum {
+        MOST_SHOWN = 40
+    };
+    int count = 0;
+    while ((size_t)count < MIN(head.size, MOST_SHOWN) && g_ascii_isprint(head.data[count]))
+        count++;
+    return count;
+}
+
 bool uh_import(uh_input *input, uh_writer *writer, const uh_import_options *options, GError **error)
 {
     uh_span head = uh_input_head(input);
@@ -32,6 +44,10 @@ bool uh_import(uh_input *input, uh_writer *writer, const uh_import_options *opti
     }
     if (is_utf16(head))
         return uh_import_fail(error, "the file is UTF-16 text; save it as UTF-8");
-    return uh_import_fail(error, "not a trace: expected an unhitch trace or Chrome trace JSON, "
-                                 "plain or gzipped");
+    int shown = count_readable(head);
+    return uh_import_fail(error,
+                          "not a trace: expected an unhitch trace or Chrome trace JSON, plain or "
+                          "gzipped%s%.*s%s",
+                          shown ? ", but it starts with '" : "", shown, head.data,
+                          shown ? "'" : "");
 }
