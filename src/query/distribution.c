@@ -1,7 +1,9 @@
 #include "query/distribution.h"
 
 enum {
-    GAUGE_MEMORY = 32 << 20,
+    /* With a slot for each duration, a sample is taken, which is quicker than keeping them all. */
+    LEAST_MEMORY = 256 << 10,
+    MOST_MEMORY = 32 << 20,
     MOST_BUCKETS = 16,
     MOST_RUNGS = 26,
     MOST_EDGES = 18 * MOST_RUNGS + 2,
@@ -47,6 +49,8 @@ static const ladder all_rungs = {100, 110, 120, 125, 130, 140, 150, 160, 170, 18
                                  250, 260, 280, 300, 330, 360, 400, 450, 500, 600, 700, 800, 900};
 
 typedef struct counts {
+    size_t waiting;
+    int64_t batch[UH_MEDIANS_BATCH];
     uh_wide_sum total_ns;
     int64_t in_cell[MOST_EDGES];
 } counts;
@@ -84,7 +88,8 @@ uh_gauge *uh_gauge_new(uint64_t most, unsigned workers)
     uh_gauge *gauge = g_malloc0(sizeof *gauge + workers * sizeof(counts));
     gauge->workers = workers;
     size_t series = UH_COUNT(percentiles);
-    gauge->medians = uh_medians_new(series, series * most, workers, GAUGE_MEMORY);
+    size_t memory = CLAMP(most * sizeof(int64_t), LEAST_MEMORY, MOST_MEMORY);
+    gauge->medians = uh_medians_new(series, series * most, workers, memory);
     for (size_t i = 0; i < series; i++)
         uh_medians_aim(gauge->medians, i, percentiles[i].per_mille);
 
@@ -97,29 +102,42 @@ uh_gauge *uh_gauge_new(uint64_t most, unsigned workers)
     return gauge;
 }
 
+static void take_batch(uh_gauge *gauge, unsigned worker)
+{
+    counts *mine = &gauge->counts[worker];
+    size_t count = mine->waiting;
+    mine->waiting = 0;
+    uh_medians_add_to_all(gauge->medians, worker, mine->batch, count);
+    if (!gauge->counting)
+        return;
+
+    uh_wide_sum total_ns = 0;
+    for (size_t i = 0; i < count; i++) {
+        int64_t duration_ns = mine->batch[i];
+        size_t cell = gauge->shortcuts[shortcut_of(duration_ns)];
+        while (duration_ns >= gauge->edges[cell + 1])
+            cell++;
+        mine->in_cell[cell]++;
+        total_ns += (uint64_t)duration_ns;
+    }
+    mine->total_ns += total_ns;
+}
+
+void uh_gauge_add(uh_gauge *gauge, unsigned worker, int64_t duration_ns)
+{
+    counts *mine = &gauge->counts[worker];
+    mine->batch[mine->waiting++] = duration_ns;
+    if (mine->waiting == UH_MEDIANS_BATCH)
+        take_batch(gauge, worker);
+}
+
 bool uh_gauge_next_pass(uh_gauge *gauge, uh_pass *pass)
 {
+    for (unsigned worker = 0; worker < gauge->workers; worker++)
+        take_batch(gauge, worker);
     bool more = uh_medians_next_pass(gauge->medians, pass);
     gauge->counting = pass->is_main;
     return more;
-}
-
-void uh_gauge_add(uh_gauge *gauge, unsigned worker, const int64_t *durations, size_t count)
-{
-    uh_probe *probes = uh_medians_probes(gauge->medians, worker);
-    for (size_t i = 0; i < count; i++) {
-        for (size_t series = 0; series < UH_COUNT(percentiles); series++)
-            uh_probe_add(&probes[series], gauge->medians, durations[i]);
-    }
-
-    counts *mine = &gauge->counts[worker];
-    for (size_t i = 0; gauge->counting && i < count; i++) {
-        size_t cell = gauge->shortcuts[shortcut_of(durations[i])];
-        while (durations[i] >= gauge->edges[cell + 1])
-            cell++;
-        mine->in_cell[cell]++;
-        mine->total_ns += (uint64_t)durations[i];
-    }
 }
 
 static GArray *make_buckets(const uh_gauge *gauge, const ladder rungs, uh_spread spread)

@@ -2,7 +2,7 @@
  *
  *     uh_gauge *gauge = uh_gauge_new(most, workers);
  *     for (uh_pass pass = {0}; uh_gauge_next_pass(gauge, &pass);)
- *         ... uh_gauge_add with about `pass.share` of the durations ...
+ *         ... uh_gauge_add for about `pass.share` of the durations ...
  *     uh_distribution result = uh_gauge_finish(gauge, report);
  */
 #ifndef UH_QUERY_DISTRIBUTION_H
@@ -61,7 +61,7 @@ uh_gauge *uh_gauge_new(uint64_t most, unsigned workers);
 bool uh_gauge_next_pass(uh_gauge *gauge, uh_pass *pass);
 
 /* Each worker may call it during a pass. */
-void uh_gauge_add(uh_gauge *gauge, unsigned worker, const int64_t *durations, size_t count);
+void uh_gauge_add(uh_gauge *gauge, unsigned worker, int64_t duration_ns);
 
 /* Frees the gauge, after its last pass. The report owns the histogram. */
 uh_distribution uh_gauge_finish(uh_gauge *gauge, uh_report *report);

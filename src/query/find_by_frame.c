@@ -241,7 +241,7 @@ static uh_rows summarise(history *h, int64_t top, uh_found *found, uh_report *re
     for (uh_pass pass = {0}; uh_gauge_next_pass(gauge, &pass);) {
         for (size_t i = 0; i < h->series->shown; i += (size_t)(1 / pass.share)) {
             const frame_row *row = make_row(h, i);
-            uh_gauge_add(gauge, 0, &row->tally.total_ns, 1);
+            uh_gauge_add(gauge, 0, row->tally.total_ns);
             if (pass.is_main) {
                 found->zones += row->tally.calls;
                 if (row->tally.calls > 0)

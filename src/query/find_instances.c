@@ -4,10 +4,6 @@
 #include "query/rank.h"
 #include "query/whereabouts.h"
 
-enum {
-    BATCH = 1024 /* durations that are handed to the gauge at once */
-};
-
 typedef struct datum {
     const char *key;
     uh_value value;
@@ -63,28 +59,16 @@ typedef struct listing {
     size_t first_located;
 } listing;
 
-static void measure(const listing *l, unsigned worker, const uh_walk *walk, const GArray *matches)
-{
-    for (guint first = 0; first < matches->len; first += BATCH) {
-        int64_t durations[BATCH];
-        guint count = MIN(BATCH, matches->len - first);
-        for (guint i = 0; i < count; i++)
-            durations[i] = uh_search_time(
-                l->search, &walk->zones[g_array_index(matches, uint32_t, first + i)]);
-        uh_gauge_add(l->gauge, worker, durations, count);
-    }
-}
-
 static void collect(void *context, uh_sieve *sieve, const uh_walk *walk)
 {
     const listing *l = context;
     const GArray *matches = uh_search_block(l->search, sieve->worker, sieve->block, walk);
-    if (l->gauge)
-        measure(l, sieve->worker, walk, matches);
     for (guint i = 0; i < matches->len; i++) {
         uint32_t index = g_array_index(matches, uint32_t, i);
         const uh_zone *zone = &walk->zones[index];
         int64_t time_ns = uh_search_time(l->search, zone);
+        if (l->gauge)
+            uh_gauge_add(l->gauge, sieve->worker, time_ns);
         uh_position position = {l->by_time ? zone->start_ns : -time_ns,
                                 l->by_time ? -time_ns : zone->start_ns, sieve->block, index};
         if (uh_sieve_wants(sieve, &position))

@@ -6,7 +6,8 @@
 
 enum {
     SLOWEST_LISTED = 10,
-    RUN = 1024, /* frames that are read together, or left out of a sample together */
+    LEAST_RUN = 256, /* frames that are in a sample together */
+    MOST_RUNS = 512, /* as going to a run costs as much as reading many frames */
 };
 
 typedef struct summary {
@@ -103,18 +104,16 @@ static void count_frame(const uh_frame *frame, summary *s, uh_shortlist *slowest
 static void read_frames(listing *l, uh_pass pass, uh_gauge *gauge, summary *s,
                         uh_shortlist *slowest)
 {
-    size_t step = (size_t)(RUN / pass.share);
+    size_t run = MAX(LEAST_RUN, l->series.shown / MOST_RUNS);
+    size_t step = (size_t)((double)run / pass.share);
     for (size_t first = 0; first < l->series.shown; first += step) {
-        int64_t durations[RUN];
-        size_t finished = 0;
-        for (size_t i = first; i < MIN(first + RUN, l->series.shown); i++) {
+        for (size_t i = first; i < MIN(first + run, l->series.shown); i++) {
             uh_frame frame = uh_frame_at(&l->reader, l->series.first_shown + i);
             if (!frame.open)
-                durations[finished++] = frame.duration_ns;
+                uh_gauge_add(gauge, 0, frame.duration_ns);
             if (pass.is_main)
                 count_frame(&frame, s, slowest);
         }
-        uh_gauge_add(gauge, 0, durations, finished);
     }
 }
 

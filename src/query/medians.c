@@ -8,20 +8,38 @@
 #include <stdatomic.h>
 
 enum {
-    FEW_SAMPLES = 48,    /* too few to tell where a median lies */
-    MIN_BINS = 8,        /* so that each pass narrows the range, however little memory there is */
-    COARSE_BINS = 4096,  /* enough when another pass follows anyway */
-    FIRST_ROOM = 2,      /* of kept values, as a power of two */
-    OVERFLOWED = 0xff,   /* in place of the room: a value could not be kept */
+    MIN_BINS = 8,       /* so that each pass narrows the range, however little memory there is */
+    COARSE_BINS = 4096, /* enough when another pass follows anyway */
+    SPARE_BINS = 32,    /* times as many as evenly spread values would need */
+    WIDE_RATIO = 4,     /* of a range's ends, beyond which coarse bins grow with the values */
+    /* Values are kept in chunks, whose last slot holds the place of the chunk before. */
+    CHUNK_SLOTS = UH_CACHE_LINE / sizeof(uint64_t),
+    CHUNK_VALUES = CHUNK_SLOTS - 1,
     SAMPLE_AT_MOST = 16, /* one value in this many */
+    FEW_SAMPLES = 4,     /* too few for their extremes to say where a median lies */
+    MANY_SAMPLES = 48,   /* enough to narrow a range with next to no risk of a miss */
+    TRIFLE = 16, /* a series that needs this many times less than it may have takes no risk */
+    GUARD_SLOTS = 2 * CHUNK_SLOTS, /* between workers; lines are fetched in pairs */
 };
+
+/* Parts of the memory. After a sample, the series that it saw share the first two. */
+static const double shared_evenly = 0.5;
+static const double shared_by_count = 0.25;
+static const double left_for_keeping = 0.25; /* at the least, for the series that it missed */
+static const double taken_by_sample = 0.25;
+
+/* A range reaches this far to either side of the sample's median, in parts of the sample: at most
+ * nearly to its ends; at least five standard errors, and a little more because a sample is taken in
+ * runs, whose values are alike. */
+static const double widest_margin = 0.48;
+static const double standard_errors = 5;
+static const double margin_for_runs = 0.01;
 
 typedef struct series {
     int64_t low; /* the range to watch */
     int64_t high;
     uint64_t expected; /* values in it */
     uint16_t per_mille;
-    bool needs_bins; /* keeping its values was tried, and ran out of memory */
     bool settled;
     uh_spread spread;
 } series;
@@ -32,9 +50,11 @@ struct uh_medians {
     uint64_t values;
     uh_probe *probes; /* by worker, then by series */
     unsigned workers;
-    uint64_t *bins;                    /* of all probes */
-    uint64_t slots;                    /* the budget */
-    atomic_int_fast64_t slots_to_keep; /* relaxed: it guards no data */
+    uint64_t slots;   /* the budget */
+    uint64_t *bins;   /* of all probes */
+    uint64_t *chunks; /* likewise */
+    size_t chunk_count;
+    atomic_size_t next_chunk; /* relaxed: it only hands out numbers */
 };
 
 uh_probe *uh_medians_probes(uh_medians *medians, unsigned worker)
@@ -49,39 +69,68 @@ static uh_probe *probe_of(uh_medians *medians, unsigned worker, size_t index)
 
 void uh_probe_keep(uh_probe *probe, uh_medians *medians, int64_t value)
 {
-    if (probe->room == OVERFLOWED)
+    if (probe->overflowed)
         return;
-    if (!probe->slots || probe->used >> probe->room) {
-        probe->room = probe->slots ? probe->room + 1 : FIRST_ROOM;
-        int64_t room = (int64_t)1 << probe->room;
-        int64_t more = room - probe->used;
-        if (atomic_fetch_sub_explicit(&medians->slots_to_keep, more, memory_order_relaxed) < more) {
-            atomic_fetch_add_explicit(&medians->slots_to_keep, more, memory_order_relaxed);
-            probe->room = OVERFLOWED;
+    uint32_t slot = probe->used % CHUNK_VALUES;
+    if (slot == 0) {
+        size_t next = atomic_fetch_add_explicit(&medians->next_chunk, 1, memory_order_relaxed);
+        probe->overflowed = next >= medians->chunk_count;
+        if (probe->overflowed)
             return;
-        }
-        probe->slots = g_renew(uint64_t, probe->slots, (size_t)room);
+        uint64_t *chunk = medians->chunks + next * CHUNK_SLOTS;
+        chunk[CHUNK_VALUES] = probe->slots ? (uint64_t)(probe->slots - medians->chunks) : 0;
+        probe->slots = chunk;
     }
-    probe->slots[probe->used++] = (uint64_t)value;
+    probe->slots[slot] = (uint64_t)value;
+    probe->used++;
+}
+
+void uh_medians_add_to_all(uh_medians *medians, unsigned worker, const int64_t *values,
+                           size_t count)
+{
+    int64_t min = INT64_MAX;
+    int64_t max = 0;
+    for (size_t i = 0; i < count; i++) {
+        min = uh_min(min, values[i]);
+        max = uh_max(max, values[i]);
+    }
+    for (size_t index = 0; index < medians->count; index++) {
+        if (medians->series[index].settled)
+            continue;
+        uh_probe *probe = probe_of(medians, worker, index);
+        int64_t inside[UH_MEDIANS_BATCH];
+        size_t inside_count = 0;
+        uint64_t below = 0;
+        for (size_t i = 0; i < count; i++) {
+            below += values[i] < probe->low;
+            inside[inside_count] = values[i];
+            inside_count += (uint64_t)(values[i] - probe->low) <= probe->span;
+        }
+        for (size_t i = 0; i < inside_count; i++)
+            uh_probe_add(probe, medians, inside[i]);
+        probe->count += count - inside_count;
+        probe->below += below;
+        probe->min = uh_min(probe->min, min);
+        probe->max = uh_max(probe->max, max);
+    }
 }
 
 /* ---- Planning a pass ---- */
 
-/* Slots that settle a series in one pass: with a bin for each value, or by keeping them all in
- * arrays that may be half empty. */
+/* Slots that settle a series in one pass: with a bin for each value, or by keeping them all. */
 static uint64_t slots_for_bins(const uh_medians *medians, const series *s)
 {
     return MIN((uint64_t)(s->high - s->low) + 1, medians->slots + 1) * medians->workers;
 }
 
-static uint64_t slots_for_keeping(const series *s)
+static uint64_t slots_for_keeping(uint64_t values)
 {
-    return s->needs_bins ? UINT64_MAX : 2 * s->expected;
+    return values + values / CHUNK_VALUES;
 }
 
 static uint64_t slots_needed(const uh_medians *medians, const series *s)
 {
-    return s->settled ? 0 : MIN(slots_for_bins(medians, s), slots_for_keeping(s));
+    return s->settled ? 0 : MIN(slots_for_bins(medians, s), slots_for_keeping(s->expected));
 }
 
 /* The most slots that any one series may have, if all that need fewer get what they need. */
@@ -98,31 +147,50 @@ static uint64_t fair_share(const uh_medians *medians)
     return share;
 }
 
+static void plan_bins(uh_probe *probe, uint64_t bins)
+{
+    uint64_t width = probe->span;
+    int64_t high = probe->low + (int64_t)probe->span;
+    if (width >= bins && high / WIDE_RATIO > probe->low) {
+        probe->mode = UH_PROBE_GROWING;
+        width = uh_logarithm(high) - uh_logarithm(probe->low);
+    }
+    while (width >> probe->shift >= bins)
+        probe->shift++;
+    probe->used = (uint32_t)(width >> probe->shift) + 1;
+    if (probe->mode == UH_PROBE_EVEN)
+        probe->span = ((uint64_t)probe->used << probe->shift) - 1;
+}
+
+/* Fewer bins are quicker to count in, and there need only be enough to keep one's values next. */
+static uint64_t coarse_bins(const uh_medians *medians, const series *s, uint64_t share)
+{
+    uint64_t enough = SPARE_BINS * MIN(s->expected / MAX(share, 1) + 1, COARSE_BINS);
+    return CLAMP(MIN(enough, share / medians->workers), MIN_BINS, COARSE_BINS);
+}
+
 static uh_probe plan_probe(const uh_medians *medians, const series *s, uint64_t share)
 {
     uh_probe probe = {.low = s->low, .span = (uint64_t)(s->high - s->low), .min = INT64_MAX};
     if (s->settled)
         return probe;
-    uint64_t bins = probe.span + 1;
     if (slots_needed(medians, s) > share)
-        bins = CLAMP(share / medians->workers, MIN_BINS, COARSE_BINS);
+        plan_bins(&probe, coarse_bins(medians, s, share));
+    else if (slots_for_bins(medians, s) <= slots_for_keeping(s->expected))
+        plan_bins(&probe, probe.span + 1);
     else
-        probe.keeps = slots_for_keeping(s) < slots_for_bins(medians, s);
-    if (!probe.keeps) {
-        while (probe.span >> probe.shift >= bins)
-            probe.shift++;
-        probe.used = (uint32_t)(probe.span >> probe.shift) + 1;
-        probe.span = ((uint64_t)probe.used << probe.shift) - 1;
-    }
+        probe.mode = UH_PROBE_KEEPS;
     return probe;
+}
+
+static bool keeps(const uh_probe *probe)
+{
+    return probe->mode == UH_PROBE_KEEPS;
 }
 
 static void free_slots(uh_medians *medians)
 {
-    for (size_t i = 0; i < medians->workers * medians->count; i++) {
-        if (medians->probes[i].keeps)
-            g_free(medians->probes[i].slots);
-    }
+    g_aligned_free(medians->chunks);
     g_free(medians->bins);
 }
 
@@ -131,31 +199,37 @@ static void plan_pass(uh_medians *medians)
     free_slots(medians);
     uint64_t share = fair_share(medians);
     size_t bins = 0;
+    size_t keepers = 0;
+    uint64_t to_keep = 0;
     for (size_t i = 0; i < medians->count; i++) {
         uh_probe *probe = probe_of(medians, 0, i);
         *probe = plan_probe(medians, &medians->series[i], share);
-        bins += probe->keeps ? 0 : probe->used + 1;
+        bins += keeps(probe) ? 0 : probe->used + 1;
+        keepers += keeps(probe);
+        to_keep += keeps(probe) ? slots_for_keeping(medians->series[i].expected) : 0;
     }
 
     /* A worker's bins lie together, and away from the others', so that no cache line is shared. */
-    enum {
-        CACHE_LINE_SLOTS = 16
-    };
-    medians->bins = g_new0(uint64_t, (bins + CACHE_LINE_SLOTS) * medians->workers);
+    medians->bins = g_new0(uint64_t, (bins + GUARD_SLOTS) * medians->workers);
     for (unsigned worker = 0; worker < medians->workers; worker++) {
-        uint64_t *next = medians->bins + worker * (bins + CACHE_LINE_SLOTS);
+        uint64_t *next = medians->bins + worker * (bins + GUARD_SLOTS);
         for (size_t i = 0; i < medians->count; i++) {
             uh_probe *probe = probe_of(medians, worker, i);
             *probe = *probe_of(medians, 0, i);
-            if (!probe->keeps) {
+            if (!keeps(probe)) {
                 probe->slots = next;
                 next += probe->used + 1;
             }
         }
     }
-    int64_t left = (int64_t)medians->slots - (int64_t)(bins * medians->workers);
-    atomic_store_explicit(&medians->slots_to_keep, uh_max(left, (int64_t)medians->slots / 4),
-                          memory_order_relaxed);
+
+    /* There is room for all that is expected, though each probe leaves its last chunk part empty.
+     */
+    uint64_t left = medians->slots - MIN(bins * medians->workers, medians->slots);
+    left = MAX(left, to_keep + (uint64_t)(left_for_keeping * (double)medians->slots));
+    medians->chunk_count = left / CHUNK_SLOTS + keepers * (medians->workers + 1);
+    medians->chunks = g_aligned_alloc(medians->chunk_count, UH_CACHE_LINE, UH_CACHE_LINE);
+    atomic_store_explicit(&medians->next_chunk, 0, memory_order_relaxed);
 }
 
 uh_medians *uh_medians_new(size_t count, uint64_t values, unsigned workers, size_t memory)
@@ -164,7 +238,7 @@ uh_medians *uh_medians_new(size_t count, uint64_t values, unsigned workers, size
     medians->series = g_new(series, count);
     medians->count = count;
     medians->values = values;
-    medians->probes = g_new0(uh_probe, workers * count);
+    medians->probes = g_aligned_alloc0(workers * count, sizeof(uh_probe), UH_CACHE_LINE);
     medians->workers = workers;
     medians->slots = memory / sizeof(uint64_t);
     for (size_t i = 0; i < count; i++)
@@ -181,7 +255,7 @@ void uh_medians_free(uh_medians *medians)
 {
     free_slots(medians);
     g_free(medians->series);
-    g_free(medians->probes);
+    g_aligned_free(medians->probes);
     g_free(medians);
 }
 
@@ -197,17 +271,23 @@ static int64_t *gather_kept(uh_medians *medians, size_t index, size_t *count)
     int64_t *next = values;
     for (unsigned worker = 0; worker < medians->workers; worker++) {
         const uh_probe *probe = probe_of(medians, worker, index);
-        for (uint32_t i = 0; i < probe->used; i++)
-            *next++ = (int64_t)probe->slots[i];
+        const uint64_t *chunk = probe->slots;
+        for (uint32_t left = probe->used; left > 0; chunk = medians->chunks + chunk[CHUNK_VALUES]) {
+            uint32_t held = (left - 1) % CHUNK_VALUES + 1;
+            memcpy(next, chunk, held * sizeof *next);
+            next += held;
+            left -= held;
+        }
     }
     return values;
 }
 
 static double sample_share(const uh_medians *medians)
 {
-    if (medians->values <= medians->slots / 2)
+    if (medians->values <= (uint64_t)(shared_evenly * (double)medians->slots))
         return 1;
-    return MIN(1.0 / SAMPLE_AT_MOST, (double)medians->slots / 4 / (double)medians->values);
+    return MIN(1.0 / SAMPLE_AT_MOST,
+               taken_by_sample * (double)medians->slots / (double)medians->values);
 }
 
 /* Takes the widest range around the sample's median that is affordable, but none so narrow that
@@ -215,25 +295,35 @@ static double sample_share(const uh_medians *medians)
 static void place_range(uh_medians *medians, size_t index, double share, uint64_t affordable)
 {
     series *s = &medians->series[index];
+    if (slots_needed(medians, s) <= affordable / TRIFLE)
+        return;
     size_t count;
     g_autofree int64_t *values = gather_kept(medians, index, &count);
-    s->expected = (uint64_t)((double)count / share);
-    if (count < FEW_SAMPLES || slots_needed(medians, s) <= affordable / 16)
+    if (count == 0)
         return;
 
+    /* Both margins are those of a median, and shrink toward either end. */
     double aim = s->per_mille / 1000.0;
-    double narrowest = (0.01 + 2.5 / sqrt((double)count)) * 2 * sqrt(aim * (1 - aim));
+    double widest = 2 * MIN(aim, 1 - aim) * widest_margin;
+    double narrowest =
+        sqrt(aim * (1 - aim)) * (standard_errors / sqrt((double)count) + 2 * margin_for_runs);
     for (int halvings = 0;; halvings++) {
-        double margin = MAX(ldexp(0.96 * MIN(aim, 1 - aim), -halvings), narrowest);
+        double margin = MAX(ldexp(widest, -halvings), narrowest);
         double from = (aim - margin) * (double)count;
         double to = (aim + margin) * (double)count;
         s->low = from < 0 ? 0 : uh_value_at_rank(values, count, (size_t)from);
         s->high =
             to >= (double)count ? UH_MAX_TIME - 1 : uh_value_at_rank(values, count, (size_t)to);
-        s->expected = (uint64_t)((to - from) / share);
-        if (margin <= narrowest || slots_needed(medians, s) <= affordable)
+        s->expected = (uint64_t)((MIN(to, (double)count) - MAX(from, 0)) / share);
+        if (slots_needed(medians, s) <= affordable)
+            return;
+        if (margin <= narrowest)
             break;
     }
+
+    /* Another pass is likely now in any case, so a miss costs little and finer bins gain much. */
+    s->low = uh_max(s->low, uh_value_at_rank(values, count, 0));
+    s->high = uh_min(s->high, uh_value_at_rank(values, count, count - 1));
 }
 
 static void end_sample(uh_medians *medians, double share)
@@ -247,10 +337,13 @@ static void end_sample(uh_medians *medians, double share)
         total += (double)seen[i];
         series_seen += seen[i] > 0;
     }
-    /* A quarter of the memory is left for the series that the sample missed. */
+
+    double shared = (shared_evenly + shared_by_count) * (double)medians->slots;
+    bool all_fit = (double)slots_for_keeping((uint64_t)(total / share)) <= shared;
     for (size_t i = 0; i < medians->count; i++) {
-        if (seen[i] > 0) {
-            double part = 0.5 / series_seen + 0.25 * (double)seen[i] / total;
+        medians->series[i].expected = (uint64_t)((double)seen[i] / share);
+        if (seen[i] >= (all_fit ? MANY_SAMPLES : FEW_SAMPLES)) {
+            double part = shared_evenly / series_seen + shared_by_count * (double)seen[i] / total;
             place_range(medians, i, share, (uint64_t)(part * (double)medians->slots));
         }
     }
@@ -265,6 +358,21 @@ static void narrow(series *s, int64_t low, int64_t high, uint64_t expected)
     s->spread.median = s->low;
 }
 
+/* The least value in the range that goes to this bin or a later one, or the value past the range.
+ */
+static int64_t start_of_bin(const uh_probe *plan, uint64_t bin)
+{
+    uint64_t low = 0;
+    for (uint64_t high = plan->span + 1; low < high;) {
+        uint64_t middle = low + (high - low) / 2;
+        if (uh_probe_bin(plan, plan->low + (int64_t)middle) < bin)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return plan->low + (int64_t)low;
+}
+
 /* Each of these two narrows the range to the value of a rank, counted from the range's start. If
  * that is above the range, it takes the values inside off the rank and returns false. */
 
@@ -276,8 +384,8 @@ static bool search_bins(uh_medians *medians, size_t index, uint64_t *rank)
         for (unsigned worker = 0; worker < medians->workers; worker++)
             count += probe_of(medians, worker, index)->slots[bin];
         if (*rank < count) {
-            int64_t low = plan->low + (int64_t)(bin << plan->shift);
-            narrow(&medians->series[index], low, low + (((int64_t)1 << plan->shift) - 1), count);
+            narrow(&medians->series[index], start_of_bin(plan, bin),
+                   start_of_bin(plan, bin + 1) - 1, count);
             return true;
         }
         *rank -= count;
@@ -288,11 +396,11 @@ static bool search_bins(uh_medians *medians, size_t index, uint64_t *rank)
 static bool search_kept(uh_medians *medians, size_t index, uint64_t *rank)
 {
     series *s = &medians->series[index];
-    for (unsigned worker = 0; worker < medians->workers; worker++)
-        s->needs_bins |= probe_of(medians, worker, index)->room == OVERFLOWED;
-    if (s->needs_bins) {
-        narrow(s, s->low, s->high, (uint64_t)s->spread.count);
-        return true;
+    for (unsigned worker = 0; worker < medians->workers; worker++) {
+        if (probe_of(medians, worker, index)->overflowed) {
+            narrow(s, s->low, s->high, (uint64_t)s->spread.count);
+            return true;
+        }
     }
 
     size_t count;
@@ -330,8 +438,7 @@ static void learn(uh_medians *medians, size_t index)
         return;
     }
     uint64_t rank = middle - below;
-    s->needs_bins = false;
-    if (!(plan->keeps ? search_kept(medians, index, &rank) : search_bins(medians, index, &rank)))
+    if (!(keeps(plan) ? search_kept(medians, index, &rank) : search_bins(medians, index, &rank)))
         narrow(s, plan->low + (int64_t)plan->span + 1, INT64_MAX,
                (uint64_t)s->spread.count - (middle - rank));
 }
@@ -363,6 +470,11 @@ bool uh_medians_next_pass(uh_medians *medians, uh_pass *pass)
     }
     plan_pass(medians);
     return true;
+}
+
+bool uh_medians_is_settled(const uh_medians *medians, size_t index)
+{
+    return medians->series[index].settled;
 }
 
 uh_spread uh_medians_result(const uh_medians *medians, size_t index)

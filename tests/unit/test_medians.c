@@ -2,6 +2,7 @@
  */
 #include "dice.h"
 
+#include "query/distribution.h"
 #include "query/medians.h"
 #include "query/rank.h"
 
@@ -26,6 +27,14 @@ static int64_t value_of_shape(GRand *dice, size_t shape, size_t index)
     default:
         return 7;
     }
+}
+
+static int64_t sorted_percentile(const int64_t *sorted, size_t count, unsigned per_mille)
+{
+    size_t rank = 0;
+    while ((rank + 1) * 1000 < count * per_mille)
+        rank++;
+    return sorted[rank];
 }
 
 typedef struct data {
@@ -64,10 +73,8 @@ static int find_and_check(data *d, size_t memory, bool sampled, GRand *dice)
         assert_int_equal(spread.count, d->counts[s]);
         if (d->counts[s] > 0) {
             sorted_median(d->values[s], d->counts[s]);
-            size_t rank = 0;
-            while ((rank + 1) * 1000 < d->counts[s] * d->per_mille[s])
-                rank++;
-            assert_int_equal(spread.median, d->values[s][rank]);
+            assert_int_equal(spread.median,
+                             sorted_percentile(d->values[s], d->counts[s], d->per_mille[s]));
             assert_int_equal(spread.min, d->values[s][0]);
             assert_int_equal(spread.max, d->values[s][d->counts[s] - 1]);
         }
@@ -104,6 +111,68 @@ static void a_fair_sample_makes_one_pass_enough(void **state G_GNUC_UNUSED)
     assert_int_equal(find_and_check(d, sizeof d->values * 2 / 3, true, dice), 1);
 }
 
+static void two_passes_are_enough_for_very_many_series(void **state G_GNUC_UNUSED)
+{
+    enum {
+        MANY = 2000,
+        EACH = 200
+    };
+    uh_medians *medians = uh_medians_new(MANY, MANY * EACH, 1, MANY * EACH * sizeof(int64_t) / 4);
+    int passes = 0;
+    for (uh_pass pass = {0}; uh_medians_next_pass(medians, &pass); passes += pass.share == 1) {
+        for (guint32 s = 0; s < MANY; s++) {
+            g_autoptr(GRand) dice = g_rand_new_with_seed(s);
+            for (int i = 0; i < (int)(EACH * pass.share); i++)
+                uh_probe_add(uh_medians_probes(medians, 0) + s, medians,
+                             20 + roll(dice, (int64_t)64 << roll(dice, 17)));
+        }
+    }
+    assert_int_equal(passes, 2);
+    uh_medians_free(medians);
+}
+
+static void check_histogram(uh_rows histogram, const int64_t *sorted, size_t count)
+{
+    size_t next = 0;
+    for (size_t i = 0; i < histogram.count; i++) {
+        const uh_bucket *bucket = uh_row_at(&histogram, i);
+        size_t first = next;
+        while (next < count && sorted[next] >= bucket->from_ns && sorted[next] < bucket->to_ns)
+            next++;
+        assert_int_equal(bucket->count, next - first);
+    }
+    assert_int_equal(next, count);
+}
+
+static void a_gauge_agrees_with_sorting(void **state G_GNUC_UNUSED)
+{
+    for (guint32 seed = 0; seed < 30; seed++) {
+        g_autoptr(GRand) dice = g_rand_new_with_seed(seed);
+        size_t count = 1 + (size_t)roll(dice, seed % 5 ? 60000 : 9);
+        g_autofree int64_t *values = g_new(int64_t, count);
+        for (size_t i = 0; i < count; i++)
+            values[i] = value_of_shape(dice, seed, i);
+
+        uh_gauge *gauge = uh_gauge_new(count, 2);
+        for (uh_pass pass = {0}; uh_gauge_next_pass(gauge, &pass);) {
+            for (size_t i = 0; i < (size_t)((double)count * pass.share); i++)
+                uh_gauge_add(gauge, i % 3 == 0, values[i]);
+        }
+        g_autoptr(uh_report) report = uh_report_new();
+        uh_distribution d = uh_gauge_finish(gauge, report);
+
+        assert_int_equal(d.count, count);
+        assert_int_equal(d.p50_ns, sorted_median(values, count));
+        assert_int_equal(d.p90_ns, sorted_percentile(values, count, 900));
+        assert_int_equal(d.p95_ns, sorted_percentile(values, count, 950));
+        assert_int_equal(d.p99_ns, sorted_percentile(values, count, 990));
+        assert_int_equal(d.p999_ns, sorted_percentile(values, count, 999));
+        assert_int_equal(d.min_ns, values[0]);
+        assert_int_equal(d.max_ns, values[count - 1]);
+        check_histogram(d.histogram, values, count);
+    }
+}
+
 static void every_rank_is_that_of_sorting(void **state G_GNUC_UNUSED)
 {
     g_autoptr(GRand) dice = g_rand_new_with_seed(2);
@@ -123,6 +192,8 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(medians_are_exact),
         cmocka_unit_test(a_fair_sample_makes_one_pass_enough),
+        cmocka_unit_test(two_passes_are_enough_for_very_many_series),
+        cmocka_unit_test(a_gauge_agrees_with_sorting),
         cmocka_unit_test(every_rank_is_that_of_sorting),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
