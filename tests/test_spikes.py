@@ -72,6 +72,7 @@ def test_spikes_and_causes_come_worst_first(spikes_of):
         (50, ["load", "save"]), (99, ["save"]), (0, ["save"])]
     assert [(c["path"][-1], c["count"], c["lost_ns"]) for c in report["clusters"]] == [
         ("load", 1, 24_000_000), ("save", 2, 14_000_000)]
+    assert [s["cluster"] for s in report["spikes"]] == [0, 1, 1]
     assert [s["frame"] for s in spikes_of(frames, "--budget", 10)["spikes"]] == [50, 99]
     assert [s["frame"] for s in spikes_of(frames, "--top", 1)["spikes"]] == [50]
     assert [s["frame"] for s in spikes_of(frames, "--from", "6s")["spikes"]] == [99]
@@ -196,6 +197,7 @@ def test_a_wait_is_followed_to_its_worker(spikes_of, wait):
     (cause,) = spike["causes"]
     assert (cause["path"], cause["track"]) == (["job", "paths"], "thread 2")
     assert (cause["kind"], cause["excess_ns"]) == ("slower_calls", 20_000_000)
+    assert (cause["from_ns"], cause["to_ns"]) == (4_003_010_000, 4_024_910_000)
     assert cause["waited_in"] == ["frame", wait][:2 if wait else 1]
 
 

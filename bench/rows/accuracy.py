@@ -45,7 +45,7 @@ def spiking_frames(bench: Bench, durations_us: list[float]) -> set[int]:
     with trace.open("w") as file:
         file.write("[")
         start = 0
-        for duration in map(round, durations_us):
+        for duration in (round(exact) for exact in durations_us):
             file.write(json.dumps({"ph": "X", "name": "frame", "ts": start, "dur": duration}) + ",")
             start += duration + 10
     return {spike["frame"] for spike in spikes_in(bench, trace)}

@@ -2,7 +2,7 @@
  * time. The lines are in order of their names, so that two exports can be compared. */
 #include "export/export.h"
 #include "export/phrases.h"
-#include "query/call_tree.h"
+#include "query/trees/call_tree.h"
 
 /* A path's place in the tree. 0 is none. */
 typedef struct links {

@@ -1,6 +1,6 @@
 #include "query/stats_scan.h"
 
-#include "query/medians.h"
+#include "query/stats/medians.h"
 #include "reader/scan.h"
 
 enum {

@@ -2,9 +2,9 @@
  */
 #include "dice.h"
 
-#include "query/distribution.h"
-#include "query/medians.h"
 #include "query/rank.h"
+#include "query/stats/distribution.h"
+#include "query/stats/medians.h"
 
 enum {
     SERIES = 12,

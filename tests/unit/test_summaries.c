@@ -3,7 +3,7 @@
 #include "dice.h"
 
 #include "import/import.h"
-#include "query/series.h"
+#include "query/frames/series.h"
 #include "writer/packer.h"
 
 #include <unistd.h>

@@ -1,0 +1,204 @@
+#include "query/frames/frame_finder.h"
+
+#include "reader/summaries.h"
+
+enum {
+    MOST_KEPT_BYTES = 48 << 20
+};
+
+static void free_finder(gpointer data)
+{
+    uh_frame_finder *finder = data;
+    for (guint i = 0; i < finder->sources->len; i++)
+        g_bytes_unref(uh_source_at(finder, i)->kept);
+    g_array_unref(finder->sources);
+    g_free(finder->wanted);
+    g_free(finder);
+}
+
+/* Returns whether all of the sites are those of marked frames. */
+static bool choose_sites(uh_frame_finder *finder, const uh_request *request)
+{
+    bool all_marked = true;
+    for (guint id = 0; id < finder->trace->sites->len; id++) {
+        const uh_source_site *site = uh_site_at(finder->trace, id);
+        bool takes_zones = request->frame || request->frame_depth >= 0;
+        finder->wanted[id] =
+            (site->kind == UH_SITE_FRAME || (site->kind == UH_SITE_ZONE && takes_zones)) &&
+            (!request->frame || strcmp(site->name, request->frame) == 0);
+        all_marked &= !finder->wanted[id] || site->kind == UH_SITE_FRAME;
+    }
+    return all_marked;
+}
+
+static bool has_marked_frames(const uh_track *track)
+{
+    for (size_t i = 0; i < track->block_count; i++) {
+        if (track->blocks[i].frames > 0)
+            return true;
+    }
+    return false;
+}
+
+static bool lists_all(const void *all_marked, const uh_block *summary)
+{
+    return summary->kind == UH_BLOCK_FRAMES && *(const bool *)all_marked;
+}
+
+static void add_sources(GArray *sources, const uh_track *track, bool all_marked)
+{
+    const uh_block *end = track->blocks + track->block_count;
+    g_autoptr(GArray) runs = g_array_new(FALSE, FALSE, sizeof(uh_run));
+    uh_cover(track, track->blocks, end, lists_all, &all_marked, runs);
+    for (guint i = 0; i < runs->len; i++) {
+        uh_run run = g_array_index(runs, uh_run, i);
+        uh_frame_source source = {run, true, .takes_open = run.end == end && !run.summary};
+        g_array_append_val(sources, source);
+        if (run.end == end && run.summary) {
+            source = (uh_frame_source){{end - 1, end, NULL}, .takes_open = true};
+            g_array_append_val(sources, source);
+        }
+    }
+}
+
+uh_frame_finder *uh_frame_finder_new(const uh_question *question)
+{
+    const uh_request *request = question->request;
+    uh_frame_finder *finder = g_new0(uh_frame_finder, 1);
+    finder->trace = question->trace;
+    finder->wanted = g_new(bool, question->trace->sites->len);
+    finder->depth = request->frame_depth;
+    finder->outermost_only = request->frame && request->frame_depth < 0;
+    finder->sources = g_array_new(FALSE, FALSE, sizeof(uh_frame_source));
+
+    bool all_marked = choose_sites(finder, request);
+    for (guint id = 0; id < question->trace->tracks->len; id++) {
+        const uh_track *track = uh_track_at(question->trace, id);
+        if (question->tracks[id] && (!all_marked || has_marked_frames(track)))
+            add_sources(finder->sources, track, all_marked);
+    }
+    return uh_report_keep(question->report, finder, free_finder);
+}
+
+static bool qualifies(const uh_frame_finder *finder, uint32_t site, uint32_t depth)
+{
+    return finder->wanted[site] && (finder->depth < 0 || depth == finder->depth);
+}
+
+/* The budget of each zone of a walk, which the caller frees. */
+static int64_t *find_budgets(const uh_walk *walk)
+{
+    int64_t *budgets = g_new0(int64_t, walk->zone_count);
+    for (size_t i = 0; i < walk->zone_count && (walk->zones[i].flags & UH_ZONE_RESUMED); i++)
+        budgets[i] = walk->carried[i].budget_ns;
+    for (size_t i = 0; i < walk->note_count; i++) {
+        uh_record record = uh_note_record(&walk->notes[i]);
+        if (record.kind == UH_NOTE_BUDGET && walk->notes[i].zone != UH_NO_ZONE)
+            budgets[walk->notes[i].zone] = uh_max(record.budget.ns, 0);
+    }
+    return budgets;
+}
+
+static void read_walk(const uh_frame_finder *finder, const uh_frame_source *source,
+                      const uh_walk *walk, GArray *frames)
+{
+    g_autofree int64_t *budgets = NULL;
+    uint32_t deepest = UINT32_MAX;
+    for (size_t i = 0; i < walk->zone_count; i++) {
+        const uh_zone *zone = &walk->zones[i];
+        if (zone->depth > deepest)
+            continue;
+        deepest = UINT32_MAX;
+        if (!qualifies(finder, zone->site, zone->depth))
+            continue;
+        if (finder->outermost_only)
+            deepest = zone->depth;
+        if (!(zone->flags & UH_ZONE_OPEN ? source->takes_open : source->takes_ended))
+            continue;
+
+        budgets = budgets ? budgets : find_budgets(walk);
+        uh_listed_frame frame = {zone->start_ns, zone->end_ns,
+                                 budgets[i],     zone->site,
+                                 zone->depth,    .unfinished = zone->flags & UH_ZONE_UNFINISHED};
+        g_array_append_val(frames, frame);
+    }
+}
+
+/* Returns false if the list cannot tell which frames count, or is malformed. */
+static bool read_list(const uh_frame_finder *finder, uh_frame_cursor *list, GArray *frames)
+{
+    while (uh_take_frame(list)) {
+        const uh_listed_frame *frame = &list->frame;
+        if (!qualifies(finder, frame->site, frame->depth))
+            continue;
+        if (finder->outermost_only && frame->enclosing > 0 && finder->wanted[frame->outermost])
+            continue;
+        if (finder->outermost_only && frame->enclosing > 1)
+            return false;
+        g_array_append_val(frames, *frame);
+    }
+    return !list->bytes.failed;
+}
+
+static bool read_summary(const uh_frame_finder *finder, const uh_block *summary,
+                         uh_scanner *scanner, GArray *frames)
+{
+    uh_trace *trace = finder->trace;
+    uh_columns columns = {0};
+    bool loaded = uh_load_columns(&scanner->loader, trace->fd, summary, &columns);
+    uh_frame_cursor list =
+        uh_frame_cursor_over(columns.of[UH_COLUMN_SUMMARY], trace->sites->len - 1);
+    if (loaded && read_list(finder, &list, frames))
+        return true;
+    if (!loaded || list.bytes.failed)
+        uh_trace_note_damage(trace, summary);
+    g_array_set_size(frames, 0);
+    return false;
+}
+
+static void keep_named(const uh_trace *trace, GArray *frames, const char *name)
+{
+    guint kept = 0;
+    for (guint i = 0; i < frames->len; i++) {
+        uh_listed_frame frame = g_array_index(frames, uh_listed_frame, i);
+        if (uh_site_at(trace, frame.site)->name == name)
+            g_array_index(frames, uh_listed_frame, kept++) = frame;
+    }
+    g_array_set_size(frames, kept);
+}
+
+GArray *uh_read_frames(const uh_frame_finder *finder, size_t source, const char *name,
+                       uh_scanner *scanner)
+{
+    const uh_frame_source *s = uh_source_at(finder, source);
+    GArray *frames = g_array_new(FALSE, FALSE, sizeof(uh_listed_frame));
+    if (s->kept) {
+        uh_span bytes = {g_bytes_get_data(s->kept, NULL), g_bytes_get_size(s->kept)};
+        uh_frame_cursor list = uh_frame_cursor_over(bytes, UH_MAX_ID);
+        read_list(finder, &list, frames);
+    } else if (!s->run.summary || !read_summary(finder, s->run.summary, scanner, frames)) {
+        for (const uh_block *block = s->run.first; block < s->run.end; block++) {
+            if (uh_scanner_walk(scanner, finder->trace, block))
+                read_walk(finder, s, &scanner->walk, frames);
+        }
+    }
+    if (name)
+        keep_named(finder->trace, frames, name);
+    return frames;
+}
+
+void uh_keep_frames(uh_frame_finder *finder, size_t source, const GArray *frames)
+{
+    /* Relaxed: it is only a tally, and may overshoot by a list for each thread. */
+    if (atomic_load_explicit(&finder->kept_bytes, memory_order_relaxed) >= MOST_KEPT_BYTES)
+        return;
+    uh_frame_list list = {.unit_ns = 1};
+    for (guint i = 0; i < frames->len; i++)
+        uh_frame_list_add(&list, &g_array_index(frames, uh_listed_frame, i));
+    atomic_fetch_add_explicit(&finder->kept_bytes, list.bytes.size, memory_order_relaxed);
+
+    /* A copy has none of the room to grow that the list has. */
+    if (!list.bytes.failed)
+        uh_source_at(finder, source)->kept = g_bytes_new(list.bytes.data, list.bytes.size);
+    uh_frame_list_clear(&list);
+}

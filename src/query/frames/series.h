@@ -1,0 +1,57 @@
+/* Finding the frames of a trace, and choosing the series that a report is about. */
+#ifndef UH_QUERY_FRAMES_SERIES_H
+#define UH_QUERY_FRAMES_SERIES_H
+
+#include "query/query.h"
+#include "reader/scan.h"
+
+typedef struct uh_frame {
+    int64_t number;
+    int64_t start_ns;
+    int64_t duration_ns;
+    int64_t budget_ns; /* UH_ABSENT if it has none */
+    uint32_t track;    /* the lane that it is on */
+    unsigned depth : 24;
+    bool open; /* its end was not recorded, so it lasted at least this long */
+} uh_frame;
+
+/* One frame name on one track. */
+typedef struct uh_series_name {
+    const char *name;
+    const char *track;
+    const char *track_id;
+    int64_t frames;
+} uh_series_name;
+
+extern const uh_field uh_series_fields[];
+
+/* Those of any query about a series. */
+extern const uh_parameter *const uh_series_parameters[];
+
+typedef struct uh_frame_pages uh_frame_pages;
+
+/* The report owns all of it. */
+typedef struct uh_series {
+    uh_series_name name;
+    const uh_frame_pages *pages; /* for uh_frame_at */
+    size_t count;                /* of all its frames, whatever the window */
+    size_t first_shown;          /* from here, `shown` frames overlap the window */
+    size_t shown;
+    uh_rows others; /* uh_series_name */
+} uh_series;
+
+/* One thread's way to a series' frames. With `series` set and the rest zeroed, it is ready. */
+typedef struct uh_frame_reader {
+    const uh_series *series;
+    GArray *recent[3]; /* pages of uh_frame, the latest first */
+    uh_scanner scanner;
+} uh_frame_reader;
+
+/* Frames are numbered by their starts. Quickest for numbers near the last one. */
+uh_frame uh_frame_at(uh_frame_reader *reader, size_t number);
+void uh_frame_reader_free(uh_frame_reader *reader);
+
+/* Finds the series with the most frames. Fails if there are no frames. */
+bool uh_find_series(const uh_question *question, uh_series *series, GError **error);
+
+#endif
