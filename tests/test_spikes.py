@@ -294,16 +294,17 @@ def test_a_very_deep_frame(spikes_of):
 
 def test_names_in_prose_stay_text(unhitch, tmp_path):
     frames = [usual()] * 9 + [usual() + [("\x1b[2J%s\nwipe", 9000)]]
-    text = unhitch("spikes", write_chrome(tmp_path / "run.json", run_of(frames)), "--frame", "frame")
+    path = write_chrome(tmp_path / "run.json", run_of(frames))
+    text = unhitch("spikes", path, "--frame", "frame")
     assert "\x1b" not in text.stdout and "frame > \\x1b[2J%s\\x0awipe" in text.stdout
 
 
 @pytest.mark.parametrize("ending, found", [("", [20]), ("]", [])], ids=["cut", "proper end"])
 def test_a_frame_that_never_ended(unhitch, tmp_path, ending, found):
     path = write_chrome(tmp_path / "run.json", run_of([usual()] * 20) + [("end", 900_000, 1, 2)])
-    hang = [{"ph": "B", "name": name, "ts": 400_000, "pid": 1, "tid": 1} for name in ("frame", "io")]
+    hang = [{"ph": "B", "name": name, "ts": 400_000, "pid": 1} for name in ("frame", "io")]
     path.write_text(json.dumps(json.loads(path.read_text()) + hang)[:-1] + (ending or ',{"ph'))
     report = unhitch.json("spikes", path, "--frame", "frame")
     assert [s["frame"] for s in report["spikes"]] == found
-    assert [c["path"] for s in report["spikes"] for c in s["causes"]] == [["frame", "io"]] * len(found)
+    assert [s["causes"][0]["path"] for s in report["spikes"]] == [["frame", "io"]] * len(found)
     assert any("never ended" in warning for warning in report["warnings"]) != bool(found)

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from typing import Callable
 
 from harness import Bench
-from rows import analysis, reading, recording
+from rows import accuracy, analysis, reading, recording
 from table import Row
 
 MEASUREMENTS: dict[str, Callable[[Bench], Iterator[Row]]] = {
@@ -17,6 +17,8 @@ MEASUREMENTS: dict[str, Callable[[Bench], Iterator[Row]]] = {
     "memory": recording.memory,
     "stats": reading.stats,
     "json": reading.chrome_json,
+    "causes": accuracy.causes,
+    "noise": accuracy.noise,
     "large": analysis.large,
     "awkward": analysis.awkward,
 }
