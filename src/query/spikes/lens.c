@@ -1,7 +1,7 @@
 #include "query/spikes/lens.h"
 
 enum {
-    DEEP = 64,
+
     KEPT_BLOCKS = 12,
     KEPT_OF_A_TRACK = 2, /* so that reading on through one track does not push out the others */
 };
@@ -114,10 +114,8 @@ static size_t first_from(const uh_walk *walk, int64_t time_ns)
 /* Zones must come in order, and after their ancestors. */
 static inline uh_glimpse glimpse_of(uh_lens *lens, const uh_zone *zone)
 {
-    uint32_t parent = lens->stack[zone->depth];
-    uint32_t path = UH_LIKELY(zone->depth < DEEP)
-                        ? uh_path_to(&lens->paths, parent, zone->site)
-                        : uh_deep_path_to(&lens->paths, parent, zone->site);
+    uint32_t path =
+        uh_path_at_depth(&lens->paths, zone->depth, lens->stack[zone->depth], zone->site);
     lens->stack[zone->depth + 1] = path;
     return (uh_glimpse){zone, path};
 }

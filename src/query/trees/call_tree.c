@@ -9,7 +9,6 @@
 
 enum {
     WORKER_PATHS = 1000000, /* for all workers together */
-    DEEP = 64,              /* few stacks go deeper, unless by recursion */
     CACHE_LINE = 64,
 };
 
@@ -53,8 +52,7 @@ static void count_zones(worker_state *state, const uh_walk *walk)
     parent_at[0] = 0;
     for (size_t i = 0; i < count; i++) {
         size_t depth = zones[i].depth;
-        stack_of[i] = depth < DEEP ? uh_path_to(paths, parent_at[depth], zones[i].site)
-                                   : uh_deep_path_to(paths, parent_at[depth], zones[i].site);
+        stack_of[i] = uh_path_at_depth(paths, depth, parent_at[depth], zones[i].site);
         parent_at[depth + 1] = stack_of[i];
     }
 

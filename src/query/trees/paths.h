@@ -56,6 +56,14 @@ static inline uint32_t uh_deep_path_to(uh_paths *paths, uint32_t parent, uint32_
     return uh_path_to(paths, parent, site);
 }
 
+/* Whichever of those suits a zone at this depth. Few stacks pass 64, unless by recursion. */
+static inline uint32_t uh_path_at_depth(uh_paths *paths, size_t depth, uint32_t parent,
+                                        uint32_t site)
+{
+    return UH_LIKELY(depth < 64) ? uh_path_to(paths, parent, site)
+                                 : uh_deep_path_to(paths, parent, site);
+}
+
 /* How many names a path has. */
 size_t uh_path_length(const uh_paths *paths, uint32_t path);
 
