@@ -64,11 +64,12 @@ test:
 	$(call need,demo test)
 	$(call check,default,build)
 
+# ThreadSanitizer cannot see the locks of GLib's own allocator.
 test-all:
 	$(call need,demo test heavy)
 	$(call check,default,build,UNHITCH_HEAVY=1)
 	$(call check,asan,build/asan,UNHITCH_SANITIZER=asan)
-	$(call check,tsan,build/tsan,UNHITCH_SANITIZER=tsan)
+	$(call check,tsan,build/tsan,UNHITCH_SANITIZER=tsan G_SLICE=always-malloc)
 
 lint:
 	$(call need,demo test lint)

@@ -113,6 +113,7 @@ static uh_cluster cluster_of(const GPtrArray *members)
     cluster.culprit = alike ? cause->culprit : cause->origin;
     cluster.track = cause->track;
     cluster.is_awaited = cause->waiter != NULL;
+    cluster.is_the_pause = cause->is_the_pause;
     cluster.worst_frame = worst->frame.number;
     find_period(&cluster, members);
     return cluster;

@@ -8,6 +8,7 @@ typedef struct uh_cluster {
     uh_culprit culprit; /* the cause of them all, or else the origin that their causes share */
     const char *track;  /* of the worst one's cause */
     bool is_awaited;    /* the cause is on another thread than the frames */
+    bool is_the_pause;  /* as in uh_cause */
     int64_t count;
     int64_t lost_ns;
     int64_t worst_frame;

@@ -47,6 +47,15 @@ static void say_margin(narrator *n, const char *sign, int64_t time_ns)
     SAY(n, "%*s  ", MARGIN, figure);
 }
 
+static void say_culprit(narrator *n, const uh_cluster *c)
+{
+    say_path(n, c->culprit.path);
+    SAY(n, "%s%s (", c->is_awaited ? " on " : "", c->is_awaited ? c->track : "");
+    say_kind(n, c->culprit.kind);
+    SAY(n, "%s%s)", c->culprit.place.text ? ", " : "",
+        c->culprit.place.text ? c->culprit.place.text : "");
+}
+
 static void tell_cluster(narrator *n, const void *row)
 {
     const uh_cluster *c = row;
@@ -57,12 +66,9 @@ static void tell_cluster(narrator *n, const void *row)
     if (c->period_frames != UH_ABSENT)
         SAY(n, c->period_ns != UH_ABSENT ? " (%s frames)" : ", every %s frames",
             uh_show_count(c->period_frames).text);
-    SAY(n, ": ");
-    say_path(n, c->culprit.path);
-    SAY(n, "%s%s (", c->is_awaited ? " on " : "", c->is_awaited ? c->track : "");
-    say_kind(n, c->culprit.kind);
-    SAY(n, "%s%s)", c->culprit.place.text ? ", " : "",
-        c->culprit.place.text ? c->culprit.place.text : "");
+    SAY(n, c->is_the_pause ? ": late start, in no zone" : ": ");
+    if (!c->is_the_pause)
+        say_culprit(n, c);
     end_line(n);
 }
 
