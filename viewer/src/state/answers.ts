@@ -1,0 +1,51 @@
+/** The answers that several parts of the page share. Components read them with `useAnswer`. */
+import { type Options, queryUrl } from "../api/client";
+import { Resource, useAnswer } from "../api/resource";
+import type { Bar, Info, Spikes, Strip } from "../api/types";
+import type { Interval } from "../interval";
+import { seriesOptions, useView, view } from "./view";
+
+export const info = new Resource<Info>(500);
+
+/** Of the chosen series. Neither loading nor there if the trace has no frames. */
+export const spikes = new Resource<Spikes>(1000);
+
+const selected = new Resource<Strip>(1000);
+
+/** The options of the series, or null while there is none to ask about. */
+export function currentSeries(): Options | null {
+  const { series } = view.now;
+  return series || info.now.data?.frames ? seriesOptions(series) : null;
+}
+
+export function useSeries(): Options | null {
+  useView("series");
+  useAnswer(info);
+  return currentSeries();
+}
+
+export function frameUrl(series: Options, frame: number): string {
+  return queryUrl("strip", { ...series, first: frame, count: 1 });
+}
+
+export function extentOf(frame: { start_ns: number; duration_ns: number }): Interval {
+  return { from: frame.start_ns, to: frame.start_ns + frame.duration_ns };
+}
+
+/** The selected frame, once the server has said where it is. */
+export function useSelectedFrame(): Bar | null {
+  const { data, loading } = useAnswer(selected);
+  return (loading ? null : data?.bars[0]) ?? null;
+}
+
+export function keepAnswers(): void {
+  const ask = () => {
+    const series = currentSeries();
+    const { frame } = view.now;
+    spikes.ask(series && queryUrl("spikes", series));
+    selected.ask(series && frame !== null ? frameUrl(series, frame) : null);
+  };
+  info.ask(queryUrl("info"));
+  info.watch(ask);
+  view.watch(ask);
+}

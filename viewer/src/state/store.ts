@@ -1,0 +1,41 @@
+/** A value that can be watched, by components and by code that draws. */
+import { useLayoutEffect, useRef, useState } from "preact/hooks";
+
+export class Store<T extends object> {
+  private readonly watchers = new Set<() => void>();
+
+  constructor(private current: T) {}
+
+  get now(): Readonly<T> {
+    return this.current;
+  }
+
+  set(change: Partial<T>): void {
+    const keys = Object.keys(change) as (keyof T)[];
+    if (keys.every((key) => Object.is(change[key], this.current[key]))) return;
+    this.current = { ...this.current, ...change };
+    for (const watcher of [...this.watchers]) watcher();
+  }
+
+  /** Returns the function that stops watching. */
+  watch(watcher: () => void): () => void {
+    this.watchers.add(watcher);
+    return () => this.watchers.delete(watcher);
+  }
+}
+
+/** A part of a store's value. The component renders again only when that part is another. */
+export function useStore<T extends object, Part>(store: Store<T>, pick: (value: T) => Part): Part {
+  const [, render] = useState({});
+  const part = pick(store.now);
+  const shown = useRef({ pick, part });
+  shown.current = { pick, part };
+  useLayoutEffect(() => {
+    const check = () => {
+      if (!Object.is(shown.current.pick(store.now), shown.current.part)) render({});
+    };
+    check();
+    return store.watch(check);
+  }, [store]);
+  return part;
+}
