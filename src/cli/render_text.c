@@ -1,7 +1,7 @@
 /* A report for people: the answer first, then figures and aligned tables. */
-#include "cli/grid.h"
 #include "cli/render.h"
 #include "cli/terminal.h"
+#include "export/grid.h"
 #include "query/units.h"
 
 enum {

@@ -1,6 +1,6 @@
 /* Rows, which may hold rows of their own, laid flat as lines and columns for text and CSV. */
-#ifndef UH_CLI_GRID_H
-#define UH_CLI_GRID_H
+#ifndef UH_EXPORT_GRID_H
+#define UH_EXPORT_GRID_H
 
 #include "query/report.h"
 

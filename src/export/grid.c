@@ -1,4 +1,4 @@
-#include "cli/grid.h"
+#include "export/grid.h"
 
 static void add_columns(uh_grid *grid, const uh_field *fields, bool for_text)
 {
