@@ -1,7 +1,7 @@
 # The everyday commands, over CMakePresets.json. Each first installs the packages that it lacks.
 #
 #   make            the unhitch command and the libraries, in build/
-#   make demo       record a simulation, and explain its slow frames
+#   make demo       record a simulation, explain its slow frames, and open the viewer on it
 #   make test       the tests
 #   make test-all   also what is heavy: sanitizers, other compilers and other CPUs
 #   make lint       formatting, static analysis and types
@@ -43,6 +43,19 @@ $3 ctest --test-dir $2 --output-on-failure
 $3 UNHITCH_BUILD='$(CURDIR)/$2' $(PYTHON) -m pytest tests
 endef
 
+# $(call viewer,SCRIPT of viewer/package.json)
+viewer = UNHITCH_BUILD='$(CURDIR)/build' npm --prefix viewer run --silent --if-present $1
+
+# The viewer's tools, which building it does not need.
+viewer_tools = viewer/node_modules/.package-lock.json
+install_viewer_tools = @$(MAKE) --no-print-directory --silent $(viewer_tools)
+
+define check_viewer
+$(install_viewer_tools)
+$(call viewer,test)
+$(call viewer,test:browser)
+endef
+
 .PHONY: all demo test test-all lint bench install clean
 # The targets share build/, and the builds inside them are parallel already.
 .NOTPARALLEL:
@@ -59,15 +72,21 @@ demo:
 	build/unhitch frames build/demo.unhitch
 	@echo
 	build/unhitch spikes build/demo.unhitch
+	@echo
+	@if [ -t 0 ] && [ -t 1 ] && [ -n "$$DISPLAY$$WAYLAND_DISPLAY" ] && [ -z "$$CI" ]; then \
+	    echo 'The viewer runs until Ctrl-C.'; exec build/unhitch view build/demo.unhitch; \
+	else echo 'To look around: build/unhitch view build/demo.unhitch'; fi
 
 test:
 	$(call need,demo test)
 	$(call check,default,build)
+	$(check_viewer)
 
 # ThreadSanitizer cannot see the locks of GLib's own allocator.
 test-all:
 	$(call need,demo test heavy)
 	$(call check,default,build,UNHITCH_HEAVY=1)
+	$(check_viewer)
 	$(call check,asan,build/asan,UNHITCH_SANITIZER=asan)
 	$(call check,tsan,build/tsan,UNHITCH_SANITIZER=tsan G_SLICE=always-malloc)
 
@@ -77,16 +96,23 @@ lint:
 	@clang-format --dry-run --Werror $(c_files)
 	@flake8 --max-line-length=100 $(python_files)
 	@mypy --strict --cache-dir=build/lint/mypy $(filter-out tests/%,$(python_files))
+	$(install_viewer_tools)
+	@$(call viewer,check)
+	@$(call viewer,lint)
 	@echo $(filter %.c %.cpp,$(c_files)) | xargs -n 1 -P $(JOBS) clang-tidy -p build/lint --quiet \
 	    --warnings-as-errors='*' --extra-arg=-fno-caret-diagnostics --extra-arg='-I$(CURDIR)/include'
 
 bench:
 	$(call need,bench)
 	$(call build,default,BENCH)
+	$(install_viewer_tools)
 	@$(PYTHON) bench/run.py --build build $(ONLY)
 
 install: all
 	DESTDIR='$(if $(DESTDIR),$(call absolute,$(DESTDIR)))' cmake --install build --prefix '$(prefix)'
 
+$(viewer_tools): viewer/package-lock.json
+	npm --prefix viewer ci --ignore-scripts --no-audit --no-fund --loglevel=error
+
 clean:
-	rm -rf build
+	rm -rf build viewer/node_modules

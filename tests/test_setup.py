@@ -162,7 +162,8 @@ def test_other_systems_get_a_list_and_go_on(machine):
     machine.provide("pkg-config", '[ "$2" != jansson ]')
     result = machine.need("build")
     assert result.returncode == 0
-    assert result.stderr.startswith("These packages are needed: cmake libjansson-dev\n")
+    assert result.stderr.startswith(
+        "These packages are needed: cmake libjansson-dev nodejs npm\n")
 
 
 @pytest.mark.parametrize("target, groups", [

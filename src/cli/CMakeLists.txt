@@ -1,4 +1,4 @@
-unhitch_folder(cli STATIC USES uh_collect uh_import uh_export)
+unhitch_folder(cli STATIC USES uh_collect uh_import uh_export uh_server)
 
 add_executable(unhitch_cli main.c)
 set_target_properties(unhitch_cli PROPERTIES OUTPUT_NAME unhitch)

@@ -6,8 +6,8 @@
 #include <locale.h>
 #include <signal.h>
 
-static const uh_command *const commands[] = {&uh_command_record, &uh_command_convert,
-                                             &uh_command_export, NULL};
+static const uh_command *const commands[] = {&uh_command_record, &uh_command_view,
+                                             &uh_command_convert, &uh_command_export, NULL};
 
 static void print_help(FILE *out)
 {

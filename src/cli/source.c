@@ -36,7 +36,8 @@ static bool scratch_failed(int number, GError **error)
 static bool open_source(const char *path, source *s, GError **error)
 {
     struct stat status;
-    *s = (source){strcmp(path, "-") == 0 ? dup(STDIN_FILENO) : open(path, O_RDONLY), NULL};
+    *s = (source){strcmp(path, "-") == 0 ? dup(STDIN_FILENO) : open(path, O_RDONLY | O_CLOEXEC),
+                  NULL};
     if (s->fd < 0 || fstat(s->fd, &status) != 0)
         return fail_with(errno, "", error);
     if (S_ISDIR(status.st_mode)) {
@@ -115,13 +116,18 @@ static int take_trace_file(source *s, bool zones_only, GError **error)
     return -1;
 }
 
+static void show_progress(void *context G_GNUC_UNUSED, double done)
+{
+    uh_progress(done);
+}
+
 static uh_trace *open_trace(source *s, bool zones_only, GError **error)
 {
     int fd = take_trace_file(s, zones_only, error);
     uh_trace *trace = fd >= 0 ? uh_trace_open(fd, error) : NULL;
     uh_progress_title("reading");
     if (trace) {
-        trace->progress = uh_progress;
+        trace->watcher.progress = show_progress;
         trace->is_temporary = is_foreign(s);
     }
     return trace;

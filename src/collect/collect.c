@@ -12,7 +12,6 @@
 #define SECONDS(count) ((int64_t)(count)*1000000000)
 
 enum {
-    FLUSH_NS = 200000000,
     IDLE_NS = 100000000,
 
     /* Past this, the rings' pages are dropped from the collector, to bound its memory. */
@@ -197,12 +196,12 @@ static int exit_status_of(const uh_family *family)
                                        : WEXITSTATUS(family->status);
 }
 
-bool uh_collect(char **arguments, uh_writer *writer, const uh_collect_hooks *hooks,
-                uh_collect_result *result, GError **error)
+bool uh_collect(char **arguments, uh_writer *writer, int64_t flush_ns,
+                const uh_collect_hooks *hooks, uh_collect_result *result, GError **error)
 {
     g_autoptr(GArray) guests = g_array_new(FALSE, FALSE, sizeof(uh_guest));
     collector c = {.hooks = hooks, .writer = writer, .guests = guests};
-    c.drain = uh_drain_new(writer, (uh_drain_options){"record", FLUSH_NS});
+    c.drain = uh_drain_new(writer, (uh_drain_options){"record", flush_ns});
     if (!c.drain)
         g_error("out of memory");
     bool launched =

@@ -29,8 +29,9 @@ typedef struct uh_collect_result {
 } uh_collect_result;
 
 /* Returns once the program and those it left behind have ended, or the user has asked to stop, with
- * the writer finished. Fails only if the program could not be started. */
-bool uh_collect(char **arguments, uh_writer *writer, const uh_collect_hooks *hooks,
-                uh_collect_result *result, GError **error);
+ * the writer finished. Fails only if the program could not be started. `flush_ns` is the drain's.
+ */
+bool uh_collect(char **arguments, uh_writer *writer, int64_t flush_ns,
+                const uh_collect_hooks *hooks, uh_collect_result *result, GError **error);
 
 #endif

@@ -42,18 +42,23 @@ static int spawn_script(pid_t *pid, char **arguments, char **environment, const 
     return spawn(pid, command, environment, mask);
 }
 
+void uh_stop_signals(sigset_t *signals)
+{
+    sigemptyset(signals);
+    sigaddset(signals, SIGINT);
+    sigaddset(signals, SIGQUIT);
+    sigaddset(signals, SIGTERM);
+    struct sigaction hangup;
+    if (sigaction(SIGHUP, NULL, &hangup) == 0 && hangup.sa_handler != SIG_IGN) /* as under nohup */
+        sigaddset(signals, SIGHUP);
+}
+
 bool uh_family_launch(uh_family *family, char **arguments, const char *variable, const char *value,
                       GError **error)
 {
     sigset_t watched;
-    sigemptyset(&watched);
+    uh_stop_signals(&watched);
     sigaddset(&watched, SIGCHLD);
-    sigaddset(&watched, SIGINT);
-    sigaddset(&watched, SIGQUIT);
-    sigaddset(&watched, SIGTERM);
-    struct sigaction hangup;
-    if (sigaction(SIGHUP, NULL, &hangup) == 0 && hangup.sa_handler != SIG_IGN) /* as under nohup */
-        sigaddset(&watched, SIGHUP);
 
     /* A closed pipe on the terminal's or the trace's side is an error to report, not a death. */
     sigset_t blocked = watched;

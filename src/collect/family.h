@@ -4,6 +4,7 @@
 #define UH_COLLECT_FAMILY_H
 
 #include <glib.h>
+#include <signal.h>
 #include <stdbool.h>
 #include <sys/types.h>
 
@@ -19,6 +20,9 @@ typedef struct uh_family {
     int64_t requested_ns; /* the latest request */
     int64_t updated_ns;
 } uh_family;
+
+/* Fills in the signals that ask a command to stop. */
+void uh_stop_signals(sigset_t *signals);
 
 /* Starts the program with one more variable in its environment. From here on the signals that would
  * end this process are only counted, and passed on. */

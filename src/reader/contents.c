@@ -17,6 +17,7 @@ typedef struct bookmark {
 typedef struct search {
     int fd;
     uint64_t size;
+    bool growing;
     uh_loader loader;
     uh_contents contents;
     GArray *bookmarks;
@@ -114,7 +115,10 @@ static void forget_definitions_after(search *s, uint64_t offset)
 
 static bool add_block(search *s, const uh_block *block)
 {
-    if (list_block(s, block))
+    if (s->growing && !uh_load_stored(&s->loader, s->fd, block))
+        return false;
+    /* An index only repeats what has been seen already. */
+    if (list_block(s, block) || (s->growing && block->kind == UH_BLOCK_INDEX))
         return true;
     s->contents.has_end |= block->kind == UH_BLOCK_END;
     if (block->kind != UH_BLOCK_DEFINITIONS && block->kind != UH_BLOCK_INDEX)
@@ -131,13 +135,13 @@ static bool add_block(search *s, const uh_block *block)
     return true;
 }
 
-static void go_through(search *s)
+/* Returns the offset at which it has stopped. */
+static uint64_t go_through(search *s, uint64_t offset)
 {
     g_byte_array_set_size(s->contents.definitions, 0);
     g_array_set_size(s->contents.blocks, 0);
     g_array_set_size(s->contents.summaries, 0);
-    uint64_t previous = UH_FILE_HEADER_SIZE;
-    for (uint64_t offset = UH_FILE_HEADER_SIZE; offset < s->size;) {
+    for (uint64_t previous = offset; offset < s->size;) {
         uh_block block;
         bool has_header = uh_load_header(s->fd, offset, &block);
         if (has_header && uh_block_end(&block) <= s->size && add_block(s, &block)) {
@@ -145,33 +149,65 @@ static void go_through(search *s)
             offset = uh_block_end(&block);
             continue;
         }
+        if (s->growing && has_header && uh_block_end(&block) > s->size)
+            break;
         /* If bytes have gone missing from the last block, the next one starts before its end. */
         uint64_t next = find_header(s, previous);
         if (next == offset)
             next = find_header(s, offset + 1);
+        if (s->growing && next == s->size) /* the rest is yet to come, or its end is */
+            break;
         uh_hole hole = {offset, next - offset, !has_header || next != uh_block_end(&block)};
         if (next > offset)
             g_array_append_val(s->contents.holes, hole);
         previous = next + 1;
         offset = next;
     }
+    return offset;
 }
 
-uh_contents uh_contents_read(int fd, uint64_t size, bool use_index)
+static search begin_search(int fd, uint64_t size, bool growing)
 {
-    g_autoptr(GArray) bookmarks = g_array_new(FALSE, FALSE, sizeof(bookmark));
-    search s = {.fd = fd, .size = size, .bookmarks = bookmarks};
+    search s = {fd, size, growing, .bookmarks = g_array_new(FALSE, FALSE, sizeof(bookmark))};
     s.contents.definitions = g_byte_array_new();
     s.contents.blocks = g_array_sized_new(FALSE, FALSE, sizeof(uh_block), 1); /* never NULL data */
     s.contents.summaries = g_array_new(FALSE, FALSE, sizeof(uh_block));
     s.contents.holes = g_array_new(FALSE, FALSE, sizeof(uh_hole));
+    return s;
+}
 
+static uh_contents end_search(search *s)
+{
+    g_array_unref(s->bookmarks);
+    uh_loader_free(&s->loader);
+    return s->contents;
+}
+
+uh_contents uh_contents_read(int fd, uint64_t size, bool use_index)
+{
+    search s = begin_search(fd, size, false);
     s.contents.indexed = use_index && size > UH_END_BLOCK_SIZE && read_indexes(&s);
     s.contents.has_end = s.contents.indexed;
     if (!s.contents.indexed)
-        go_through(&s);
-    uh_loader_free(&s.loader);
-    return s.contents;
+        go_through(&s, UH_FILE_HEADER_SIZE);
+    return end_search(&s);
+}
+
+uh_contents uh_contents_read_on(int fd, uint64_t *offset, uint64_t size)
+{
+    search s = begin_search(fd, size, true);
+    *offset = go_through(&s, *offset);
+    return end_search(&s);
+}
+
+uh_contents uh_contents_copy(const uh_contents *contents)
+{
+    uh_contents copy = *contents;
+    g_byte_array_ref(copy.definitions);
+    g_array_ref(copy.blocks);
+    g_array_ref(copy.summaries);
+    copy.holes = g_array_copy(contents->holes);
+    return copy;
 }
 
 void uh_contents_free(uh_contents *contents)

@@ -24,6 +24,13 @@ typedef struct uh_contents {
 
 /* Always succeeds: at worst, the contents are one hole. The caller frees them. */
 uh_contents uh_contents_read(int fd, uint64_t size, bool use_index);
+
+/* What a file that is being written has gained from `*offset` on, with every block checked. It
+ * stops before a block that is not all there yet, and leaves `*offset` there. */
+uh_contents uh_contents_read_on(int fd, uint64_t *offset, uint64_t size);
+
+/* Only the holes are the copy's own. */
+uh_contents uh_contents_copy(const uh_contents *contents);
 void uh_contents_free(uh_contents *contents);
 
 #endif

@@ -84,14 +84,12 @@ static void define_track(uh_trace *trace, const struct uh_track_record *record)
     bool is_lane = record->lane_of > 0 && record->lane_of < record->id;
     bool known_kind = record->kind >= 0 && record->kind <= UH_TRACK_ASYNC;
     uh_track *track = uh_track_at(trace, (size_t)record->id);
-    *track = (uh_track){
-        .name = uh_trace_intern(trace, record->name),
-        .os_id = uh_trace_intern(trace, record->os_id),
-        .process = need_process(trace, record->process) ? (uint32_t)record->process : 0,
-        .owner =
-            is_lane ? uh_track_at(trace, (size_t)record->lane_of)->owner : (uint32_t)record->id,
-        .kind = known_kind ? (uh_track_kind)record->kind : UH_TRACK_ASYNC,
-    };
+    track->name = uh_trace_intern(trace, record->name);
+    track->os_id = uh_trace_intern(trace, record->os_id);
+    track->process = need_process(trace, record->process) ? (uint32_t)record->process : 0;
+    track->owner =
+        is_lane ? uh_track_at(trace, (size_t)record->lane_of)->owner : (uint32_t)record->id;
+    track->kind = known_kind ? (uh_track_kind)record->kind : UH_TRACK_ASYNC;
     if (!*track->name) {
         g_autofree char *name = g_strconcat("thread ", track->os_id, NULL);
         track->name = constant(trace, name);
@@ -132,17 +130,19 @@ static void define_label(uh_trace *trace, GHashTable *places, const struct uh_la
     g_array_index(trace->labels, uh_trace_label, place) = label;
 }
 
+static gpointer key_of(const uh_tally *tally)
+{
+    return GUINT_TO_POINTER(tally->site * (UH_TALLY_WAIT + 1) + tally->kind);
+}
+
 static void add_tally(uh_trace *trace, GHashTable *places, uh_tally tally)
 {
-    enum {
-        KINDS = UH_TALLY_WAIT + 1
-    };
-    if (tally.kind < 0 || tally.kind >= KINDS || tally.amount <= 0 || tally.amount >= UH_MAX_TIME)
+    if (tally.kind < 0 || tally.kind > UH_TALLY_WAIT || tally.amount <= 0 ||
+        tally.amount >= UH_MAX_TIME)
         return;
     if (!need_site(trace, tally.site))
         tally.site = 0;
-    guint place =
-        place_of(places, GUINT_TO_POINTER(tally.site * KINDS + tally.kind), trace->tallies);
+    guint place = place_of(places, key_of(&tally), trace->tallies);
     uh_tally *sum = &g_array_index(trace->tallies, uh_tally, place);
     tally.amount = uh_min(sum->amount + tally.amount, UH_MAX_TIME - 1);
     *sum = tally;
@@ -163,16 +163,22 @@ static void add_gap(uh_trace *trace, uh_gap gap)
         g_array_append_val(trace->gaps, gap);
 }
 
-void uh_apply_definitions(uh_trace *trace)
+void uh_apply_definitions(uh_trace *trace, const GByteArray *definitions)
 {
     g_autoptr(GHashTable) labels = g_hash_table_new(NULL, NULL);
     g_autoptr(GHashTable) tallies = g_hash_table_new(NULL, NULL);
-    trace->host = trace->source = constant(trace, "");
+    for (guint i = 0; i < trace->labels->len; i++)
+        g_hash_table_insert(labels, (gpointer)g_array_index(trace->labels, uh_trace_label, i).key,
+                            GUINT_TO_POINTER(i + 1));
+    for (guint i = 0; i < trace->tallies->len; i++)
+        g_hash_table_insert(tallies, key_of(&g_array_index(trace->tallies, uh_tally, i)),
+                            GUINT_TO_POINTER(i + 1));
+    if (!trace->host)
+        trace->host = trace->source = constant(trace, "");
     need_process(trace, 0);
     uh_need_track(trace, 0);
     need_site(trace, 0);
 
-    const GByteArray *definitions = trace->contents.definitions;
     uh_cursor cursor = uh_cursor_over((uh_span){definitions->data, definitions->len});
     for (uh_record record; uh_take_record(&cursor, &record);) {
         switch (record.kind) {

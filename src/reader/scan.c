@@ -4,6 +4,8 @@
 
 bool uh_scanner_walk(uh_scanner *scanner, uh_trace *trace, const uh_block *block)
 {
+    if (uh_trace_cancelled(trace))
+        return false;
     const uh_track *track = uh_track_at(trace, block->track);
     bool last = block == &track->blocks[track->block_count - 1];
     uh_columns columns;
@@ -58,8 +60,9 @@ static gpointer work_until_done(gpointer data)
         if (index >= r->count)
             break;
         r->work(r->context, &scanner, index);
-        if (r->trace->progress)
-            r->trace->progress((double)index / (double)r->count);
+        const uh_watcher *watcher = &r->trace->watcher;
+        if (watcher->progress)
+            watcher->progress(watcher->context, (double)index / (double)r->count);
     }
     uh_scanner_free(&scanner);
     return NULL;
@@ -176,7 +179,7 @@ static void verify_block(void *context, uh_scanner *scanner, size_t index)
         index < contents->blocks->len
             ? &g_array_index(contents->blocks, uh_block, index)
             : &g_array_index(contents->summaries, uh_block, index - contents->blocks->len);
-    if (!uh_load_stored(&scanner->loader, trace->fd, block))
+    if (!uh_trace_cancelled(trace) && !uh_load_stored(&scanner->loader, trace->fd, block))
         uh_trace_note_damage(trace, block);
 }
 
@@ -184,7 +187,7 @@ void uh_verify(uh_trace *trace)
 {
     size_t count = (size_t)trace->contents.blocks->len + trace->contents.summaries->len;
     uh_parallel(trace, count, uh_worker_count(), verify_block, trace);
-    if (!trace->contents.indexed)
+    if (!trace->contents.indexed || uh_trace_cancelled(trace))
         return;
 
     /* The blocks between those have not been looked at yet. */

@@ -7,6 +7,12 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+/* Copies of a trace share its descriptor and its texts, and each holds references to the arrays. */
+struct uh_kinship {
+    pthread_mutex_t lock; /* also orders what GLib's reference counts free, for ThreadSanitizer */
+    unsigned members;
+};
+
 static bool has_magic(uh_span head)
 {
     return head.size > 0 &&
@@ -74,22 +80,27 @@ static void group_by_track(uh_trace *trace)
     }
 }
 
-/* A block that has no possible track, or that goes back in time, cannot be a real one. */
+bool uh_trace_admit(uh_trace *trace, const uh_block *block, const uh_block *last)
+{
+    bool real = block->track > 0 && block->track < trace->tracks->len &&
+                (!last || block->begin_ns >= last->end_ns);
+    uh_hole hole = {block->offset, uh_block_end(block) - block->offset, false};
+    if (real)
+        trace->duration_ns = uh_max(trace->duration_ns, block->end_ns);
+    else
+        g_array_append_val(trace->contents.holes, hole);
+    return real;
+}
+
 static void sort_blocks(uh_trace *trace)
 {
     GArray *found = trace->contents.blocks;
     guint kept = 0;
     for (guint i = 0; i < found->len; i++) {
         const uh_block *block = &g_array_index(found, uh_block, i);
-        uh_track *track =
-            uh_need_track(trace, block->track) ? uh_track_at(trace, block->track) : NULL;
-        if (!track || block->track == 0 ||
-            (track->blocks && block->begin_ns < track->blocks->end_ns)) {
-            uh_hole hole = {block->offset, uh_block_end(block) - block->offset, false};
-            g_array_append_val(trace->contents.holes, hole);
+        uh_track *track = uh_track_at(trace, uh_need_track(trace, block->track) ? block->track : 0);
+        if (!uh_trace_admit(trace, block, track->blocks))
             continue;
-        }
-        trace->duration_ns = uh_max(trace->duration_ns, block->end_ns);
         track->block_count++;
         track->blocks = &g_array_index(found, uh_block, kept);
         g_array_index(found, uh_block, kept++) = *block;
@@ -98,8 +109,17 @@ static void sort_blocks(uh_trace *trace)
     group_by_track(trace);
 }
 
-/* A track's blocks leave no time out, so time between two of them was in a block that is lost. Its
- * first and last blocks go without such a sign, and so a hole that is not explained may be either.
+/* A track's blocks leave no time out, so time between two of them was in a block that is lost. */
+bool uh_trace_note_loss(uh_trace *trace, const uh_block *last, const uh_block *block)
+{
+    uh_gap gap = {block->track, UH_GAP_DAMAGED, last->end_ns, block->begin_ns, 0};
+    bool lost = trace->contents.holes->len > 0 && gap.begin_ns < gap.end_ns;
+    if (lost)
+        g_array_append_val(trace->gaps, gap);
+    return lost;
+}
+
+/* A track's first and last blocks go without a sign, so a hole that is not explained may be either.
  */
 static void find_lost_blocks(uh_trace *trace)
 {
@@ -113,11 +133,7 @@ static void find_lost_blocks(uh_trace *trace)
     for (guint i = 1; holes->len > 0 && i < blocks->len; i++) {
         const uh_block *before = &g_array_index(blocks, uh_block, i - 1);
         const uh_block *after = before + 1;
-        uh_gap gap = {after->track, UH_GAP_DAMAGED, before->end_ns, after->begin_ns, 0};
-        if (before->track == after->track && gap.begin_ns < gap.end_ns) {
-            g_array_append_val(trace->gaps, gap);
-            unexplained--;
-        }
+        unexplained -= before->track == after->track && uh_trace_note_loss(trace, before, after);
     }
     if (unexplained > 0)
         g_array_append_vals(trace->gaps, &(uh_gap){0, UH_GAP_DAMAGED, 0, trace->duration_ns, 0}, 1);
@@ -147,28 +163,61 @@ uh_trace *uh_trace_open(int fd, GError **error)
     trace->labels = g_array_new(FALSE, TRUE, sizeof(uh_trace_label));
     trace->tallies = g_array_new(FALSE, TRUE, sizeof(uh_tally));
     trace->gaps = g_array_new(FALSE, TRUE, sizeof(uh_gap));
+    trace->shelves = g_ptr_array_new();
     trace->texts = g_string_chunk_new(1 << 16);
     trace->damaged = g_hash_table_new(NULL, NULL);
     pthread_mutex_init(&trace->damage_lock, NULL);
+    trace->kin = g_new(struct uh_kinship, 1);
+    *trace->kin = (struct uh_kinship){PTHREAD_MUTEX_INITIALIZER, 1};
 
     if (header_damaged)
         g_array_prepend_vals(trace->contents.holes, &(uh_hole){0, UH_FILE_HEADER_SIZE, false}, 1);
-    uh_apply_definitions(trace);
+    uh_apply_definitions(trace, trace->contents.definitions);
     sort_blocks(trace);
     find_lost_blocks(trace);
     uh_place_summaries(trace);
     return trace;
 }
 
+uh_trace *uh_trace_copy(const uh_trace *trace)
+{
+    pthread_mutex_lock(&trace->kin->lock);
+    trace->kin->members++;
+    pthread_mutex_unlock(&trace->kin->lock);
+
+    uh_trace *copy = g_memdup2(trace, sizeof *trace);
+    GArray *shared[] = {trace->processes, trace->tracks,  trace->sites,
+                        trace->labels,    trace->tallies, trace->summarised};
+    for (size_t i = 0; i < UH_COUNT(shared); i++)
+        g_array_ref(shared[i]);
+    g_ptr_array_ref(copy->shelves);
+    copy->contents = uh_contents_copy(&trace->contents);
+    copy->gaps = g_array_copy(trace->gaps);
+    copy->damaged = g_hash_table_new(NULL, NULL);
+    copy->watcher = (uh_watcher){0};
+    atomic_init(&copy->cancelled, false);
+    pthread_mutex_init(&copy->damage_lock, NULL);
+    return copy;
+}
+
 void uh_trace_close(uh_trace *trace)
 {
-    close(trace->fd);
+    pthread_mutex_lock(&trace->kin->lock);
     uh_contents_free(&trace->contents);
     GArray *arrays[] = {trace->processes, trace->tracks, trace->sites,     trace->labels,
                         trace->tallies,   trace->gaps,   trace->summarised};
     for (size_t i = 0; i < UH_COUNT(arrays); i++)
         g_array_unref(arrays[i]);
-    g_string_chunk_free(trace->texts);
+    g_ptr_array_unref(trace->shelves);
+    bool last = --trace->kin->members == 0;
+    pthread_mutex_unlock(&trace->kin->lock);
+
+    if (last) {
+        close(trace->fd);
+        g_string_chunk_free(trace->texts);
+        pthread_mutex_destroy(&trace->kin->lock);
+        g_free(trace->kin);
+    }
     g_hash_table_unref(trace->damaged);
     pthread_mutex_destroy(&trace->damage_lock);
     g_free(trace);

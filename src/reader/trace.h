@@ -9,6 +9,7 @@
 #include "reader/contents.h"
 
 #include <pthread.h>
+#include <stdatomic.h>
 
 #define UH_TEXT_NUL "\xc0\x80"
 
@@ -54,12 +55,21 @@ typedef struct uh_trace_label {
 typedef struct uh_gap_record uh_gap;
 typedef struct uh_tally_record uh_tally;
 
+/* Whoever waits for a trace's scans. Zeroed, there is nobody. */
+typedef struct uh_watcher {
+    /* Told the share of a scan that is done, by each of the scan's threads. */
+    void (*progress)(void *context, double done);
+    void *context;
+} uh_watcher;
+
 typedef struct uh_trace {
     int fd;
     uint64_t size;
     bool is_temporary;    /* it was imported for this run only */
     uh_contents contents; /* with its blocks sorted by track */
     GArray *summarised;   /* uh_run, into which the tracks point */
+    bool growing;         /* it is being followed, and more of it may come */
+    GPtrArray *shelves;   /* then, the follower's memory that tracks point into instead */
 
     int64_t wall_ns;
     int64_t monotonic_ns;
@@ -78,10 +88,11 @@ typedef struct uh_trace {
     GArray *tallies; /* uh_tally, one for each kind and site */
     GArray *gaps;    /* uh_gap; scans add those that they find, so read it between scans */
 
-    /* Told the share of a scan that is done. Any thread may call it. May be NULL. */
-    void (*progress)(double done);
+    uh_watcher watcher;
+    atomic_bool cancelled; /* relaxed: it orders nothing */
 
     GStringChunk *texts;
+    struct uh_kinship *kin;      /* what it has in common with its copies */
     pthread_mutex_t damage_lock; /* not a GMutex, which ThreadSanitizer cannot see */
     GHashTable *damaged;         /* the blocks that scans could not read */
 } uh_trace;
@@ -94,8 +105,33 @@ uh_trace *uh_trace_open(int fd, GError **error);
 void uh_trace_close(uh_trace *trace);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(uh_trace, uh_trace_close)
 
+/* A trace with the same contents, for one query among several at once: the damage that its scans
+ * find, its watcher and its cancellation are its own. It is made without reading the file, by any
+ * thread while the original is not being scanned. The two may be closed in either order. */
+uh_trace *uh_trace_copy(const uh_trace *trace);
+
+/* Has all scans end quickly, now and later, by finding every block unreadable. Any thread. */
+static inline void uh_trace_cancel(uh_trace *trace)
+{
+    atomic_store_explicit(&trace->cancelled, true, memory_order_relaxed);
+}
+
+static inline bool uh_trace_cancelled(uh_trace *trace)
+{
+    return atomic_load_explicit(&trace->cancelled, memory_order_relaxed);
+}
+
 /* Notes that a block is unreadable, and its events as a gap. Any thread, any number of times. */
 void uh_trace_note_damage(uh_trace *trace, const uh_block *block);
+
+/* These two are for a trace that is being filled in, with `last` the block so far on the track. */
+
+/* Whether a block can be a real one, as it has a possible track and does not go back in time. It
+ * then counts toward the trace's duration, and is otherwise noted as a hole. `last` may be NULL. */
+bool uh_trace_admit(uh_trace *trace, const uh_block *block, const uh_block *last);
+
+/* Notes a gap, and returns true, if a damaged file has lost blocks between the two. */
+bool uh_trace_note_loss(uh_trace *trace, const uh_block *last, const uh_block *block);
 
 /* Whether the file is finished and no damage has been found in it so far. */
 bool uh_trace_complete(const uh_trace *trace);

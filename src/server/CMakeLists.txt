@@ -1,0 +1,34 @@
+unhitch_folder(server STATIC USES uh_export PkgConfig::microhttpd)
+
+# The page is built from a copy of its sources, so that a developer's node_modules is left alone.
+find_program(UNHITCH_NODE NAMES node nodejs REQUIRED)
+find_program(UNHITCH_NPM npm REQUIRED)
+set(viewer ${PROJECT_SOURCE_DIR}/viewer)
+set(stage ${CMAKE_CURRENT_BINARY_DIR}/viewer)
+set(manifests ${viewer}/package.json ${viewer}/package-lock.json)
+set(outer_sources ${viewer}/build.mjs ${viewer}/index.html ${viewer}/tsconfig.json)
+file(GLOB_RECURSE inner_sources CONFIGURE_DEPENDS ${viewer}/src/*)
+file(MAKE_DIRECTORY ${stage})
+
+add_custom_command(OUTPUT ${stage}/installed
+    COMMENT "Installing the viewer's packages"
+    DEPENDS ${manifests}
+    WORKING_DIRECTORY ${stage}
+    COMMAND ${CMAKE_COMMAND} -E copy ${manifests} .
+    COMMAND ${UNHITCH_NPM} ci --omit=dev --ignore-scripts --prefer-offline --no-audit --no-fund
+            --loglevel=error
+    COMMAND ${CMAKE_COMMAND} -E touch installed
+    VERBATIM)
+
+add_custom_command(OUTPUT ${stage}/page.c
+    COMMENT "Building the viewer"
+    DEPENDS ${stage}/installed ${outer_sources} ${inner_sources} embed.cmake
+    WORKING_DIRECTORY ${stage}
+    COMMAND ${CMAKE_COMMAND} -E rm -rf src dist
+    COMMAND ${CMAKE_COMMAND} -E copy_directory ${viewer}/src src
+    COMMAND ${CMAKE_COMMAND} -E copy ${outer_sources} .
+    COMMAND ${UNHITCH_NODE} build.mjs dist
+    COMMAND ${CMAKE_COMMAND} -P ${CMAKE_CURRENT_SOURCE_DIR}/embed.cmake
+    VERBATIM)
+
+target_sources(uh_server PRIVATE ${stage}/page.c)
