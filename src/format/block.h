@@ -21,6 +21,7 @@ enum {
     UH_MAX_DEPTH = 1000000,    /* zones open at once on a track */
     UH_MAX_BLOCK_ZONES = 4 * UH_MAX_DEPTH,
     UH_MAX_UNIT_NS = 1000000000,
+    UH_MAX_SCALE = 62, /* a cell of 1 << this nanoseconds holds all time */
 };
 
 typedef enum uh_block_kind {
@@ -30,6 +31,7 @@ typedef enum uh_block_kind {
     UH_BLOCK_END = 4,
     UH_BLOCK_FRAMES = 5, /* a summary: the marked frames that end in some blocks of events */
     UH_BLOCK_SKETCH = 6, /* a summary: all zones that end in them, from afar */
+    UH_BLOCK_MARKS = 7,  /* a summary: their counters and messages, from afar */
 } uh_block_kind;
 
 typedef enum uh_column_id {
@@ -74,14 +76,15 @@ typedef struct uh_block {
     };
     union {
         uint32_t frames; /* among the zones */
-        uint32_t scale;  /* of a sketch */
+        uint32_t scale;  /* of a sketch, or of marks */
     };
     uint32_t notes; /* the uh_note_bit of each kind that it holds */
 } uh_block;
 
 static inline bool uh_is_summary(const uh_block *block)
 {
-    return block->kind == UH_BLOCK_FRAMES || block->kind == UH_BLOCK_SKETCH;
+    return block->kind == UH_BLOCK_FRAMES || block->kind == UH_BLOCK_SKETCH ||
+           block->kind == UH_BLOCK_MARKS;
 }
 
 /* A payload, unpacked. Columns that it lacks are empty. */

@@ -154,6 +154,15 @@ typedef struct uh_record {
 /* A counter note, which holds whole numbers as integers because those pack better. */
 uh_record uh_counter_note(uint32_t site, double value);
 
+/* The number in a note whose type is UH_VALUE_INTEGER or UH_VALUE_REAL. On x86-64 and arm64, a long
+ * double holds either kind exactly. */
+static inline long double uh_number_in(int64_t type, int64_t number)
+{
+    double real;
+    memcpy(&real, &number, sizeof real);
+    return type == UH_VALUE_REAL ? (long double)real : (long double)number;
+}
+
 /* The most bytes that uh_record_store writes for this record. */
 size_t uh_record_bound(const uh_record *record);
 

@@ -10,7 +10,6 @@
 
 enum {
     UH_SKETCHED_DEPTHS = 64, /* the rows that a file's sketches have */
-    UH_MAX_SCALE = 62,
 };
 
 typedef struct uh_sketch_span {

@@ -19,8 +19,10 @@ typedef struct process_row {
 
 typedef struct track_row {
     const char *name;
+    int64_t number;
     const char *kind;
     const char *pid;
+    const char *process_name;
     const char *tid;
     int64_t zones;
     int64_t frames;
@@ -92,8 +94,10 @@ static const uh_field process_fields[] = {
 
 static const uh_field track_fields[] = {
     UH_FIELD(track_row, name, "name", "track", TEXT),
+    UH_FIELD(track_row, number, "track_number", "number", NUMBER),
     UH_FIELD(track_row, kind, "kind", "kind", TEXT),
     UH_FIELD(track_row, pid, "process", "process", TEXT),
+    UH_FIELD(track_row, process_name, "process_name", NULL, TEXT),
     UH_FIELD(track_row, tid, "id", "id", TEXT),
     UH_FIELD(track_row, zones, "zones", "zones", COUNT),
     UH_FIELD(track_row, frames, "frames", "frames", COUNT_IF_ANY),
@@ -180,6 +184,12 @@ static GArray *list_processes(const uh_trace *trace)
     return rows;
 }
 
+/* A recorded process is named by the whole path of its executable. */
+static const char *short_name(const uh_process *process)
+{
+    return unless_empty(*process->name == '/' ? strrchr(process->name, '/') + 1 : process->name);
+}
+
 /* A lane's zones count toward its owner, which always comes before it. */
 static GArray *list_tracks(const uh_trace *trace, info *totals)
 {
@@ -190,12 +200,15 @@ static GArray *list_tracks(const uh_trace *trace, info *totals)
         const uh_track *track = uh_track_at(trace, id);
         row_of[id] = track->owner == id ? rows->len : row_of[track->owner];
         if (track->owner == id) {
-            track_row row = {track->name,
-                             kinds[track->kind],
-                             uh_process_at(trace, track->process)->os_id,
-                             track->os_id,
-                             0,
-                             0};
+            const uh_process *process = uh_process_at(trace, track->process);
+            track_row row = {
+                .name = track->name,
+                .number = id,
+                .kind = kinds[track->kind],
+                .pid = process->os_id,
+                .process_name = short_name(process),
+                .tid = track->os_id,
+            };
             g_array_append_val(rows, row);
         }
         track_row *row = &g_array_index(rows, track_row, row_of[id]);

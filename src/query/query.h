@@ -20,6 +20,7 @@ typedef struct uh_query {
     const uh_field *fields;                /* of the answer */
     const char *main_rows;                 /* the report's, unless the answer changes them */
     bool zones_only;                       /* it reads no arguments, counters or messages */
+    bool unlisted; /* it is for programs to draw from, so the help leaves it out */
 
     /* Returns the answer, which the report owns, or NULL with an error. */
     const void *(*answer)(const uh_question *question, GError **error);
@@ -27,7 +28,7 @@ typedef struct uh_query {
 
 extern const uh_query uh_query_info, uh_query_frames, uh_query_spikes, uh_query_stats,
     uh_query_tree, uh_query_callers, uh_query_callees, uh_query_find, uh_query_counters,
-    uh_query_messages, uh_query_timeline;
+    uh_query_messages, uh_query_timeline, uh_query_strip, uh_query_marks, uh_query_zone;
 
 /* All of them, ending in NULL. */
 extern const uh_query *const uh_queries[];

@@ -100,6 +100,8 @@ const void *uh_field_value(const void *owner, const uh_field *field)
         const uh_value *held = value;
         return held->type >= UH_VALUE_TEXT && !held->text ? NULL : value;
     }
+    if (field->type == UH_FIELD_GROUP && field->fields->type == UH_FIELD_TEXT)
+        return *(const char *const *)uh_field_in(value, field->fields) ? value : NULL;
     if (field->type == UH_FIELD_FLAG || field->fields)
         return value;
     return *(const int64_t *)value == UH_ABSENT ? NULL : value;

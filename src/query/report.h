@@ -31,10 +31,10 @@ typedef enum uh_field_type {
     UH_FIELD_FLAG,         /* bool */
     UH_FIELD_TEXT,         /* const char *, as a trace holds texts; NULL if there is none */
     UH_FIELD_PATH,         /* const char **, ending in NULL */
-    UH_FIELD_GROUP,        /* a struct, with fields of its own */
-    UH_FIELD_ROWS,         /* uh_rows, with the fields of each row */
-    UH_FIELD_ALL_ROWS,     /* the same, but never cut to the top ones */
-    UH_FIELD_PROSE,        /* uh_rows that are paragraphs: lines, ending in NULL. For text only. */
+    UH_FIELD_GROUP,    /* a struct, with fields of its own; absent if it starts with a NULL text */
+    UH_FIELD_ROWS,     /* uh_rows, with the fields of each row */
+    UH_FIELD_ALL_ROWS, /* the same, but never cut to the top ones */
+    UH_FIELD_PROSE,    /* uh_rows that are paragraphs: lines, ending in NULL. For text only. */
 } uh_field_type;
 
 typedef struct uh_field {

@@ -3,6 +3,11 @@
 #include "query/nearest.h"
 #include "query/units.h"
 
+enum {
+    DEFAULT_WIDTH = 1000,
+    MAX_WIDTH = 16384,
+};
+
 const uh_parameter uh_parameter_from = {"from", "TIME", "Leave out what is before this, as in 1.5s",
                                         UH_PARAMETER_TIME, offsetof(uh_request, window.from_ns)};
 const uh_parameter uh_parameter_to = {"to", "TIME", "Leave out what is from this time on",
@@ -10,6 +15,9 @@ const uh_parameter uh_parameter_to = {"to", "TIME", "Leave out what is from this
 const uh_parameter uh_parameter_thread = {"thread", "NAME",
                                           "Take only threads of this name or id; may be repeated",
                                           UH_PARAMETER_TEXTS, offsetof(uh_request, threads)};
+const uh_parameter uh_parameter_track = {
+    "track", "N", "Take only the track of this number in `unhitch info`; may be repeated",
+    UH_PARAMETER_TEXTS, offsetof(uh_request, tracks)};
 const uh_parameter uh_parameter_gpu = {"gpu", NULL, "Take GPU queues too", UH_PARAMETER_FLAG,
                                        offsetof(uh_request, gpu)};
 const uh_parameter uh_parameter_frame = {"frame", "NAME", "Take the zones of this name as frames",
@@ -25,6 +33,8 @@ const uh_parameter uh_parameter_top = {"top", "N", "Show only the top N rows", U
 
 const uh_parameter uh_parameter_timer = {"timer", "NAME", "Take the zones of this name",
                                          UH_PARAMETER_TEXT, offsetof(uh_request, timer)};
+const uh_parameter uh_parameter_width = {"width", "N", "Draw for this many pixels; 1000 by default",
+                                         UH_PARAMETER_COUNT, offsetof(uh_request, width)};
 
 uh_request uh_request_default(void)
 {
@@ -39,6 +49,10 @@ uh_request uh_request_default(void)
         .depth = -1,
         .first_depth = -1,
         .width = -1,
+        .first = -1,
+        .count = -1,
+        .lane = -1,
+        .at_ns = -1,
     };
 }
 
@@ -62,6 +76,9 @@ bool uh_request_set(uh_request *request, const uh_parameter *parameter, const ch
     case UH_PARAMETER_COUNT:
         return g_ascii_string_to_signed(value, 10, 0, INT64_MAX, member, NULL) ||
                refuse(parameter, value, "a whole number, 0 or more", error);
+    case UH_PARAMETER_INTEGER:
+        return g_ascii_string_to_signed(value, 10, INT64_MIN, INT64_MAX, member, NULL) ||
+               refuse(parameter, value, "a whole number", error);
     case UH_PARAMETER_TIME:
         return uh_parse_duration(value, strcmp(value, "0") == 0 ? "s" : NULL, member) ||
                refuse(parameter, value, "a time with a unit (ns, us, ms, s, min, h), as in 1.5s",
@@ -77,6 +94,24 @@ bool uh_request_set(uh_request *request, const uh_parameter *parameter, const ch
         return true;
     }
     return false;
+}
+
+int64_t uh_request_width(const uh_request *request, GError **error)
+{
+    int64_t width = request->width < 0 ? DEFAULT_WIDTH : request->width;
+    if (width >= 1 && width <= MAX_WIDTH)
+        return width;
+    g_set_error(error, G_OPTION_ERROR, G_OPTION_ERROR_BAD_VALUE,
+                "--width must be from 1 to %d pixels", MAX_WIDTH);
+    return 0;
+}
+
+uh_window uh_request_extent(const uh_request *request, const uh_trace *trace)
+{
+    uh_window window = request->window;
+    if (window.to_ns >= UH_MAX_TIME)
+        window.to_ns = trace->duration_ns + 1;
+    return window;
 }
 
 void uh_set_unknown_name(GError **error, const char *what, const char *name, GPtrArray *names)
@@ -139,6 +174,19 @@ static bool take_named(const uh_trace *trace, const char *name, bool *taken, GEr
     return found;
 }
 
+/* Takes the track's lanes too, which all come after it. */
+static bool take_numbered(const uh_trace *trace, const char *text, bool *taken, GError **error)
+{
+    guint64 number;
+    if (trace->tracks->len < 2 ||
+        !g_ascii_string_to_unsigned(text, 10, 1, trace->tracks->len - 1, &number, NULL) ||
+        uh_track_at(trace, number)->owner != number)
+        return refuse(&uh_parameter_track, text, "a number that `unhitch info` lists", error);
+    for (size_t id = number; id < trace->tracks->len; id++)
+        taken[id] |= uh_track_at(trace, id)->owner == number;
+    return true;
+}
+
 bool *uh_request_tracks(const uh_request *request, const uh_trace *trace, GError **error)
 {
     if (!check_window(request->window, trace, error))
@@ -148,7 +196,11 @@ bool *uh_request_tracks(const uh_request *request, const uh_trace *trace, GError
         if (!take_named(trace, *name, taken, error))
             return NULL;
     }
-    for (guint id = 1; !request->threads && id < trace->tracks->len; id++) {
+    for (const char *const *number = request->tracks; number && *number; number++) {
+        if (!take_numbered(trace, *number, taken, error))
+            return NULL;
+    }
+    for (guint id = 1; !uh_request_names_tracks(request) && id < trace->tracks->len; id++) {
         uh_track_kind kind = uh_track_at(trace, id)->kind;
         taken[id] = kind == UH_TRACK_THREAD || kind == UH_TRACK_FIBER ||
                     (kind == UH_TRACK_GPU && request->gpu);

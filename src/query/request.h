@@ -8,7 +8,8 @@
 /* Its texts are borrowed from whoever set them. */
 typedef struct uh_request {
     uh_window window;
-    const char *const *threads; /* ends in NULL; NULL for all */
+    const char *const *threads; /* names or ids; ends in NULL, or is NULL */
+    const char *const *tracks;  /* numbers, likewise. With neither, all are meant. */
     bool gpu;
     const char *frame;   /* NULL for the marked frames */
     int64_t frame_depth; /* -1 for any */
@@ -29,11 +30,16 @@ typedef struct uh_request {
     int64_t depth; /* how many levels to take */
     int64_t first_depth;
     int64_t width; /* in pixels */
+    int64_t first; /* of some frames */
+    int64_t count;
+    int64_t lane;
+    int64_t at_ns;
 } uh_request;
 
 typedef enum uh_parameter_type {
     UH_PARAMETER_FLAG,
     UH_PARAMETER_COUNT,
+    UH_PARAMETER_INTEGER,      /* may be negative */
     UH_PARAMETER_TIME,         /* with a unit */
     UH_PARAMETER_MILLISECONDS, /* or with a unit */
     UH_PARAMETER_TEXT,
@@ -48,15 +54,26 @@ typedef struct uh_parameter {
     size_t offset; /* in uh_request */
 } uh_parameter;
 
-extern const uh_parameter uh_parameter_from, uh_parameter_to, uh_parameter_thread, uh_parameter_gpu,
-    uh_parameter_frame, uh_parameter_frame_depth, uh_parameter_budget, uh_parameter_top,
-    uh_parameter_timer;
+extern const uh_parameter uh_parameter_from, uh_parameter_to, uh_parameter_thread,
+    uh_parameter_track, uh_parameter_gpu, uh_parameter_frame, uh_parameter_frame_depth,
+    uh_parameter_budget, uh_parameter_top, uh_parameter_timer, uh_parameter_width;
 
 uh_request uh_request_default(void);
 
 /* Sets a parameter from the values given for it, which end in NULL and must outlive the request. */
 bool uh_request_set(uh_request *request, const uh_parameter *parameter, const char *const *values,
                     GError **error);
+
+static inline bool uh_request_names_tracks(const uh_request *request)
+{
+    return request->threads || request->tracks;
+}
+
+/* The pixels to draw for. Returns 0 if the request's width is out of range. */
+int64_t uh_request_width(const uh_request *request, GError **error);
+
+/* The window, which without `--to` ends just after the trace, as an instant may be at its end. */
+uh_window uh_request_extent(const uh_request *request, const uh_trace *trace);
 
 /* Says, by id, which tracks the request is about. The caller frees it. Returns NULL if the request
  * names a thread or a time that the trace does not have. */

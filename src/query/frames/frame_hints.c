@@ -107,35 +107,30 @@ static void survey_track(survey *s, const uh_track *track, double share)
     g_ptr_array_set_size(s->met, 0);
 }
 
-static void append_option(GString *text, const char *option, const char *value)
+static GArray *list_best(const survey *s)
 {
-    bool plain = *value && !value[strspn(value, G_CSET_A_2_Z G_CSET_a_2_z G_CSET_DIGITS "_.:/")];
-    g_autofree char *quoted = plain ? g_strdup(value) : g_shell_quote(value);
-    g_string_append_printf(text, " %s %s", option, quoted);
-}
-
-static char *offer_best(const survey *s)
-{
-    GString *text = g_string_new(NULL);
-    for (int offered = 0; offered < OFFERED; offered++) {
+    GArray *hints = g_array_new(FALSE, FALSE, sizeof(uh_frame_hint));
+    while (hints->len < OFFERED) {
         candidate *c = s->best;
         for (uint32_t timer = 1; timer < s->timers.count; timer++)
             c = s->best[timer].score > c->score ? &s->best[timer] : c;
         if (!c->name || c->score == 0)
             break;
-        g_string_append(text, offered ? ";" : "");
-        append_option(text, "--frame", c->name);
-        if (s->most[c - s->best].track != c->track)
-            append_option(text, "--thread", c->track->os_id);
-        int64_t period_ns = (c->last_start_ns - c->first_start_ns) / (c->count - 1);
-        g_string_append_printf(text, " (every %s on %s)", uh_show_duration(period_ns).text,
-                               c->track->name);
+        uh_frame_hint hint = {
+            .name = c->name,
+            .track = c->track->name,
+            .track_id = c->track->os_id,
+            .track_number = c->track->owner,
+            .period_ns = (c->last_start_ns - c->first_start_ns) / (c->count - 1),
+            .needs_track = s->most[c - s->best].track != c->track,
+        };
+        g_array_append_val(hints, hint);
         c->score = 0;
     }
-    return g_string_free(text, FALSE);
+    return hints;
 }
 
-char *uh_frame_hints(const uh_question *question)
+uh_rows uh_frame_hints(const uh_question *question)
 {
     uh_trace *trace = question->trace;
     uh_selection all = uh_select(trace, UH_ALL_TIME, question->tracks);
@@ -153,8 +148,30 @@ char *uh_frame_hints(const uh_question *question)
         if (question->tracks[id] && track->owner == id && track->block_count > 0)
             survey_track(&s, track, share);
     }
-    char *text = offer_best(&s);
+    uh_rows hints = uh_report_rows(question->report, list_best(&s));
     uh_scanner_free(&s.scanner);
     uh_timers_free(&timers);
-    return text;
+    return hints;
+}
+
+static void append_option(GString *text, const char *option, const char *value)
+{
+    bool plain = *value && !value[strspn(value, G_CSET_A_2_Z G_CSET_a_2_z G_CSET_DIGITS "_.:/")];
+    g_autofree char *quoted = plain ? g_strdup(value) : g_shell_quote(value);
+    g_string_append_printf(text, " %s %s", option, quoted);
+}
+
+char *uh_frame_hints_text(uh_rows hints)
+{
+    GString *text = g_string_new(NULL);
+    for (size_t i = 0; i < hints.count; i++) {
+        const uh_frame_hint *hint = uh_row_at(&hints, i);
+        g_string_append(text, i > 0 ? ";" : "");
+        append_option(text, "--frame", hint->name);
+        if (hint->needs_track)
+            append_option(text, "--thread", hint->track_id);
+        g_string_append_printf(text, " (every %s on %s)", uh_show_duration(hint->period_ns).text,
+                               hint->track);
+    }
+    return g_string_free(text, FALSE);
 }

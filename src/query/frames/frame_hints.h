@@ -4,8 +4,20 @@
 
 #include "query/query.h"
 
-/* A list of the few likeliest, each after a space and with the options that choose it, from a
- * bounded sample of the trace. Empty if no zone repeats. The caller frees it. */
-char *uh_frame_hints(const uh_question *question);
+typedef struct uh_frame_hint {
+    const char *name;
+    const char *track;
+    const char *track_id;
+    int64_t track_number;
+    int64_t period_ns;
+    bool needs_track; /* the name alone would choose another track */
+} uh_frame_hint;
+
+/* The few likeliest (uh_frame_hint), best first, from a bounded sample of the trace. There are none
+ * if no zone repeats. The report owns them. */
+uh_rows uh_frame_hints(const uh_question *question);
+
+/* Each of them after a space, with the options that choose it. The caller frees the text. */
+char *uh_frame_hints_text(uh_rows hints);
 
 #endif

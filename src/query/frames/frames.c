@@ -165,7 +165,7 @@ static const void *answer(const uh_question *question, GError **error)
 const uh_query uh_query_frames = {
     .name = "frames",
     .summary = "Show frame times: percentiles, frames over budget and a histogram",
-    .parameters = uh_series_parameters,
+    .parameters = (const uh_parameter *const[]){UH_SERIES_PARAMETERS, NULL},
     .fields = fields,
     .main_rows = "frames",
     .zones_only = true,

@@ -7,14 +7,9 @@ const uh_field uh_series_fields[] = {
     UH_FIELD(uh_series_name, name, "name", "other series", TEXT),
     UH_FIELD(uh_series_name, track, "track", "track", TEXT),
     UH_FIELD(uh_series_name, track_id, "track_id", "id", TEXT),
+    UH_FIELD(uh_series_name, track_number, "track_number", NULL, NUMBER),
     UH_FIELD(uh_series_name, frames, "frames", "frames", COUNT),
     {0},
-};
-
-const uh_parameter *const uh_series_parameters[] = {
-    &uh_parameter_frame, &uh_parameter_frame_depth, &uh_parameter_budget,
-    &uh_parameter_from,  &uh_parameter_to,          &uh_parameter_thread,
-    &uh_parameter_gpu,   &uh_parameter_top,         NULL,
 };
 
 typedef struct tally {
@@ -136,7 +131,7 @@ static void narrow_source(void *context, uh_scanner *scanner, size_t source)
 static void explain_absence(const uh_question *question, GError **error)
 {
     const uh_request *request = question->request;
-    const char *where = request->threads ? "those threads" : "this trace";
+    const char *where = uh_request_names_tracks(request) ? "those threads" : "this trace";
     if (request->frame && !uh_zone_named(question->trace, request->frame, error))
         return;
     if (request->frame || request->frame_depth >= 0) {
@@ -144,7 +139,7 @@ static void explain_absence(const uh_question *question, GError **error)
                     request->frame_depth >= 0 ? " at that depth" : "", where);
         return;
     }
-    g_autofree char *hints = uh_frame_hints(question);
+    g_autofree char *hints = uh_frame_hints_text(uh_frame_hints(question));
     g_set_error(error, G_OPTION_ERROR, G_OPTION_ERROR_BAD_VALUE,
                 "no frames are marked in %s; mark them with UH_FRAME, or choose a zone with "
                 "--frame NAME%s%s",
@@ -155,7 +150,7 @@ static void explain_absence(const uh_question *question, GError **error)
 static uh_series_name name_of(const uh_trace *trace, const tally *t)
 {
     const uh_track *track = uh_track_at(trace, t->owner);
-    return (uh_series_name){t->name, track->name, track->os_id, t->frames};
+    return (uh_series_name){t->name, track->name, track->os_id, t->owner, t->frames};
 }
 
 static void warn_of_numbering(const uh_question *question, const uh_series *series)
@@ -184,7 +179,8 @@ bool uh_find_series(const uh_question *question, uh_series *series, GError **err
     census c = {.finder = finder, .extents = extents, .names = names};
     g_autoptr(GArray) all = count_all(&c);
     if (all->len == 0) {
-        explain_absence(question, error);
+        if (error)
+            explain_absence(question, error);
         return false;
     }
 

@@ -20,13 +20,17 @@ typedef struct uh_series_name {
     const char *name;
     const char *track;
     const char *track_id;
+    int64_t track_number;
     int64_t frames;
 } uh_series_name;
 
 extern const uh_field uh_series_fields[];
 
 /* Those of any query about a series. */
-extern const uh_parameter *const uh_series_parameters[];
+#define UH_SERIES_PARAMETERS                                                                       \
+    &uh_parameter_frame, &uh_parameter_frame_depth, &uh_parameter_budget, &uh_parameter_from,      \
+        &uh_parameter_to, &uh_parameter_thread, &uh_parameter_track, &uh_parameter_gpu,            \
+        &uh_parameter_top
 
 typedef struct uh_frame_pages uh_frame_pages;
 

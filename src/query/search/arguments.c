@@ -2,6 +2,12 @@
 
 #include "query/rank.h"
 
+const uh_field uh_datum_fields[] = {
+    UH_FIELD(uh_datum, key, "key", NULL, TEXT),
+    UH_FIELD(uh_datum, value, "value", NULL, VALUE),
+    {0},
+};
+
 bool uh_take_argument(uh_cursor *records, uh_argument *argument)
 {
     uh_record record;
@@ -65,6 +71,21 @@ void uh_keep_latest(GByteArray *records)
         kept += all[i].size;
     }
     g_byte_array_set_size(records, (guint)kept);
+}
+
+uh_rows uh_metadata_rows(uh_report *report, uh_span records)
+{
+    g_autoptr(GByteArray) latest =
+        g_byte_array_append(g_byte_array_new(), records.data, (guint)records.size);
+    uh_keep_latest(latest);
+    GArray *data = g_array_new(FALSE, FALSE, sizeof(uh_datum));
+    uh_cursor cursor = uh_cursor_over(uh_span_of(latest));
+    for (uh_argument a; uh_take_argument(&cursor, &a);) {
+        uh_datum datum = {uh_report_bytes(report, a.key),
+                          uh_report_value(report, a.type, a.number, a.text)};
+        g_array_append_val(data, datum);
+    }
+    return uh_report_rows(report, data);
 }
 
 const char *uh_value_text(uh_report *report, uh_value value)

@@ -126,8 +126,9 @@ const uh_query uh_query_find = {
     .parameters =
         (const uh_parameter *const[]){&uh_parameter_timer, &match, &longer, &shorter, &where,
                                       &exclusive, &by, &sort, &uh_parameter_from, &uh_parameter_to,
-                                      &uh_parameter_thread, &uh_parameter_gpu, &uh_parameter_frame,
-                                      &uh_parameter_frame_depth, &uh_parameter_top, NULL},
+                                      &uh_parameter_thread, &uh_parameter_track, &uh_parameter_gpu,
+                                      &uh_parameter_frame, &uh_parameter_frame_depth,
+                                      &uh_parameter_top, NULL},
     .fields = fields,
     .main_rows = "instances",
     .answer = answer,

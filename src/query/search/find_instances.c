@@ -4,15 +4,11 @@
 #include "query/search/hit_rows.h"
 #include "query/whereabouts.h"
 
-typedef struct datum {
-    const char *key;
-    uh_value value;
-} datum;
-
 typedef struct instance {
     const char *name;
     const char *track;
     const char *track_id;
+    int64_t track_number;
     int64_t frame;
     int64_t start_ns;
     int64_t inclusive_ns;
@@ -25,12 +21,6 @@ typedef struct instance {
     const char *metadata_text;
 } instance;
 
-static const uh_field datum_fields[] = {
-    UH_FIELD(datum, key, "key", NULL, TEXT),
-    UH_FIELD(datum, value, "value", NULL, VALUE),
-    {0},
-};
-
 const uh_field uh_instance_fields[] = {
     UH_FIELD(instance, name, "name", NULL, TEXT),
     UH_FIELD(instance, start_ns, "start_ns", "start", TIME),
@@ -40,11 +30,12 @@ const uh_field uh_instance_fields[] = {
     UH_FIELD(instance, frame, "frame", "frame", NUMBER),
     UH_FIELD(instance, track, "track", "track", TEXT),
     UH_FIELD(instance, track_id, "track_id", NULL, TEXT),
+    UH_FIELD(instance, track_number, "track_number", NULL, NUMBER),
     UH_FIELD(instance, open, "open", NULL, FLAG),
     UH_FIELD(instance, clipped, "clipped", NULL, FLAG),
     UH_FIELD(instance, name, NULL, "timer", TEXT),
     UH_PLACE_FIELDS(instance),
-    UH_NESTED(instance, metadata, "metadata", NULL, ALL_ROWS, datum_fields),
+    UH_NESTED(instance, metadata, "metadata", NULL, ALL_ROWS, uh_datum_fields),
     UH_FIELD(instance, metadata_text, NULL, "metadata", TEXT),
     {0},
 };
@@ -80,20 +71,13 @@ static void collect(void *context, uh_sieve *sieve, const uh_walk *walk)
 
 static void add_metadata(instance *row, uh_span records, uh_report *report)
 {
-    g_autoptr(GByteArray) latest =
-        g_byte_array_append(g_byte_array_new(), records.data, (guint)records.size);
-    uh_keep_latest(latest);
-    GArray *data = g_array_new(FALSE, FALSE, sizeof(datum));
+    row->metadata = uh_metadata_rows(report, records);
     GString *text = g_string_new(NULL);
-    uh_cursor cursor = uh_cursor_over(uh_span_of(latest));
-    for (uh_argument a; uh_take_argument(&cursor, &a);) {
-        datum d = {uh_report_bytes(report, a.key),
-                   uh_report_value(report, a.type, a.number, a.text)};
-        g_array_append_val(data, d);
-        g_string_append_printf(text, "%s%s=%s", text->len ? ", " : "", d.key,
-                               uh_value_text(report, d.value));
+    for (size_t i = 0; i < row->metadata.count; i++) {
+        const uh_datum *datum = uh_row_at(&row->metadata, i);
+        g_string_append_printf(text, "%s%s=%s", i > 0 ? ", " : "", datum->key,
+                               uh_value_text(report, datum->value));
     }
-    row->metadata = uh_report_rows(report, data);
     row->metadata_text = uh_report_keep(report, g_string_free(text, FALSE), g_free);
 }
 
@@ -134,6 +118,7 @@ static const void *make_row(void *context, size_t index)
         .name = site->name,
         .track = track->name,
         .track_id = track->os_id,
+        .track_number = track->owner,
         .frame = frame_of(l, hit, index),
         .start_ns = zone->start_ns,
         .inclusive_ns = zone->end_ns - zone->start_ns,

@@ -5,7 +5,7 @@ const uh_series *uh_series_for(const uh_question *question, bool required, GErro
     uh_report *report = question->report;
     uh_request *request = uh_report_alloc(report, sizeof *request);
     *request = *question->request;
-    request->threads = NULL;
+    request->threads = request->tracks = NULL;
     bool *tracks =
         uh_report_keep(report, uh_request_tracks(request, question->trace, NULL), g_free);
 

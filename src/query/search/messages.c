@@ -10,6 +10,7 @@ typedef struct message {
     int64_t frame;
     const char *track;
     const char *track_id;
+    int64_t track_number;
     const char *zone;
     bool is_bookmark;
     const char *mark; /* the same, for text */
@@ -27,6 +28,7 @@ static const uh_field message_fields[] = {
     UH_FIELD(message, frame, "frame", "frame", NUMBER),
     UH_FIELD(message, track, "track", "track", TEXT),
     UH_FIELD(message, track_id, "track_id", NULL, TEXT),
+    UH_FIELD(message, track_number, "track_number", NULL, NUMBER),
     UH_FIELD(message, zone, "zone", "zone", TEXT),
     UH_FIELD(message, is_bookmark, "bookmark", NULL, FLAG),
     UH_FIELD(message, mark, NULL, "", TEXT),
@@ -81,6 +83,7 @@ static const void *make_row(void *context, size_t index)
         .frame = uh_frame_holding(&l->rows->locator, time_ns),
         .track = track->name,
         .track_id = track->os_id,
+        .track_number = track->owner,
         .zone = uh_note_is_in_zone(hit) ? uh_site_at(l->trace, hit->zone.site)->name : NULL,
         .is_bookmark = note.kind == UH_NOTE_BOOKMARK,
         .mark = note.kind == UH_NOTE_BOOKMARK ? "bookmark" : NULL,
@@ -136,10 +139,10 @@ static const uh_parameter bookmarks = {"bookmarks", NULL, "Take only bookmarks",
 const uh_query uh_query_messages = {
     .name = "messages",
     .summary = "List messages and bookmarks in order of time",
-    .parameters =
-        (const uh_parameter *const[]){&match, &timer, &bookmarks, &uh_parameter_from,
-                                      &uh_parameter_to, &uh_parameter_thread, &uh_parameter_frame,
-                                      &uh_parameter_frame_depth, &uh_parameter_top, NULL},
+    .parameters = (const uh_parameter *const[]){&match, &timer, &bookmarks, &uh_parameter_from,
+                                                &uh_parameter_to, &uh_parameter_thread,
+                                                &uh_parameter_track, &uh_parameter_frame,
+                                                &uh_parameter_frame_depth, &uh_parameter_top, NULL},
     .fields = fields,
     .main_rows = "messages",
     .answer = answer,

@@ -7,8 +7,6 @@
 #include "reader/scan.h"
 
 enum {
-    DEFAULT_WIDTH = 1000,
-    MAX_WIDTH = 16384,
     MOST_SPANS = 1 << 20,
     LIKELY_ROWS = 4, /* that are full, on a busy track */
     STRIP_WIDTH = 48,
@@ -289,17 +287,12 @@ static void describe(const uh_question *question, const timeline *result, const 
 static const void *answer(const uh_question *question, GError **error)
 {
     const uh_request *request = question->request;
-    int64_t width = request->width < 0 ? DEFAULT_WIDTH : request->width;
-    if (width < 1 || width > MAX_WIDTH) {
-        g_set_error(error, G_OPTION_ERROR, G_OPTION_ERROR_BAD_VALUE,
-                    "--width must be from 1 to %d pixels", MAX_WIDTH);
+    int64_t width = uh_request_width(request, error);
+    if (!width)
         return NULL;
-    }
 
     timeline *result = uh_report_alloc(question->report, sizeof *result);
-    result->window = request->window;
-    if (request->window.to_ns >= UH_MAX_TIME)
-        result->window.to_ns = question->trace->duration_ns + 1; /* an instant may be at the end */
+    result->window = uh_request_extent(request, question->trace);
     int64_t pixel_ns = (result->window.to_ns - result->window.from_ns) / width;
     unsigned scale = 0;
     while (scale + 1 < UH_MAX_SCALE && pixel_ns >> (scale + 1) > 0)
@@ -318,8 +311,6 @@ static const void *answer(const uh_question *question, GError **error)
     return result;
 }
 
-static const uh_parameter width = {"width", "N", "Draw for this many pixels; 1000 by default",
-                                   UH_PARAMETER_COUNT, offsetof(uh_request, width)};
 static const uh_parameter depth = {"depth", "N", "Take this many depths; 64 by default",
                                    UH_PARAMETER_COUNT, offsetof(uh_request, depth)};
 static const uh_parameter first_depth = {"first-depth", "N", "Start at this depth; roots are at 0",
@@ -328,9 +319,10 @@ static const uh_parameter first_depth = {"first-depth", "N", "Start at this dept
 const uh_query uh_query_timeline = {
     .name = "timeline",
     .summary = "Show each track's zones over time, in as much detail as a width in pixels allows",
-    .parameters = (const uh_parameter *const[]){&uh_parameter_from, &uh_parameter_to,
-                                                &uh_parameter_thread, &uh_parameter_gpu, &width,
-                                                &depth, &first_depth, &uh_parameter_top, NULL},
+    .parameters =
+        (const uh_parameter *const[]){&uh_parameter_from, &uh_parameter_to, &uh_parameter_thread,
+                                      &uh_parameter_track, &uh_parameter_gpu, &uh_parameter_width,
+                                      &depth, &first_depth, &uh_parameter_top, NULL},
     .fields = fields,
     .main_rows = "rows",
     .zones_only = true,

@@ -1,11 +1,9 @@
-/* Adding up a counter's samples, in any order. One thread at a time. */
-#ifndef UH_QUERY_SEARCH_COUNTERS_TALLY_H
-#define UH_QUERY_SEARCH_COUNTERS_TALLY_H
+/* A counter's figures, as reports show them. Any thread. */
+#ifndef UH_QUERY_SEARCH_COUNTER_FIGURES_H
+#define UH_QUERY_SEARCH_COUNTER_FIGURES_H
 
+#include "format/marks.h"
 #include "query/report.h"
-#include "query/search/pager.h"
-
-typedef struct uh_counter_note uh_sample;
 
 /* NaN and infinities count as samples and may be the last one, but are in no other figure. */
 typedef struct uh_counter_figures {
@@ -26,16 +24,12 @@ typedef struct uh_counter_figures {
         UH_FIELD(owner, figures.mean, "mean", "mean", REAL),                                       \
         UH_FIELD(owner, figures.last, "last", "last", VALUE)
 
-/* Zeroed, it is empty. */
-typedef struct uh_counter_tally {
-    uh_counter_figures figures; /* but for the mean */
-    __extension__ __int128 sum_of_integers;
-    long double sum_of_reals;
-    uh_position latest;
-} uh_counter_tally;
+static inline uh_value uh_value_of(uh_number number)
+{
+    return (uh_value){number.is_real ? UH_VALUE_REAL : UH_VALUE_INTEGER, .integer = number.bits};
+}
 
-uh_value uh_counter_value(const uh_sample *sample);
-void uh_counter_add(uh_counter_tally *tally, const uh_sample *sample, uh_position position);
-uh_counter_figures uh_counter_figures_of(const uh_counter_tally *tally);
+/* Those of a counter's mark, which may be empty. */
+uh_counter_figures uh_counter_figures_of(const uh_mark *mark);
 
 #endif
