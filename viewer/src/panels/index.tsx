@@ -1,6 +1,68 @@
-/** The panels under the timeline. */
-import { Empty } from "../ui/notice";
+/** The panels under the timeline. Only the open one exists, so only it asks the server. */
+import type { FunctionComponent } from "preact";
+import { useAnswer } from "../api/resource";
+import { openPanel } from "../state/actions";
+import { info } from "../state/answers";
+import { useView } from "../state/view";
+import { Flame } from "./flame";
+import { Messages } from "./messages";
+import { Scope } from "./scope";
+import { TimerPanel } from "./timer";
+import { Timers } from "./timers";
+import { Trace } from "./trace";
+import { Why } from "./why";
+import "./panels.css";
+
+interface Panel {
+  /** As the URL has it. */
+  id: string;
+  title: string;
+  Content: FunctionComponent;
+  /** Whether it follows the selected range and tracks. */
+  scoped?: boolean;
+}
+
+const PANELS: readonly [Panel, ...Panel[]] = [
+  { id: "", title: "Why", Content: Why },
+  { id: "timers", title: "Timers", Content: Timers, scoped: true },
+  { id: "timer", title: "Timer", Content: TimerPanel, scoped: true },
+  { id: "flame", title: "Flame graph", Content: Flame, scoped: true },
+  { id: "messages", title: "Messages", Content: Messages, scoped: true },
+  { id: "trace", title: "Trace", Content: Trace },
+];
+
+/** What a tab says of its panel while that is closed. */
+function Aside({ panel }: { panel: Panel }) {
+  const timer = useView("timer");
+  const warnings = useAnswer(info).data?.warnings.length;
+  if (panel.id === "timer" && timer !== null) return <span class="name muted">{timer}</span>;
+  if (panel.id !== "trace" || !warnings) return null;
+  return (
+    <span class="badge" title="Warnings">
+      {warnings}
+    </span>
+  );
+}
 
 export function Panels() {
-  return <Empty>No panel is open.</Empty>;
+  const id = useView("panel");
+  const open = PANELS.find((panel) => panel.id === id) ?? PANELS[0];
+  return (
+    <div class="panels">
+      <nav>
+        <div role="tablist">
+          {PANELS.map((panel) => (
+            <button role="tab" aria-selected={panel === open} onClick={() => openPanel(panel.id)}>
+              {panel.title}
+              <Aside panel={panel} />
+            </button>
+          ))}
+        </div>
+        {open.scoped && <Scope />}
+      </nav>
+      <div role="tabpanel" aria-label={open.title}>
+        <open.Content />
+      </div>
+    </div>
+  );
 }

@@ -1,0 +1,17 @@
+/** What stands in for the spikes of a trace that marks no frames. */
+import { openPanel } from "../state/actions";
+import { Empty } from "../ui/notice";
+
+export function Frameless() {
+  return (
+    <Empty>
+      <h2>This trace marks no frames</h2>
+      <p>
+        Mark them with <code>UH_FRAME</code>, or choose a timer and take its zones as frames.
+      </p>
+      <div class="offers">
+        <button onClick={() => openPanel("timers")}>Show the timers</button>
+      </div>
+    </Empty>
+  );
+}

@@ -1,0 +1,100 @@
+/** A timer's time in each frame. A click selects the frame. */
+import { useLayoutEffect, useMemo, useRef, useState } from "preact/hooks";
+import type { Options } from "../api/client";
+import { useQuery } from "../api/resource";
+import { nameColour } from "../colours";
+import { showCount, showCountOf, showDuration } from "../format";
+import { useSeries } from "../state/answers";
+import { useStore } from "../state/store";
+import { theme } from "../state/theme";
+import { useView } from "../state/view";
+import { Empty } from "../ui/notice";
+import { BarPlot } from "./bar_plot";
+import { takeAsFrames } from "./choices";
+import { column } from "./columns";
+import { selectFrameAt } from "./moment";
+import { Answered, CopyCsv, Pane, REFRESH_MS } from "./parts";
+import { useSize } from "./size";
+import type { Found, FrameTotal } from "./types";
+
+/** Of more frames than this, those with the most time are drawn: the others would be hidden. */
+const MOST_FRAMES = 5000;
+
+const COLUMNS = (
+  ["frame", "start_ns", "calls", "total_ns", "max_ns", "frame_ns", "open"] as const
+).map((key) => column<FrameTotal>(key));
+
+interface PlotProps {
+  frames: readonly FrameTotal[];
+  colour: string;
+  onPoint(index: number | null): void;
+}
+
+function Plot({ frames, colour, onPoint }: PlotProps) {
+  const element = useRef<HTMLDivElement>(null);
+  const size = useSize(element);
+  const colours = useStore(theme, (now) => now);
+  const selected = useView("frame");
+  const [plot, setPlot] = useState<BarPlot | null>(null);
+
+  useLayoutEffect(() => {
+    const made = new BarPlot(element.current as HTMLElement, colours, colour, onPoint);
+    setPlot(made);
+    return () => made.destroy();
+  }, [colours, colour, onPoint]);
+  useLayoutEffect(() => {
+    const [x, y] = [frames.map((row) => row.frame), frames.map((row) => row.total_ns)];
+    plot?.show(x, y, selected, size);
+  }, [plot, frames, selected, size]);
+
+  const select = () => {
+    const row = frames[plot?.pointed ?? -1];
+    if (row) void selectFrameAt(row.start_ns);
+  };
+  // uPlot keeps a click that follows a movement to itself.
+  return <div class="plot" ref={element} onPointerUp={select} />;
+}
+
+export function History({ timer, options }: { timer: string; options: Options }) {
+  const series = useSeries();
+  const asked = series && { ...options, by: "frame", top: MOST_FRAMES };
+  const answer = useQuery<Found>("find", asked, REFRESH_MS);
+  const { data } = answer;
+  const frames = useMemo(() => [...(data?.frames ?? [])].sort((a, b) => a.frame - b.frame), [data]);
+  const [pointed, setPointed] = useState<number | null>(null);
+
+  if (!series)
+    return (
+      <Pane name="By frame">
+        <Empty>
+          <p>This trace marks no frames.</p>
+          <div class="offers">
+            <button onClick={() => takeAsFrames(timer)}>Take this timer as frames</button>
+          </div>
+        </Empty>
+      </Pane>
+    );
+  const row = frames[pointed ?? -1];
+  const note = row
+    ? `Frame ${row.frame}: ${showDuration(row.total_ns)} in ${showCountOf(row.calls, "call")}`
+    : frames.length === MOST_FRAMES && `The ${showCount(MOST_FRAMES)} with the most time`;
+  const tools = (
+    <>
+      <span class="tally">{note}</span>
+      <CopyCsv columns={COLUMNS} rows={frames} />
+    </>
+  );
+  return (
+    <Pane name="By frame" tools={tools}>
+      <Answered answer={answer}>
+        {() =>
+          frames.length === 0 ? (
+            <Empty>No frames are in the selection.</Empty>
+          ) : (
+            <Plot frames={frames} colour={nameColour(timer)} onPoint={setPointed} />
+          )
+        }
+      </Answered>
+    </Pane>
+  );
+}

@@ -1,0 +1,90 @@
+/** The messages and bookmarks of the selection, in order of time. */
+import { useAnswer, useQuery } from "../api/resource";
+import { showCount, showCountOf } from "../format";
+import { info } from "../state/answers";
+import { Empty } from "../ui/notice";
+import { useChoice } from "./choices";
+import { column, ordinal, time } from "./columns";
+import { showMoment } from "./moment";
+import { Answered, Check, CopyCsv, Filter, Pane, REFRESH_MS, Warnings } from "./parts";
+import { useFramedScope } from "./scope";
+import { Table } from "./table";
+import type { Note, Notes } from "./types";
+
+const MOST_MESSAGES = 20_000;
+
+function showText({ text, bookmark }: Note) {
+  return (
+    <div class="branch" title={text}>
+      {bookmark && <span class="tag">bookmark</span>}
+      <span class="name">{text}</span>
+    </div>
+  );
+}
+
+/** Those that no message has anything for are left out. */
+function columnsFor(notes: readonly Note[]) {
+  const title = (key: keyof Note, text: string) =>
+    notes.some((note) => note[key] !== null) ? { title: text } : { title: undefined };
+  return [
+    time<Note>("time_ns", "Time"),
+    column<Note>("wall_time", "", { ...title("wall_time", "Wall clock"), width: 210, minor: true }),
+    ordinal<Note>("frame", "", title("frame", "Frame")),
+    column<Note>("track", "Track", { width: 160 }),
+    column<Note>("track_id"),
+    column<Note>("zone", "", { ...title("zone", "Zone"), width: 200 }),
+    column<Note>("bookmark"),
+    column<Note>("text", "Message", { show: showText }),
+  ];
+}
+
+/** The pattern that matches a text as it stands, in any case. */
+function literally(text: string): string {
+  return `(?i)${text.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&")}`;
+}
+
+export function Messages() {
+  const [filter, setFilter] = useChoice("messageFilter");
+  const [bookmarks, setBookmarks] = useChoice("onlyBookmarks");
+  const tracks = useAnswer(info).data?.tracks;
+  const match = filter ? literally(filter) : null;
+  const options = { ...useFramedScope(), match, bookmarks, top: MOST_MESSAGES };
+  const answer = useQuery<Notes>("messages", options, REFRESH_MS);
+  const { messages = [], count, warnings } = answer.data ?? {};
+  const columns = columnsFor(messages);
+  const noun = bookmarks ? "bookmark" : "message";
+  const show = (note: Note) => {
+    const track = tracks?.find(({ id, name }) => id === note.track_id && name === note.track);
+    showMoment(note.time_ns, track?.track_number);
+  };
+
+  const heading = (
+    <>
+      <Filter label="Filter messages" value={filter} onChange={setFilter} />
+      <Check label="Only bookmarks" value={bookmarks} onChange={setBookmarks} />
+    </>
+  );
+  const tools = count !== undefined && (
+    <>
+      <span class="tally">
+        {count > messages.length && `The first ${showCount(messages.length)} of `}
+        {showCountOf(count, noun)}
+      </span>
+      <CopyCsv columns={columns} rows={messages} />
+    </>
+  );
+  return (
+    <Pane name="Messages" heading={heading} tools={tools}>
+      <Answered answer={answer}>
+        {() =>
+          messages.length === 0 ? (
+            <Empty>{filter ? `No ${noun} has this text.` : `No ${noun}s are here.`}</Empty>
+          ) : (
+            <Table label="Messages" columns={columns} rows={messages} onChoose={show} />
+          )
+        }
+      </Answered>
+      <Warnings warnings={warnings} />
+    </Pane>
+  );
+}

@@ -1,0 +1,67 @@
+/** The part of the trace that the panels' figures are about: the selected range and tracks. */
+import { intervalOptions, type Options } from "../api/client";
+import { useAnswer } from "../api/resource";
+import { showCountOf, showDuration, showTime } from "../format";
+import { lengthOf, whole } from "../interval";
+import { selectRange } from "../state/actions";
+import { extentOf, info, useSelectedFrame } from "../state/answers";
+import { navigate, useView } from "../state/view";
+
+export function useScope(): Options {
+  return { ...intervalOptions(useView("range")), track: useView("tracks") };
+}
+
+/** With the frames that `find` and `messages` are to number. */
+export function useFramedScope(): Options {
+  return { ...useScope(), frame: useView("series")?.name };
+}
+
+function Chip(props: { text: string; undo: string; onUndo(): void }) {
+  return (
+    <button class="chip" title={props.undo} onClick={props.onUndo}>
+      <span class="name">{props.text}</span>
+      <span aria-hidden>×</span>
+    </button>
+  );
+}
+
+function RangeChip() {
+  const selected = useView("range");
+  const frame = useSelectedFrame();
+  if (selected) {
+    const range = whole(selected);
+    const isFrame = frame?.start_ns === range.from && frame.duration_ns === lengthOf(range);
+    const text = isFrame
+      ? `Frame ${frame.frame}`
+      : `${showDuration(lengthOf(range))} from ${showTime(range.from)}`;
+    return <Chip text={text} undo="Take the whole trace" onUndo={() => selectRange(null)} />;
+  }
+  return (
+    <>
+      {frame && (
+        <button class="quiet link" onClick={() => selectRange(extentOf(frame))}>
+          Only frame {frame.frame}
+        </button>
+      )}
+      <span title="Drag in the timeline to select a range">Whole trace</span>
+    </>
+  );
+}
+
+function TracksChip() {
+  const tracks = useView("tracks");
+  const known = useAnswer(info).data?.tracks;
+  if (tracks.length === 0) return <span>All threads</span>;
+  const only = tracks.length === 1 && known?.find((track) => track.track_number === tracks[0]);
+  const text = only ? only.name : showCountOf(tracks.length, "track");
+  return <Chip text={text} undo="Take all threads" onUndo={() => navigate({ tracks: [] })} />;
+}
+
+export function Scope() {
+  return (
+    <div class="scope" role="group" aria-label="Selection">
+      <RangeChip />
+      <TracksChip />
+    </div>
+  );
+}

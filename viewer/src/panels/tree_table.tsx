@@ -1,0 +1,69 @@
+/** A table of call paths, which fold. A click on one makes it the chosen timer. */
+import { useMemo, useState } from "preact/hooks";
+import { showPath } from "../format";
+import { chooseTimer } from "../state/actions";
+import { useView } from "../state/view";
+import { openTimer } from "./choices";
+import type { Column } from "./columns";
+import { nameOf, parentsAmong, pathKey, type PathNode, unfolded } from "./outline";
+import { Name } from "./parts";
+import { Table } from "./table";
+
+const INDENT = 12;
+const MOST_INDENT = "60%";
+
+export const PATH: Column<PathNode> = { key: "path", value: (node) => node.path };
+
+interface Props<Node> {
+  label: string;
+  nodes: readonly Node[];
+  /** Those after the path. */
+  columns: readonly Column<Node>[];
+  /** Whether a click leaves the chosen timer as it is, as where the tree is that timer's own. */
+  keepsTimer?: boolean;
+}
+
+export function TreeTable<Node extends PathNode>(props: Props<Node>) {
+  const { label, nodes, columns, keepsTimer } = props;
+  const timer = useView("timer");
+  const [folded, setFolded] = useState<readonly string[]>([]);
+  const parents = useMemo(() => parentsAmong(nodes), [nodes]);
+  const isFolded = (node: Node) => folded.length > 0 && folded.includes(pathKey(node.path));
+  const fold = (node: Node, wanted: boolean) => {
+    const key = pathKey(node.path);
+    setFolded([...folded.filter((other) => other !== key), ...(wanted ? [key] : [])]);
+  };
+
+  const show = (node: Node) => (
+    <div
+      class="branch"
+      title={showPath(node.path)}
+      style={{ paddingLeft: `min(${(node.path.length - 1) * INDENT}px, ${MOST_INDENT})` }}
+    >
+      <button
+        class="twisty"
+        tabIndex={-1}
+        aria-label={`Children of ${nameOf(node.path)}`}
+        aria-expanded={!isFolded(node)}
+        disabled={!parents.has(node)}
+        onDblClick={(event) => event.stopPropagation()}
+        onClick={(event) => {
+          event.stopPropagation();
+          fold(node, !isFolded(node));
+        }}
+      />
+      <Name name={nameOf(node.path)} />
+    </div>
+  );
+  return (
+    <Table
+      label={label}
+      columns={[{ ...PATH, title: "Timer", show }, ...columns]}
+      rows={unfolded(nodes, isFolded)}
+      isChosen={(node) => !keepsTimer && nameOf(node.path) === timer}
+      onChoose={(node) => keepsTimer || chooseTimer(nameOf(node.path))}
+      onOpen={(node) => openTimer(nameOf(node.path))}
+      onFold={fold}
+    />
+  );
+}
