@@ -243,7 +243,7 @@ def test_statistics_by_value(unhitch, case):
 
 
 def notes_in(case, window, what):
-    notes = [n for n in case.trace.notes if n["what"] == what and window[0] <= n["time"] < window[1]]
+    notes = [n for n in case.trace.notes if n["what"] == what and n["time"] in range(*window)]
     return sorted(notes, key=lambda note: (note["time"], note["track"]))
 
 
@@ -312,7 +312,8 @@ def test_metadata_is_joined_from_every_block_of_a_zone(unhitch, recorded):
                           *window_options((start + 1, start + 2)))["instances"]
     assert cut["clipped"] and cut["incl_ns"] == 1 and cut["metadata"] == rows[2]["metadata"]
     assert unhitch.json("find", recorded, "--where", "state=begun")["zones"] == 0
-    assert "level=3, ratio=0.333333, state=done" in unhitch("find", recorded, "--where", "ratio").stdout
+    text = unhitch("find", recorded, "--where", "ratio").stdout
+    assert "level=3, ratio=0.333333, state=done" in text
 
 
 def test_other_threads_belong_to_frames_by_time(unhitch, recorded):
@@ -413,6 +414,7 @@ def test_the_name_that_was_meant_is_offered_first(unhitch, tmp_path):
     for typed, meant in [("darw", "draw"), ("drw", "draw"), ("DRAW", "draw"), ("udpate", "update"),
                          ("updatee", "update"), ("update-ui", "update_ui"), ("ia", "ai"),
                          ("fysics", "physics"), ("phys", "physics"), ("GC", "gc"),
-                         ("Physics::Step", "Physics::Step(float)"), ("shadows_draw", "draw_shadows"),
+                         ("Physics::Step", "Physics::Step(float)"),
+                         ("shadows_draw", "draw_shadows"),
                          ("x" * 90 + "rihgt", "x" * 90 + "right")]:
         assert f"nearest are '{meant}'" in unhitch("find", path, "--timer", typed, status=2).stderr

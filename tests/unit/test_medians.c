@@ -149,7 +149,7 @@ static void a_gauge_agrees_with_sorting(void **state G_GNUC_UNUSED)
     for (guint32 seed = 0; seed < 30; seed++) {
         g_autoptr(GRand) dice = g_rand_new_with_seed(seed);
         size_t count = 1 + (size_t)roll(dice, seed % 5 ? 60000 : 9);
-        g_autofree int64_t *values = g_new(int64_t, count);
+        g_autofree int64_t *values = g_new0(int64_t, count);
         for (size_t i = 0; i < count; i++)
             values[i] = value_of_shape(dice, seed, i);
 
