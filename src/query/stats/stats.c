@@ -1,6 +1,6 @@
 /* The `stats` query: count, total, extremes, mean and median of each timer. */
 #include "query/query.h"
-#include "query/stats_scan.h"
+#include "query/stats/stats_scan.h"
 #include "query/timers.h"
 #include "query/units.h"
 #include "query/whereabouts.h"

@@ -1,4 +1,4 @@
-#include "query/stats_scan.h"
+#include "query/stats/stats_scan.h"
 
 #include "query/stats/medians.h"
 #include "reader/scan.h"
