@@ -336,17 +336,14 @@ def test_nan_and_infinity_spoil_no_figure(unhitch, recorded):
     assert [row["value"] for row in answer["samples"]] == [2.5, None, None, 4]
 
 
-OTHER_TABLE = pytest.mark.xfail(reason="CSV renders the query's main rows, not the report's")
-
-
 @pytest.mark.parametrize("command, table, column", [
     ("find --timer job", "instances", "incl_ns"),
     ("counters", "counters", "name"),
     ("messages", "messages", "text"),
-    pytest.param("find --by frame", "frames", "total_ns", marks=OTHER_TABLE),
-    pytest.param("find --by state", "values", "value", marks=OTHER_TABLE),
-    pytest.param("counters --counter reading", "samples", "time_ns", marks=OTHER_TABLE),
-    pytest.param("counters --counter reading --by frame", "frames", "samples", marks=OTHER_TABLE),
+    ("find --by frame", "frames", "total_ns"),
+    ("find --by state", "values", "value"),
+    ("counters --counter reading", "samples", "time_ns"),
+    ("counters --counter reading --by frame", "frames", "samples"),
 ])
 def test_csv_holds_the_table_that_was_asked_for(unhitch, recorded, command, table, column):
     name, *options = command.split()

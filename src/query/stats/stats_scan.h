@@ -1,6 +1,6 @@
 /* The scan behind `stats`: the figures of every timer. */
-#ifndef UH_QUERY_STATS_SCAN_H
-#define UH_QUERY_STATS_SCAN_H
+#ifndef UH_QUERY_STATS_STATS_SCAN_H
+#define UH_QUERY_STATS_STATS_SCAN_H
 
 #include "query/query.h"
 #include "query/timers.h"
