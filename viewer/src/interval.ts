@@ -17,6 +17,10 @@ export function contains(outer: Interval, inner: Interval): boolean {
   return outer.from <= inner.from && inner.to <= outer.to;
 }
 
+export function same(a: Interval | null, b: Interval | null): boolean {
+  return a?.from === b?.from && a?.to === b?.to;
+}
+
 export function between(a: number, b: number): Interval {
   return { from: Math.min(a, b), to: Math.max(a, b) };
 }
@@ -47,4 +51,40 @@ export function confined(interval: Interval, bounds: Interval): Interval {
 /** The least interval of whole numbers that holds it. */
 export function whole(interval: Interval): Interval {
   return { from: Math.floor(interval.from), to: Math.ceil(interval.to) };
+}
+
+/** The first index at which `isPast` holds, in items that it holds for from some point on. */
+export function firstWhere<T>(items: readonly T[], isPast: (item: T) => boolean): number {
+  let low = 0;
+  for (let high = items.length; low < high;) {
+    const middle = (low + high) >>> 1;
+    if (isPast(items[middle] as T)) high = middle;
+    else low = middle + 1;
+  }
+  return low;
+}
+
+/** An interval laid along a width in pixels. */
+export class Axis {
+  readonly perUnit: number;
+
+  constructor(
+    readonly interval: Interval,
+    readonly width: number,
+  ) {
+    this.perUnit = width / lengthOf(interval);
+  }
+
+  x(value: number): number {
+    return (value - this.interval.from) * this.perUnit;
+  }
+
+  /** Kept just outside the edges, as a canvas loses precision far from them. */
+  nearX(value: number): number {
+    return clamp(this.x(value), -4, this.width + 4);
+  }
+
+  at(x: number): number {
+    return this.interval.from + x / this.perUnit;
+  }
 }

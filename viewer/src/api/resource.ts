@@ -1,8 +1,8 @@
 /** An answer that is kept up to date, as its question changes and as the trace grows. */
 import { useLayoutEffect, useState } from "preact/hooks";
-import { live, shown } from "../state/live";
+import { isFollowing, isGone, shown } from "../state/live";
 import { Store, useStore } from "../state/store";
-import { fetchJson, type Options, queryUrl } from "./client";
+import { fetchText, type Options, queryUrl } from "./client";
 
 export interface Answer<T> {
   /** While `loading`, still that of the question before. */
@@ -15,12 +15,22 @@ export interface Answer<T> {
 /** A slow query rests this many times as long as it ran, to leave the processors to the program. */
 const REST = 4;
 
+/** A question that has not changed for this long is no longer part of a drag. */
+const STILL_MS = 50;
+
+/** To parse more characters than this would make a drag stutter. */
+const HEAVY = 600_000;
+
 export class Resource<T> extends Store<Answer<T>> {
   private url: string | null = null;
+  private dataUrl: string | null = null;
   private request: AbortController | null = null;
   private timer: number | undefined;
-  private version: number | null = null;
+  /** What the latest request was for. */
+  private sent: { url: string; version: number } | null = null;
   private restedAt = 0;
+  private movedAt = -Infinity;
+  private heavy = false;
   private readonly unwatch = shown.watch(() => this.refresh());
 
   /** While the trace grows, the question is asked again at most every `refreshMs`. */
@@ -32,50 +42,92 @@ export class Resource<T> extends Store<Answer<T>> {
     return this.url;
   }
 
+  /** The question that `data` answers. */
+  get answered(): string | null {
+    return this.dataUrl;
+  }
+
   /** Abandons the question before, which cancels it in the server. Null asks nothing. */
   ask(url: string | null): void {
     if (url === this.url) return;
-    this.abandon();
     this.url = url;
-    this.version = null;
+    this.restart();
     this.set(url ? { error: null, loading: true } : { data: null, error: null, loading: false });
-    this.refresh();
+  }
+
+  /**
+   * For a question that changes many times a second. A request is left to finish while the changes
+   * go on, so that answers keep coming, and is abandoned once they stop.
+   */
+  chase(url: string): void {
+    if (url === this.url) return;
+    this.url = url;
+    const moving = performance.now() - this.movedAt < STILL_MS;
+    this.movedAt = performance.now();
+    if (isFollowing()) {
+      this.refresh();
+    } else if (this.request || (moving && this.heavy)) {
+      this.restartWhenStill();
+    } else {
+      this.restart();
+    }
+    this.set({ error: null, loading: true });
   }
 
   close(): void {
-    this.abandon();
+    this.ask(null);
     this.unwatch();
   }
 
-  private abandon(): void {
+  private restart(): void {
     this.request?.abort();
     this.request = null;
+    this.sent = null;
+    this.restedAt = 0;
+    this.refresh();
+  }
+
+  private restartWhenStill(): void {
     clearTimeout(this.timer);
+    this.timer = window.setTimeout(() => this.restart(), STILL_MS);
   }
 
   private refresh(): void {
     const { ready, version } = shown.now;
-    if (!this.url || !ready || this.request || this.version === version) return;
+    if (this.request) return;
     clearTimeout(this.timer);
-    const rest = this.version !== null && live.now.live ? this.restedAt - performance.now() : 0;
+    if (!this.url || !ready || (this.sent?.url === this.url && this.sent.version === version))
+      return;
+    const rest = isFollowing() ? this.restedAt - performance.now() : 0;
     if (rest > 0) this.timer = window.setTimeout(() => this.refresh(), rest);
-    else void this.load(this.url);
+    else void this.load(this.url, version);
   }
 
-  private async load(url: string): Promise<void> {
+  private async load(url: string, version: number): Promise<void> {
     const request = (this.request = new AbortController());
     const began = performance.now();
-    this.version = shown.now.version;
-    const answer = await fetchJson<T>(url, request.signal).then(
-      (data) => ({ data, error: null }),
-      (error: Error) => ({ data: null, error: error.message }),
-    );
+    this.sent = { url, version };
+    const answer = await this.fetch(url, request.signal);
     if (request.signal.aborted) return;
     this.request = null;
     this.restedAt = began + Math.max(this.refreshMs, (performance.now() - began) * (1 + REST));
+
     // A refresh that fails, as when the server has gone, leaves what is on the screen.
-    if (answer.data || this.now.loading || !this.now.data) this.set({ ...answer, loading: false });
-    this.refresh();
+    const keeps = answer.error && this.now.data && (url === this.dataUrl || isGone());
+    if (!keeps) this.dataUrl = url;
+    this.set({ ...(keeps ? {} : answer), loading: url !== this.url });
+    if (this.heavy && url !== this.url && !isFollowing()) this.restartWhenStill();
+    else this.refresh();
+  }
+
+  private async fetch(url: string, signal: AbortSignal): Promise<Omit<Answer<T>, "loading">> {
+    try {
+      const text = await fetchText(url, signal);
+      this.heavy = text.length > HEAVY;
+      return { data: JSON.parse(text) as T, error: null };
+    } catch (error) {
+      return { data: null, error: (error as Error).message };
+    }
   }
 }
 

@@ -47,11 +47,20 @@ export interface Bar {
   open: boolean;
 }
 
+/** A zone that looks like a frame, in a trace that marks none. */
+export interface Suggestion {
+  name: string;
+  track: string;
+  track_number: number;
+  period_ns: number;
+}
+
 export interface Strip {
   series: Series;
   other_series: Series[];
   frames: number;
   frames_per_bar: number;
+  suggestions: Suggestion[];
   bars: Bar[];
 }
 
@@ -157,9 +166,10 @@ export interface Row {
 }
 
 export interface Gap {
-  start_ns: number;
-  end_ns: number;
+  from_ns: number;
+  to_ns: number;
   track_number: number | null;
+  reason: string;
 }
 
 export interface Timeline {
@@ -209,6 +219,18 @@ export interface Zone {
   file: string | null;
   line: number | null;
   metadata: { key: string; value: Value }[];
+}
+
+export interface Instance {
+  name: string;
+  start_ns: number;
+  incl_ns: number;
+  track_number: number;
+}
+
+export interface Found {
+  zones: number;
+  instances: Instance[];
 }
 
 /** What `api/events` says of the trace. */

@@ -1,38 +1,89 @@
 /** What the user can do to the view, from any part of the page. */
-import { fetchJson } from "../api/client";
-import type { Strip } from "../api/types";
-import { type Interval, padded } from "../interval";
-import { currentSeries, extentOf, frameUrl } from "./answers";
-import type { View } from "./hash";
-import { live } from "./live";
+import {
+  clamp,
+  confined,
+  type Interval,
+  lengthOf,
+  padded,
+  resized,
+  same,
+  shifted,
+  whole,
+} from "../interval";
+import { overall, settled, spikes, worstFrame } from "./answers";
+import type { SeriesChoice, View } from "./hash";
+import { isFollowing, live } from "./live";
+import { aroundFrame, keepFrame, MARGIN, sight, tail, wholeTrace } from "./sight";
 import { Store } from "./store";
 import { navigate, view } from "./view";
 
+const SHORTEST_NS = 10;
+
 /** The track that the timeline should bring into sight. Each request is a new object. */
-export const wanted = new Store<{ reveal: { track: number } | null }>({ reveal: null });
+export const wanted = new Store<{ reveal: { track: number; depth: number } | null }>({
+  reveal: null,
+});
 
 /** To look at something in a running program is to pause. */
-function inspect(change: Partial<View>): void {
-  navigate({ ...change, paused: live.now.live });
+function pausing(change: Partial<View>): Partial<View> {
+  return isFollowing() ? { interval: sight.now.interval, paused: true, ...change } : change;
+}
+
+function fitted(interval: Interval): Interval {
+  const length = Math.max(lengthOf(interval), SHORTEST_NS);
+  return confined(padded(resized(interval, length, 0.5), MARGIN), wholeTrace());
+}
+
+export function reveal(track: number, depth = 0): void {
+  wanted.set({ reveal: { track, depth } });
 }
 
 /** Shows an interval in the timeline. A track is scrolled to, and a name becomes the chosen timer. */
-export function showInterval(interval: Interval, on: { track?: number; name?: string } = {}): void {
-  inspect({ interval: padded(interval, 0.25), timer: on.name ?? view.now.timer });
-  if (on.track !== undefined) wanted.set({ reveal: { track: on.track } });
+export function showInterval(
+  interval: Interval,
+  on: { track?: number; depth?: number; name?: string } = {},
+): void {
+  navigate(pausing({ interval: fitted(interval), timer: on.name ?? view.now.timer }));
+  if (on.track !== undefined) reveal(on.track, on.depth);
 }
 
 /** Selects a frame of the series, and shows it in the timeline. */
-export async function selectFrame(frame: number): Promise<void> {
-  const series = currentSeries();
-  if (!series) return;
-  const bar = (await fetchJson<Strip>(frameUrl(series, frame)).catch(() => null))?.bars[0];
-  if (bar) inspect({ frame, range: null, interval: padded(extentOf(bar), 0.25) });
+export function selectFrame(frame: number): void {
+  keepFrame();
+  navigate(pausing({ frame, range: null, interval: null }));
 }
 
-export function selectRange(range: Interval | null): void {
-  if (range) inspect({ range });
-  else navigate({ range });
+export function stepFrame(by: number): void {
+  const frames = settled(overall)?.frames;
+  if (frames) selectFrame(clamp((view.now.frame ?? -by) + by, 0, frames - 1));
+}
+
+export function goToWorstFrame(): void {
+  const frame = worstFrame();
+  if (frame !== null) selectFrame(frame);
+}
+
+/** To the next spike in time or the one before, and round from the last to the first. */
+export function stepSpike(direction: 1 | -1): void {
+  const from = view.now.frame ?? -1;
+  const frames = (settled(spikes)?.spikes ?? []).map((spike) => spike.frame);
+  frames.sort((a, b) => (a - b) * direction);
+  const frame = frames.find((f) => (f - from) * direction > 0) ?? frames[0];
+  if (frame !== undefined) selectFrame(frame);
+}
+
+/** Selects an interval for the panels, and with it the tracks if they are given. */
+export function selectRange(range: Interval | null, tracks = view.now.tracks): void {
+  navigate(range ? pausing({ range: whole(range), tracks }) : { range, tracks });
+}
+
+/** Selects an interval, and shows it in the timeline. */
+export function showRange(range: Interval): void {
+  navigate(pausing({ range, interval: fitted(range) }));
+}
+
+export function selectTracks(tracks: readonly number[]): void {
+  navigate({ tracks });
 }
 
 /** The timeline highlights the chosen timer. */
@@ -40,6 +91,52 @@ export function chooseTimer(timer: string | null): void {
   navigate({ timer });
 }
 
+export function clearSelection(): void {
+  navigate({ range: null, tracks: [], timer: null });
+}
+
+export function chooseSeries(series: SeriesChoice | null): void {
+  navigate({ series, frame: null, strip: null, interval: null });
+}
+
 export function openPanel(panel: string): void {
   navigate({ panel });
+}
+
+/** Moves the timeline without a step in the history. */
+export function moveTo(interval: Interval): void {
+  view.set(pausing({ interval: confined(interval, wholeTrace()) }));
+}
+
+/** By a share of what is in sight. */
+export function pan(share: number): void {
+  const { interval } = sight.now;
+  if (interval) moveTo(shifted(interval, lengthOf(interval) * share));
+}
+
+/** Out by a factor, about the point that is `anchor` (0 to 1) of the way along. */
+export function zoom(factor: number, anchor: number): void {
+  const { interval } = sight.now;
+  if (!interval) return;
+  const length = Math.max(lengthOf(interval) * factor, SHORTEST_NS);
+  if (isFollowing() && !view.now.interval) tail.set({ ns: length });
+  else moveTo(resized(interval, length, anchor));
+}
+
+/** Fits the selected range or frame. If that is fitted already, fits the whole trace. */
+export function fit(): void {
+  const { range } = view.now;
+  const around = range ? fitted(range) : aroundFrame();
+  const target = around && confined(around, wholeTrace());
+  const interval = target && !same(target, sight.now.interval) ? target : wholeTrace();
+  navigate(pausing({ interval }));
+}
+
+export function pause(): void {
+  view.set(pausing({}));
+}
+
+export function togglePause(): void {
+  if (isFollowing()) navigate(pausing({}));
+  else if (live.now.live) navigate({ paused: false, interval: null, strip: null, range: null });
 }

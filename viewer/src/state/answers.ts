@@ -1,7 +1,7 @@
 /** The answers that several parts of the page share. Components read them with `useAnswer`. */
 import { type Options, queryUrl } from "../api/client";
 import { Resource, useAnswer } from "../api/resource";
-import type { Bar, Info, Spikes, Strip } from "../api/types";
+import type { Bar, Info, Spike, Spikes, Strip } from "../api/types";
 import type { Interval } from "../interval";
 import { seriesOptions, useView, view } from "./view";
 
@@ -10,7 +10,14 @@ export const info = new Resource<Info>(500);
 /** Of the chosen series. Neither loading nor there if the trace has no frames. */
 export const spikes = new Resource<Spikes>(1000);
 
-const selected = new Resource<Strip>(1000);
+/** The whole series as one bar: how many frames it has, and which is the longest. */
+export const overall = new Resource<Strip>(500);
+
+/** The selected frame as one bar. */
+export const selected = new Resource<Strip>(1000);
+
+/** Its `suggestions`, if the trace marks no frames. */
+export const unmarked = new Resource<Strip>(2000);
 
 /** The options of the series, or null while there is none to ask about. */
 export function currentSeries(): Options | null {
@@ -24,12 +31,26 @@ export function useSeries(): Options | null {
   return currentSeries();
 }
 
-export function frameUrl(series: Options, frame: number): string {
+function frameUrl(series: Options, frame: number): string {
   return queryUrl("strip", { ...series, first: frame, count: 1 });
 }
 
 export function extentOf(frame: { start_ns: number; duration_ns: number }): Interval {
   return { from: frame.start_ns, to: frame.start_ns + frame.duration_ns };
+}
+
+/** What a resource has, unless that is left from another question. */
+export function settled<T>(resource: Resource<T>): T | null {
+  return resource.now.loading ? null : resource.now.data;
+}
+
+export function spikeAt(frame: number): Spike | undefined {
+  return settled(spikes)?.spikes.find((spike) => spike.frame === frame);
+}
+
+/** The worst spike. The longest frame stands in while the spikes are sought, or if there are none. */
+export function worstFrame(): number | null {
+  return settled(spikes)?.spikes[0]?.frame ?? settled(overall)?.bars[0]?.frame ?? null;
 }
 
 /** The selected frame, once the server has said where it is. */
@@ -42,6 +63,8 @@ export function keepAnswers(): void {
   const ask = () => {
     const series = currentSeries();
     const { frame } = view.now;
+    overall.ask(series && queryUrl("strip", { ...series, width: 1 }));
+    unmarked.ask(info.now.data?.frames === 0 ? queryUrl("strip", { width: 1 }) : null);
     spikes.ask(series && queryUrl("spikes", series));
     selected.ask(series && frame !== null ? frameUrl(series, frame) : null);
   };

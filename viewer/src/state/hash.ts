@@ -11,7 +11,7 @@ export interface SeriesChoice {
 export interface View {
   /** Null for the marked series with the most frames. */
   series: SeriesChoice | null;
-  /** What the timeline shows. Null until the page has chosen, and while it follows a program. */
+  /** What the timeline shows. Null for the selected frame or, while following, the trace's end. */
   interval: Interval | null;
   /** The frames that the strip shows. Null for all or, while following, the latest. */
   strip: Interval | null;
@@ -23,9 +23,9 @@ export interface View {
   search: string;
   /** The open panel. Empty for the first. */
   panel: string;
-  /** Keys of the groups and tracks that are folded, or unfolded if they start folded. */
+  /** Keys of the groups and tracks that are folded. */
   folded: readonly string[];
-  pinned: readonly number[];
+  pinned: readonly string[];
   /** Keys of groups and tracks, in the order that they were given. */
   order: readonly string[];
   paused: boolean;
@@ -84,7 +84,7 @@ const SPELLINGS: { [Key in keyof View]: Spelling<View[Key]> } = {
   search: text,
   panel: text,
   folded: texts,
-  pinned: indices,
+  pinned: texts,
   order: texts,
   paused: flag,
 };

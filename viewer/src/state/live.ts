@@ -32,6 +32,10 @@ export function isFollowing(): boolean {
   return live.now.live && live.now.connection === "open" && !view.now.paused;
 }
 
+export function isGone(): boolean {
+  return live.now.connection === "gone";
+}
+
 export function listen(): void {
   const events = new EventSource("api/events");
   events.onmessage = (event: MessageEvent<string>) =>

@@ -1,6 +1,10 @@
 /** A value that can be watched, by components and by code that draws. */
 import { useLayoutEffect, useRef, useState } from "preact/hooks";
 
+export interface Watchable {
+  watch(watcher: () => void): () => void;
+}
+
 export class Store<T extends object> {
   private readonly watchers = new Set<() => void>();
 
@@ -22,6 +26,12 @@ export class Store<T extends object> {
     this.watchers.add(watcher);
     return () => this.watchers.delete(watcher);
   }
+}
+
+/** Calls `watcher` when any of the stores changes. Returns the function that stops it. */
+export function watchAll(stores: readonly Watchable[], watcher: () => void): () => void {
+  const stops = stores.map((store) => store.watch(watcher));
+  return () => stops.forEach((stop) => stop());
 }
 
 /** A part of a store's value. The component renders again only when that part is another. */

@@ -1,15 +1,37 @@
 /** The whole page. */
 import { Panels } from "../panels";
+import { info } from "../state/answers";
+import { live } from "../state/live";
+import { useStore } from "../state/store";
+import { FrameStrip } from "../strip/strip";
+import { Timeline } from "../timeline/timeline";
 import { Dock } from "./dock";
+import { Header } from "./header";
+import { Help } from "./help";
+import { Failure, Loading } from "./notice";
 import "./app.css";
 
+function Opening() {
+  const error = useStore(info, (now) => now.error);
+  const { connection, live: growing, ended } = useStore(live, (now) => now);
+  if (connection === "gone") return <Failure error="The server is gone. Run unhitch view again." />;
+  if (growing) return <Loading>Waiting for the program's first zones…</Loading>;
+  if (error) return <Failure error={ended ? `${ended}: ${error}` : error} />;
+  return <Loading>Opening the trace…</Loading>;
+}
+
 export function App() {
+  const opened = useStore(info, (now) => now.data !== null);
   return (
     <div class="app">
-      <main />
-      <Dock>
-        <Panels />
-      </Dock>
+      <Header />
+      <main>{opened ? [<FrameStrip />, <Timeline />] : <Opening />}</main>
+      {opened && (
+        <Dock>
+          <Panels />
+        </Dock>
+      )}
+      <Help />
     </div>
   );
 }

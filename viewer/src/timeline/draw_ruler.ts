@@ -1,0 +1,84 @@
+/** Drawing the ruler: times, and under them the frames. */
+import type { Bar } from "../api/types";
+import type { Pen } from "../canvas/pen";
+import { clusterColour } from "../colours";
+import { showDuration } from "../format";
+import type { Axis } from "../interval";
+import { settled, spikes } from "../state/answers";
+import { view } from "../state/view";
+import { barOfFrame } from "../strip/scale";
+import { RULER } from "./layout";
+import { frames } from "./sheets";
+import { FRAME_ROW } from "./stage";
+import { type Ruler, rulerFor } from "./ticks";
+
+const TICK_SPACING = 90;
+
+/** Frames that are nearer than this get no lines through the tracks. */
+const BOUNDARY_SPACING = 40;
+
+export function rulerOf(axis: Axis): Ruler {
+  return rulerFor(axis.interval, TICK_SPACING / axis.perUnit);
+}
+
+/** Lines through the tracks, at the frames' edges if those are far enough apart or else at ticks. */
+export function drawGrid(pen: Pen, axis: Axis, top: number): void {
+  const line = (colour: string, ns: number) => pen.box(colour, axis.nearX(ns), top, 1, pen.height);
+  for (const { ns } of rulerOf(axis).ticks) line(pen.theme.grid, ns);
+  const bars = frames.now.data?.bars ?? [];
+  if (bars.length * BOUNDARY_SPACING > axis.width * 1.5) return;
+  for (const bar of bars) {
+    line(pen.theme.border, bar.from_ns);
+    line(pen.theme.border, bar.to_ns);
+  }
+}
+
+function drawFrame(pen: Pen, axis: Axis, bar: Bar, spikeColour: string | undefined): void {
+  const { theme } = pen;
+  const left = axis.nearX(bar.from_ns);
+  const width = axis.nearX(bar.to_ns) - left;
+  const [y, height] = [RULER + 1, FRAME_ROW - 4];
+  const inked = width > 4 ? width - 1 : width;
+  pen.box(spikeColour ?? theme.bar, left, y, inked, height, spikeColour && width < 8 ? 1 : 0.35);
+  if (spikeColour) pen.box(spikeColour, left, y + height - 2, inked, 2);
+  if (bar.count > 1 || width < 20) return;
+
+  const room = Math.min(left + width, axis.width) - Math.max(left, 0);
+  const took = showDuration(bar.duration_ns);
+  const labels = [`Frame ${bar.frame} · ${took}`, `${bar.frame} · ${took}`, `${bar.frame}`];
+  const label = labels.find((text) => pen.measure(text) + 8 <= room);
+  const ink = spikeColour || bar.frame === view.now.frame ? theme.text : theme.muted;
+  if (label)
+    pen.text(ink, label, Math.max(left, 0) + (room - pen.measure(label)) / 2, y + height / 2);
+}
+
+function drawFrames(pen: Pen, axis: Axis): void {
+  const bars = frames.now.data?.bars ?? [];
+  const colours = new Map<Bar | undefined, string>();
+  for (const { frame, cluster } of settled(spikes)?.spikes ?? []) {
+    const bar = barOfFrame(bars, frame);
+    if (!colours.has(bar)) colours.set(bar, clusterColour(cluster ?? -1));
+  }
+  for (const bar of bars) drawFrame(pen, axis, bar, colours.get(bar));
+  const own = barOfFrame(bars, view.now.frame ?? -1);
+  if (!own) return;
+  const left = axis.nearX(own.from_ns);
+  pen.outline(
+    pen.theme.accent,
+    left,
+    RULER,
+    Math.max(axis.nearX(own.to_ns) - left, 3),
+    FRAME_ROW - 2,
+  );
+}
+
+export function drawRuler(pen: Pen, axis: Axis, bottom: number): void {
+  const { theme } = pen;
+  pen.box(theme.bg, 0, 0, pen.width, bottom);
+  for (const { ns, label } of rulerOf(axis).ticks) {
+    pen.box(theme.border, axis.x(ns), 4, 1, RULER - 7);
+    pen.text(theme.muted, label, axis.x(ns) + 5, RULER / 2);
+  }
+  if (bottom > RULER) drawFrames(pen, axis);
+  pen.box(theme.border, 0, bottom - 1, pen.width, 1);
+}

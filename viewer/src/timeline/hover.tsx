@@ -1,0 +1,122 @@
+/** The tooltip of what is under the pointer. */
+import { useAnswer, useQuery } from "../api/resource";
+import type { Row, Span, Zone } from "../api/types";
+import { nameColour } from "../colours";
+import {
+  showCount,
+  showCountOf,
+  showDuration,
+  showPath,
+  showSite,
+  showTime,
+  showValue,
+} from "../format";
+import { spikeAt } from "../state/answers";
+import { useStore } from "../state/store";
+import { FrameFacts } from "../strip/frame_facts";
+import { useSettled } from "../ui/settled";
+import { type Fact, Facts, Heading, Tooltip } from "../ui/tooltip";
+import { spanColour } from "./draw_zones";
+import { type Hit, hitAt } from "./hit";
+import { pointer, zoneOptions } from "./pointer";
+import { detail } from "./sheets";
+
+const LINGER_MS = 40;
+const MOST_METADATA = 12;
+const MOST_CALLERS = 4;
+
+function callersOf({ path }: Zone): string {
+  const callers = path.slice(0, -1);
+  return showPath(callers.length > MOST_CALLERS ? ["…", ...callers.slice(-MOST_CALLERS)] : callers);
+}
+
+/** What the span says is shown at once, and the rest when the server has found the zone. */
+function SpanFacts({ row, span }: { row: Row; span: Span }) {
+  const options = zoneOptions(row, span);
+  const lingers = useSettled(JSON.stringify(options), LINGER_MS);
+  const answer = useQuery<Zone>("zone", lingers ? options : null);
+  const zone = answer.loading ? null : answer.data;
+  const partial = zone ? zone.unfinished : span.clipped || span.unfinished;
+  const own: Fact[] = [
+    ["Inclusive", `${partial ? "at least " : ""}${showDuration(zone?.incl_ns ?? span.longest_ns)}`],
+    ["Exclusive", zone && showDuration(zone.excl_ns)],
+    ["Start", showTime(zone?.start_ns ?? span.longest_start_ns)],
+    ["End", zone?.unfinished && "not recorded"],
+    ["Inside", zone && callersOf(zone)],
+    ["Source", zone && showSite(zone.file, zone.line)],
+    [
+      "Longest of",
+      span.count > 1 && `${showCount(span.count)} zones, ${showDuration(span.busy_ns)} in all`,
+    ],
+  ];
+  const metadata = (zone?.metadata ?? []).map(({ key, value }): Fact => [key, showValue(value)]);
+  const hidden = metadata.splice(MOST_METADATA).length;
+  if (hidden > 0) metadata.push(["…", showCountOf(hidden, "more key")]);
+  return (
+    <>
+      <Heading colour={spanColour(span)}>{span.name}</Heading>
+      <Facts facts={own} />
+      <Facts facts={metadata} />
+    </>
+  );
+}
+
+function plainFacts(hit: Exclude<Hit, { kind: "span" | "frame" }>): [string, Fact[]] {
+  if (hit.kind === "message") {
+    const { text, kind, time_ns, count } = hit.message;
+    const others: Fact = ["Nearby", count > 1 && `${showCount(count - 1)} more`];
+    return [
+      text,
+      [[kind === "bookmark" ? "Bookmark at" : "Message at", showTime(time_ns)], others],
+    ];
+  }
+  if (hit.kind === "gap") {
+    const { reason, from_ns, to_ns } = hit.gap;
+    return [
+      "Events are missing",
+      [
+        ["Because", reason],
+        ["From", showTime(from_ns)],
+        ["For", showDuration(to_ns - from_ns)],
+      ],
+    ];
+  }
+  const { point } = hit;
+  const spread =
+    point &&
+    point.count > 1 &&
+    `${showCount(point.count)}, from ${showValue(point.min)} to ${showValue(point.max)}`;
+  return [
+    hit.name,
+    [
+      ["Value", showValue(hit.value)],
+      ["Since", point && showTime(point.end_ns)],
+      ["Samples", spread],
+    ],
+  ];
+}
+
+function HitFacts({ hit }: { hit: Hit }) {
+  if (hit.kind === "span") return <SpanFacts row={hit.row} span={hit.span} />;
+  if (hit.kind === "frame") return <FrameFacts bar={hit.bar} spike={spikeAt(hit.bar.frame)} />;
+  const [title, facts] = plainFacts(hit);
+  return (
+    <>
+      <Heading colour={hit.kind === "counter" ? nameColour(hit.name) : undefined}>{title}</Heading>
+      <Facts facts={facts} />
+    </>
+  );
+}
+
+export function Hover() {
+  const at = useStore(pointer, (now) => now.at);
+  useAnswer(detail);
+  const hit = at && hitAt(at);
+  return (
+    hit && (
+      <Tooltip at={at}>
+        <HitFacts hit={hit} />
+      </Tooltip>
+    )
+  );
+}

@@ -1,0 +1,81 @@
+/** Drawing the timeline, from the back to the front. */
+import type { Pen } from "../canvas/pen";
+import type { Picture } from "../canvas/surface";
+import { showDuration } from "../format";
+import { type Axis, lengthOf } from "../interval";
+import { selected, spikes } from "../state/answers";
+import { isFollowing } from "../state/live";
+import { match } from "../state/search";
+import { sight } from "../state/sight";
+import { view } from "../state/view";
+import { drawMarks } from "./draw_marks";
+import { drawGrid, drawRuler } from "./draw_ruler";
+import { drawZones, outlineSpan } from "./draw_zones";
+import { hitAt, timeAxis } from "./hit";
+import { type Placed, RULER } from "./layout";
+import { type Area, gestures, pointer } from "./pointer";
+import { detail, frames, marks, sheets } from "./sheets";
+import { stage, viewport } from "./stage";
+
+function drawBand(pen: Pen, axis: Axis, placed: Placed): void {
+  const { band, y, ceiling, floor } = placed;
+  pen.within(ceiling, floor, () => {
+    if (band.kind === "group") pen.box(pen.theme.surface, 0, y, pen.width, band.height);
+    else drawMarks(pen, axis, placed);
+    const line = band.kind === "group" ? pen.theme.border : pen.theme.grid;
+    pen.box(line, 0, y + band.height - 1, pen.width, 1);
+  });
+}
+
+function drawArea(pen: Pen, axis: Axis, { range, tracks }: Area): void {
+  const { accent } = pen.theme;
+  const [left, right] = [axis.nearX(range.from), axis.nearX(range.to)];
+  if (right < 0 || left > pen.width) return;
+  const shade = (top: number, bottom: number) =>
+    pen.box(accent, left, top, right - left, bottom - top, 0.16);
+  shade(0, tracks.length > 0 ? stage.now.top : pen.height);
+  for (const { band, ceiling, floor } of stage.now.placed)
+    if (band.track && tracks.includes(band.track.track_number)) shade(ceiling, floor);
+  pen.box(accent, left, 0, 1, pen.height);
+  pen.box(accent, right, 0, 1, pen.height);
+  const middle = (Math.max(left, 0) + Math.min(right, pen.width)) / 2;
+  pen.tag(
+    accent,
+    pen.theme["on-accent"],
+    showDuration(Math.round(lengthOf(range))),
+    middle,
+    RULER / 2,
+  );
+}
+
+function draw(pen: Pen) {
+  const axis = timeAxis();
+  if (!axis) return { drawn: false };
+  const { top, layout, placed } = stage.now;
+  drawGrid(pen, axis, top);
+  drawZones(pen, axis, placed);
+  for (const band of placed) drawBand(pen, axis, band);
+  if (layout.pinned.length > 0)
+    pen.box(pen.theme.faint, 0, top + layout.pinnedHeight - 1, pen.width, 1);
+
+  const { at, dragged } = pointer.now;
+  const hit = at && hitAt(at);
+  if (hit?.kind === "span") outlineSpan(pen, axis, hit.span, hit.y, pen.theme.text, 1);
+  drawRuler(pen, axis, top);
+  const { range, tracks } = dragged ?? view.now;
+  if (range) drawArea(pen, axis, { range, tracks });
+
+  const drawn = isFollowing()
+    ? sheets.now.detail !== null
+    : !detail.now.loading && !selected.now.loading;
+  const marked = !marks.now.loading && !frames.now.loading;
+  return { drawn, marked, ...axis.interval };
+}
+
+export const picture: Picture = {
+  name: "timeline",
+  stores: [view, sight, stage, sheets, detail, marks, frames, selected, spikes, match, pointer],
+  gestures,
+  resize: (width, height) => viewport.set({ width, height }),
+  draw,
+};

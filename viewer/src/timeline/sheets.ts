@@ -1,0 +1,143 @@
+/**
+ * What the timeline has at hand to draw: the detail of what is in sight, and a coarse sheet of the
+ * surroundings that fills in while a pan or a zoom waits for its detail.
+ */
+import { intervalOptions, queryUrl } from "../api/client";
+import { Resource } from "../api/resource";
+import type { Gap, Marks, Row, Strip, Timeline } from "../api/types";
+import { clamp, confined, contains, type Interval, lengthOf, padded } from "../interval";
+import { currentSeries, overall } from "../state/answers";
+import { isFollowing, live } from "../state/live";
+import { sight, wholeTrace } from "../state/sight";
+import { Store, watchAll } from "../state/store";
+import { HEADROOM, place, type Placed, ROW } from "./layout";
+import { makeRoomFor, stage, viewport } from "./stage";
+
+/** The depths that the trace's summaries hold, and so the most that are quick to ask for. */
+const QUICK_DEPTHS = 64;
+
+/** Tracks this near below the edge are asked for too, so that they scroll in ready. */
+const LOOKAHEAD = 80;
+
+/** Cells widen with the number of rows, within these pixels, to keep an answer to a size. */
+const CELLS = { wanted: 20_000, narrowest: 2, widest: 6 };
+
+/** The surroundings reach this many timelines to each side. */
+const SURROUND = 3;
+const SURROUND_CELLS = 2_000;
+const SURROUND_DELAY_MS = 120;
+
+const REFRESH_MS = 50;
+
+export interface Sheet {
+  interval: Interval;
+  /** Of each track that was asked for. */
+  rows: ReadonlyMap<number, readonly Row[]>;
+  gaps: readonly Gap[];
+}
+
+export const sheets = new Store<{ detail: Sheet | null; surround: Sheet | null }>({
+  detail: null,
+  surround: null,
+});
+
+export const detail = new Resource<Timeline>(REFRESH_MS);
+const surround = new Resource<Timeline>();
+export const marks = new Resource<Marks>(REFRESH_MS);
+
+/** The frames in and around sight, for the ruler. */
+export const frames = new Resource<Strip>(REFRESH_MS);
+
+function optionsOf(resource: { answered: string | null }): URLSearchParams {
+  return new URLSearchParams(resource.answered?.split("?")[1]);
+}
+
+/** The interval that `marks` is about. */
+export function marksInterval(): Interval {
+  const options = optionsOf(marks);
+  const time = (name: string) => parseInt(options.get(name) ?? "0");
+  return { from: time("from"), to: time("to") };
+}
+
+/** While following, the timeline moves when the zones for its new place have come. */
+export function drawnInterval(): Interval | null {
+  return (isFollowing() && sheets.now.detail?.interval) || sight.now.interval;
+}
+
+function keepSheet(name: "detail" | "surround", resource: Resource<Timeline>): void {
+  let last: Timeline | null = null;
+  resource.watch(() => {
+    const { data } = resource.now;
+    if (!data || data === last) return;
+    last = data;
+    const options = optionsOf(resource);
+    const rows = new Map(options.getAll("track").map((track) => [Number(track), [] as Row[]]));
+    for (const row of data.rows) rows.get(row.track_number)?.push(row);
+    sheets.set({
+      [name]: { interval: { from: data.from_ns, to: data.to_ns }, rows, gaps: data.gaps },
+    });
+    if (name === "detail") makeRoomFor(data, Number(options.get("depth")));
+  });
+}
+
+/** The options for the tracks in sight, and how many rows those have. */
+function tracksInSight() {
+  const { layout, top } = stage.now;
+  const { scroll, height } = viewport.now;
+  const placed = place(layout, scroll, top, height + LOOKAHEAD).filter(({ band }) => band.track);
+  const deepest = ({ band, y, floor }: Placed) =>
+    Math.min((floor - y - HEADROOM) / ROW, Math.max(...band.lanes));
+  const pages = Math.ceil(Math.max(1, ...placed.map(deepest)) / QUICK_DEPTHS);
+  return {
+    track: placed.map(({ band }) => band.track?.track_number ?? 0).sort((a, b) => a - b),
+    depth: placed.every(({ band }) => band.folded) ? 1 : pages * QUICK_DEPTHS,
+    rows: placed.reduce((rows, { band }) => rows + Math.ceil(band.height / ROW / 4) * 4, 0),
+  };
+}
+
+function askSurround(): void {
+  const { interval } = sight.now;
+  const { track, depth, rows } = tracksInSight();
+  if (!interval || isFollowing() || track.length === 0) return;
+  const around = (share: number) => confined(padded(interval, share), wholeTrace());
+  const have = sheets.now.surround;
+  const serves =
+    have &&
+    contains(have.interval, around(SURROUND / 3)) &&
+    lengthOf(have.interval) < lengthOf(interval) * SURROUND * 8 &&
+    track.every((number) => have.rows.has(number));
+  if (serves) return;
+  const width = Math.ceil(clamp(SURROUND_CELLS / rows, 32, 1000));
+  const options = { ...intervalOptions(around(SURROUND)), width, track, gpu: true };
+  surround.chase(queryUrl("timeline", { ...options, depth: Math.min(depth, QUICK_DEPTHS) }));
+}
+
+function ask(): void {
+  const { interval } = sight.now;
+  const pixels = viewport.now.width;
+  if (!interval || pixels === 0) return;
+  const { track, depth, rows } = tracksInSight();
+  const cell = clamp(Math.round((rows * pixels) / CELLS.wanted), CELLS.narrowest, CELLS.widest);
+  const options = { ...intervalOptions(interval), width: Math.ceil(pixels / cell) };
+  if (track.length > 0) detail.chase(queryUrl("timeline", { ...options, depth, track, gpu: true }));
+
+  const wider = { ...intervalOptions(padded(interval, 0.25)), width: Math.ceil(pixels / 2) };
+  marks.chase(queryUrl("marks", { ...wider, gpu: true }));
+  const series = currentSeries();
+  if (series && overall.now.data && !overall.now.loading)
+    frames.chase(queryUrl("strip", { ...series, ...wider }));
+  else frames.ask(null);
+}
+
+export function keepSheets(): void {
+  keepSheet("detail", detail);
+  keepSheet("surround", surround);
+  let timer: number | undefined;
+  watchAll([sight, stage, viewport, overall, live], () => {
+    ask();
+    timer ??= window.setTimeout(() => {
+      timer = undefined;
+      askSurround();
+    }, SURROUND_DELAY_MS);
+  });
+}

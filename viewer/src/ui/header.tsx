@@ -1,0 +1,94 @@
+/** The bar at the top: the trace, whether it is live, and the tools of the whole page. */
+import { useEffect } from "preact/hooks";
+import { useAnswer } from "../api/resource";
+import { showCountOf, showDuration } from "../format";
+import { fit, togglePause } from "../state/actions";
+import { info } from "../state/answers";
+import { live } from "../state/live";
+import { useStore } from "../state/store";
+import { theme, toggleTheme } from "../state/theme";
+import { useView } from "../state/view";
+import { Icon, IconButton } from "./icon";
+import { help } from "./keys";
+import { SearchBox } from "./search_box";
+import "./header.css";
+
+function Status() {
+  const gone = useStore(live, (now) => now.connection === "gone");
+  const growing = useStore(live, (now) => now.live);
+  const ended = useStore(live, (now) => now.ended);
+  const paused = useView("paused");
+  const pill = (state: string, text: string) => (
+    <span class="live-status" role="status" data-status={state}>
+      {text}
+    </span>
+  );
+  if (gone) return pill("gone", "The server is gone");
+  if (!growing) return ended ? pill("ended", ended) : null;
+  return (
+    <>
+      {paused ? pill("paused", "Paused, still recording") : pill("live", "Live")}
+      <button class="with-icon" title="Space" onClick={togglePause}>
+        <Icon name={paused ? "play" : "pause"} />
+        {paused ? "Resume" : "Pause"}
+      </button>
+    </>
+  );
+}
+
+function Size() {
+  const { data } = useAnswer(info);
+  if (!data) return null;
+  const parts = [
+    showDuration(data.duration_ns),
+    showCountOf(data.zones, "zone"),
+    showCountOf(data.tracks.length, "track"),
+  ];
+  return <span class="trace-size muted">{parts.join(" · ")}</span>;
+}
+
+function Warnings() {
+  const warnings = useAnswer(info).data?.warnings ?? [];
+  if (warnings.length === 0) return null;
+  return (
+    <details class="trace-warnings">
+      <summary class="with-icon">
+        <Icon name="warning" />
+        {showCountOf(warnings.length, "warning")}
+      </summary>
+      <ul>
+        {warnings.map((warning) => (
+          <li>{warning}</li>
+        ))}
+      </ul>
+    </details>
+  );
+}
+
+export function Header() {
+  const name = useStore(live, (now) => now.name);
+  const dark = useStore(theme, (now) => now.dark);
+  useEffect(() => {
+    document.title = name ? `${name} · unhitch` : "unhitch";
+  }, [name]);
+  return (
+    <header class="top-bar">
+      <span class="brand with-icon">
+        <Icon name="logo" />
+        unhitch
+      </span>
+      <h1 title={name}>{name}</h1>
+      <Status />
+      <Size />
+      <Warnings />
+      <SearchBox />
+      <IconButton icon="fit" label="Fit" shortcut="F" onClick={fit} />
+      <IconButton
+        icon={dark ? "sun" : "moon"}
+        label={dark ? "Light theme" : "Dark theme"}
+        onClick={toggleTheme}
+      />
+      <IconButton icon="help" label="Keys" shortcut="?" onClick={() => help.set({ open: true })} />
+    </header>
+  );
+}
