@@ -241,7 +241,7 @@ def test_abandoned_requests_hold_up_nothing_and_leave_nothing(server):
     with contextlib.ExitStack() as stack:
         for path in ("api/events", "api/find?timer=step", "api/find?timer=step&format=csv"):
             stack.enter_context(server.ask(path)).getresponse().read(100)
-        assert server.json("api/timeline")["spans"]
+        assert server.json("api/timeline")["rows"]
         assert server.threads() > idle
         for question in QUESTIONS:
             with server.ask(url_of(*question)):
