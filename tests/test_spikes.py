@@ -308,3 +308,75 @@ def test_a_frame_that_never_ended(unhitch, tmp_path, ending, found):
     assert [s["frame"] for s in report["spikes"]] == found
     assert [s["causes"][0]["path"] for s in report["spikes"]] == [["frame", "io"]] * len(found)
     assert any("never ended" in warning for warning in report["warnings"]) != bool(found)
+
+
+def test_a_thread_that_is_woken_is_not_the_cause(spikes_of):
+    frames = [usual()] * 40 + [[usual()[0], ("draw", 21000)]] + [usual()] * 40
+    ends = [i * 100_000 + (22990 if i == 40 else 2990) for i in range(81)]
+    others = [zone for before, end in zip(ends, ends[1:])
+              for zone in (("dequeue", before + 500, end - before - 500, 2), ("gl", end, 500, 2))]
+    assert causes_of(spikes_of(frames, zones=others)) == {40: [("draw", "slower_calls", 20000)]}
+
+
+def test_a_chain_of_waits_is_followed_to_its_end(spikes_of):
+    reads = [2000] * 40 + [22000] + [2000] * 40
+    others = [zone for i, read in enumerate(reads) for zone in (
+        ("job", i * 100_000 + 3010, read + 80, 2), ("get", i * 100_000 + 3020, read + 50, 2),
+        ("read", i * 100_000 + 3040, read, 3))]
+    report = spikes_of([usual() + [("wait", read + 100)] for read in reads], zones=others)
+    assert causes_of(report) == {40: [("read", "slower_calls", 20000)]}
+
+
+@pytest.mark.parametrize("every", [9, 10, 12, 14, 16])
+@pytest.mark.parametrize("routine", [0, 2500])
+def test_work_that_is_rarer_than_routine_is_new_each_time(spikes_of, every, routine):
+    frames = [usual() + [("plan", routine)] * (i % 5 == 0) + [("gc", 9000)] * (i % every == 3)
+              for i in range(200)]
+    assert causes_of(spikes_of(frames)) == {
+        i: [("gc", "new_work", 9000)] for i in range(3, 200, every)}
+
+
+def test_frequent_peaks_are_routine_only_if_they_are_one_paths(spikes_of):
+    peaks = [1, 5, 7, 13, 16, 23, 25, 31, 38, 41, 47, 49, 56, 60, 67, 70, 76, 78]
+
+    def report(name_of):
+        return spikes_of([usual() + [(name_of(i), 9000)] * (i in peaks) for i in range(80)])
+
+    assert report(lambda i: "stream")["spikes"] == []
+    assert sorted(causes_of(report(lambda i: f"task {i}"))) == peaks
+
+
+def test_a_steep_drift_hides_no_spike(spikes_of):
+    frames = [[("work", 3000 + 150 * i)] for i in range(60)]
+    frames[3] += [("save", 3500)]
+    frames[30] += [("save", 7500)]
+    report = spikes_of(frames)
+    assert causes_of(report) == {3: [("save", "new_work", 3500)], 30: [("save", "new_work", 7500)]}
+    assert [round(s["typical_ns"], -5) for s in report["spikes"]] == [7_500_000, 3_400_000]
+
+
+def test_a_short_menu_and_a_long_stall(spikes_of):
+    frames = [[("menu", 1000)]] * 10 + [usual()] * 140
+    frames[5] = [("menu", 2800)]
+    frames[80:98] = [usual() + [("load", 60000)]] * 18
+    assert sorted(causes_of(spikes_of(frames))) == [5, *range(80, 98)]
+
+
+def test_more_calls_are_those_of_the_outermost_zone(spikes_of):
+    def frame(count):
+        return [("entity", 100, [("think", 90)])] * count
+
+    assert causes_of(spikes_of([frame(10)] * 40 + [frame(90)] + [frame(10)] * 40)) == {
+        40: [("entity", "more_calls", 8000)]}
+
+
+def test_counters_are_unusual_by_their_step_too(spikes_of):
+    values = {"heap": lambda i: 100 + 15 * (i % 40),
+              "total": lambda i: 10**6 + 10 * i + 500 * (i >= 40),
+              "queue": lambda i: 500 if i in (33, 40) else 5,
+              "clock": lambda i: 16 * i}
+    events = [{"ph": "C", "name": name, "ts": i * 100_000 + 5, "pid": 1, "args": {"value": at(i)}}
+              for i in range(81) for name, at in values.items()]
+    frames = [usual()] * 40 + [usual() + [("gc", 9000)]] + [usual()] * 40
+    (spike,) = spikes_of(frames, events=events)["spikes"]
+    assert [u["value"] for u in spike["unusual"]] == [100, 1_000_900, 500]

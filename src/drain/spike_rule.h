@@ -14,7 +14,7 @@ typedef struct uh_neighbourhood {
     size_t at;
 } uh_neighbourhood;
 
-/* The time that a frame lost. Each part is 0 unless it is a clear outlier. */
+/* The time that a frame lost. One part at least is a clear outlier. */
 typedef struct uh_loss {
     int64_t excess_ns; /* by lasting longer than the typical frame */
     int64_t late_ns;   /* by starting late */

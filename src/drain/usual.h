@@ -1,7 +1,7 @@
 /* What a figure usually is at some frame, to judge by the frames around it. Any thread.
  *
  * The median would do, but for the two things that programs do as a matter of course: their cost
- * changes for good, and some of their work comes only every few frames. */
+ * changes, at once or slowly, and some of their work comes only every few frames. */
 #ifndef UH_DRAIN_USUAL_H
 #define UH_DRAIN_USUAL_H
 

@@ -4,6 +4,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <pthread.h>
 #include <unistd.h>
 
 bool uh_scratch_fail(GError **error, int code)
@@ -15,7 +16,12 @@ bool uh_scratch_fail(GError **error, int code)
 
 int uh_scratch_file(GError **error)
 {
+    /* GLib works the folder out once, under a lock that ThreadSanitizer cannot see. */
+    static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+    pthread_mutex_lock(&lock);
     g_autofree char *path = g_build_filename(g_get_tmp_dir(), "unhitch-XXXXXX", NULL);
+    pthread_mutex_unlock(&lock);
+
     int fd = g_mkstemp_full(path, O_RDWR | O_CLOEXEC, 0600);
     if (fd < 0)
         uh_scratch_fail(error, errno);

@@ -150,7 +150,7 @@ static void check_stats(const model *m, uh_trace *trace, uh_window window)
     const uh_rows *rows = uh_field_in(report->answer, timers);
     for (uint32_t site = 1; site <= SITES; site++) {
         const void *row = NULL;
-        for (size_t i = 0; i < rows->count; i++) {
+        for (size_t i = 0; !row && i < rows->count; i++) {
             if (strcmp(member(uh_row_at(rows, i), timers->fields, "name"), names[site]) == 0)
                 row = uh_row_at(rows, i);
         }

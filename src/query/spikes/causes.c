@@ -13,6 +13,8 @@ static const double sizeable = 0.3;
  * unless it has this share. A child with so much is also a cause however much it usually varies. */
 static const double dominant = 2.0 / 3;
 
+static const double out_of_proportion = 1.5;
+
 /* Other children must exceed their usual time by this many spreads. */
 static const double beyond_noise = 4;
 
@@ -21,6 +23,7 @@ typedef struct suspect {
     int64_t excess_ns; /* inclusive */
     int64_t spread_ns;
     uh_charge origin; /* with no path if no ancestor is one */
+    int64_t typical_ns;
 } suspect;
 
 typedef struct inquiry {
@@ -30,6 +33,7 @@ typedef struct inquiry {
     int64_t enough_ns;
     GArray *suspects; /* yet to be examined */
     GArray *blames;
+    int64_t routine_ns;
 } inquiry;
 
 static uh_cause_kind kind_of(const uh_comparison *c, const uh_blame *blame)
@@ -52,6 +56,8 @@ uh_blame uh_blame_on(const uh_comparison *c, uint32_t path)
         .typical_calls = uh_usual_for(c, path, UH_MEASURE_CALLS).typical,
         .typical_ns = uh_usual_for(c, path, UH_MEASURE_INCLUSIVE).typical,
     };
+    if (blame.typical_ns == 0)
+        blame.typical_calls = 0;
     blame.charge = blame.origin = (uh_charge){path, blame.cost.site, kind_of(c, &blame)};
     return blame;
 }
@@ -69,7 +75,8 @@ static suspect suspect_of(const inquiry *q, const uh_cost *cost)
 
     return (suspect){.path = cost->path,
                      .excess_ns = unpadded_ns(q, cost) - usual.typical,
-                     .spread_ns = usual.spread};
+                     .spread_ns = usual.spread,
+                     .typical_ns = usual.typical};
 }
 
 /* The same for its exclusive time. */
@@ -102,8 +109,9 @@ static bool exceeds_noise(const suspect *s, int64_t excess_ns)
     return (double)excess_ns >= beyond_noise * (double)s->spread_ns;
 }
 
-/* Makes suspects of the children that are causes of their own, and returns their excess. */
-static int64_t hand_on(inquiry *q, const suspect *s, int64_t own_ns)
+/* Makes suspects of the children that are causes of their own, and returns their excess. If the
+ * path is called `more_often` by some factor, a child must have grown by well more than that. */
+static int64_t hand_on(inquiry *q, const suspect *s, int64_t own_ns, double more_often)
 {
     g_autoptr(GArray) children = children_of(q, s->path, q->enough_ns);
     int64_t handed_ns = 0;
@@ -114,7 +122,9 @@ static int64_t hand_on(inquiry *q, const suspect *s, int64_t own_ns)
         if (child->excess_ns < q->enough_ns || (s->origin.path && !dominates) ||
             (double)child->excess_ns < sizeable * (double)left_ns)
             break;
-        if (!dominates && !exceeds_noise(child, child->excess_ns))
+        if ((!dominates && !exceeds_noise(child, child->excess_ns)) ||
+            (double)child->excess_ns <
+                (out_of_proportion * more_often - 1) * (double)child->typical_ns)
             continue;
         child->origin = s->origin;
 
@@ -144,17 +154,25 @@ static void examine(inquiry *q, suspect s)
         blame.origin = s.origin;
 
     suspect own = own_part_of(q, &blame.cost);
-    int64_t handed_ns = hand_on(q, &s, own.excess_ns);
-    int64_t rest_ns = s.excess_ns - handed_ns;
-    if (handed_ns > 0 && rest_ns >= q->enough_ns)
-        rest_ns = uh_min(rest_ns, excess_by_parts(q, s.path, own.excess_ns) - handed_ns);
-    bool is_real = exceeds_noise(own.excess_ns >= rest_ns / 2 ? &own : &s, rest_ns);
-    blame.excess_ns = rest_ns;
-    if (handed_ns == 0 || (rest_ns >= q->enough_ns && is_real))
+    double more_often =
+        kind == UH_CAUSE_MORE_CALLS ? (double)blame.cost.calls / (double)blame.typical_calls : 0;
+    int64_t handed_ns = hand_on(q, &s, own.excess_ns, more_often);
+    blame.excess_ns = s.excess_ns - handed_ns;
+    if (blame.excess_ns < q->enough_ns)
+        return;
+
+    int64_t by_parts_ns = uh_max(excess_by_parts(q, s.path, own.excess_ns) - handed_ns, 0);
+    if (blame.excess_ns - by_parts_ns >= q->enough_ns) {
+        q->routine_ns += blame.excess_ns - by_parts_ns;
+        blame.excess_ns = by_parts_ns;
+    }
+    bool is_real = exceeds_noise(own.excess_ns >= blame.excess_ns / 2 ? &own : &s, blame.excess_ns);
+    if (blame.excess_ns >= q->enough_ns && (handed_ns == 0 || is_real))
         g_array_append_val(q->blames, blame);
 }
 
-GArray *uh_find_causes(const uh_comparison *c, uh_padding padding, int64_t excess_ns)
+GArray *uh_find_causes(const uh_comparison *c, uh_padding padding, int64_t excess_ns,
+                       int64_t *routine_ns)
 {
     g_autoptr(GHashTable) padded = g_hash_table_new(NULL, NULL);
     for (uint32_t path = padding.path; path != 0; path = c->paths->all[path].parent)
@@ -162,12 +180,15 @@ GArray *uh_find_causes(const uh_comparison *c, uh_padding padding, int64_t exces
     g_autoptr(GArray) suspects = g_array_new(FALSE, FALSE, sizeof(suspect));
     inquiry q = {c,        padding,
                  padded,   uh_max(excess_ns / UH_WORTH_NAMING, 1),
-                 suspects, g_array_new(FALSE, FALSE, sizeof(uh_blame))};
+                 suspects, g_array_new(FALSE, FALSE, sizeof(uh_blame)),
+                 0};
 
-    hand_on(&q, &(suspect){.excess_ns = excess_ns}, 0);
+    hand_on(&q, &(suspect){.excess_ns = excess_ns}, 0, 0);
     for (guint i = 0; i < suspects->len; i++)
         examine(&q, g_array_index(suspects, suspect, i));
     uh_sort_descending(q.blames, offsetof(uh_blame, excess_ns));
+    if (routine_ns)
+        *routine_ns = q.routine_ns;
     return q.blames;
 }
 

@@ -42,8 +42,11 @@ typedef struct uh_blame {
 } uh_blame;
 
 /* Returns an array of uh_blame, worst first, which the caller frees. `excess_ns` is the time to
- * account for, which says how small a cause is still worth naming. */
-GArray *uh_find_causes(const uh_comparison *c, uh_padding padding, int64_t excess_ns);
+ * account for, which says how small a cause is still worth naming. Some of it may turn out to be
+ * the routine work of one path, too irregular to be seen in the frames' durations; that goes to
+ * `*routine_ns`, unless it is NULL. */
+GArray *uh_find_causes(const uh_comparison *c, uh_padding padding, int64_t excess_ns,
+                       int64_t *routine_ns);
 
 /* A blame on one path, with all but its excess filled in. */
 uh_blame uh_blame_on(const uh_comparison *c, uint32_t path);

@@ -16,6 +16,7 @@ typedef enum uh_measure {
     UH_MEASURE_CALLS,
     UH_MEASURE_INCLUSIVE,
     UH_MEASURE_EXCLUSIVE,
+    UH_MEASURE_LONGEST, /* call, whole even if the frame has only a part of it */
 } uh_measure;
 
 /* A path's cost in one of the frames. */
@@ -24,7 +25,8 @@ uh_cost uh_cost_at(const uh_comparison *c, size_t frame, uint32_t path);
 /* Writes a path's figure in each of the frames. */
 void uh_measure_path(const uh_comparison *c, uint32_t path, uh_measure measure, int64_t *values);
 
-/* What that figure usually is, at the frame that is being compared. */
+/* What that figure usually is, at the frame that is being compared. Beyond what uh_usual_at finds,
+ * work is routine if it comes often enough at random, as long as it is this one path's. */
 uh_usual uh_usual_for(const uh_comparison *c, uint32_t path, uh_measure measure);
 
 /* The site that stands for a path's last name. */

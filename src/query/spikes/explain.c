@@ -68,11 +68,18 @@ typedef struct inquiry {
 
 /* ---- Finding the blame ---- */
 
-static void blame_work(uh_scene *scene, const uh_loss *loss, uh_padding padding, GArray *blames)
+/* Takes what turns out to be routine off the loss. */
+static void blame_work(uh_scene *scene, uh_loss *loss, uh_padding padding, GArray *blames)
 {
     uh_comparison frames = uh_scene_compare(scene, UH_ASPECT_FRAME);
     int64_t excess_ns = uh_max(loss->excess_ns - padding.change_ns, 0);
-    g_autoptr(GArray) found = uh_find_causes(&frames, padding, excess_ns);
+    int64_t routine_ns;
+    g_autoptr(GArray) found = uh_find_causes(&frames, padding, excess_ns, &routine_ns);
+    bool is_all_routine = routine_ns > excess_ns / 3 * 2 &&
+                          uh_fit_blames(found, INT64_MAX) < scene->usual_duration.typical / 2;
+    loss->excess_ns = is_all_routine ? 0 : uh_max(loss->excess_ns - routine_ns, 0);
+    if (loss->excess_ns == 0)
+        return;
     for (guint i = 0; i < found->len; i++) {
         uh_blame *blame = &g_array_index(found, uh_blame, i);
         g_autoptr(GArray) awaited = uh_follow_wait(scene, blame);
@@ -89,7 +96,7 @@ static void blame_work(uh_scene *scene, const uh_loss *loss, uh_padding padding,
 static void blame_pause(uh_scene *scene, const uh_loss *loss, GArray *blames)
 {
     uh_comparison pauses = uh_scene_compare(scene, UH_ASPECT_PAUSE);
-    g_autoptr(GArray) found = uh_find_causes(&pauses, (uh_padding){0}, loss->late_ns);
+    g_autoptr(GArray) found = uh_find_causes(&pauses, (uh_padding){0}, loss->late_ns, NULL);
     int64_t rest_ns = loss->late_ns - uh_fit_blames(found, loss->late_ns);
 
     uh_comparison frames = uh_scene_compare(scene, UH_ASPECT_FRAME);

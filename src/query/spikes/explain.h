@@ -47,7 +47,8 @@ typedef struct uh_spike {
 extern const uh_field uh_spike_fields[];
 
 /* Explains an array of uh_outlier, on all cores. Returns an array of uh_spike, in the same order,
- * which the caller frees; the report owns all that they point to. */
+ * which the caller frees; the report owns all that they point to. One whose excess is only
+ * routine work has lost no time. */
 GArray *uh_explain(const uh_stage *stage, const GArray *outliers, uh_report *report);
 
 #endif

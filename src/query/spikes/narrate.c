@@ -144,8 +144,12 @@ static void tell_spike(narrator *n, const void *row)
 {
     const uh_spike *spike = row;
     tell_frame(n, spike);
-    for (size_t i = 0; i < spike->causes.count; i++)
-        tell_cause(n, uh_row_at(&spike->causes, i));
+    int64_t surplus_ns = -spike->lost_ns + (spike->padding ? spike->padding_change_ns : 0);
+    for (size_t i = 0; i < spike->causes.count; i++) {
+        const uh_cause *cause = uh_row_at(&spike->causes, i);
+        tell_cause(n, cause);
+        surplus_ns += cause->excess_ns;
+    }
     if (spike->padding) {
         say_margin(n, spike->padding_change_ns < 0 ? "-" : "+", spike->padding_change_ns);
         say_path(n, spike->padding);
@@ -155,6 +159,11 @@ static void tell_spike(narrator *n, const void *row)
     if (spike->unexplained_ns > spike->lost_ns / WORTH_TELLING) {
         say_margin(n, "+", spike->unexplained_ns);
         SAY(n, "unexplained");
+        end_line(n);
+    }
+    if (surplus_ns > spike->lost_ns / WORTH_TELLING) {
+        say_margin(n, "-", surplus_ns);
+        SAY(n, "less than usual in the rest of the frame");
         end_line(n);
     }
     for (size_t i = 0; i < MIN(spike->unusual.count, ODDITIES_TOLD); i++)

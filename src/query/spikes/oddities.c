@@ -3,14 +3,18 @@
 #include "query/spikes/digest.h"
 
 #include <math.h>
+#include <stdlib.h>
 
 enum {
     MOST_ODDITIES = 8,
+    RECENT = 16,        /* frames that a number is judged by */
     FEWEST_EARLIER = 4, /* frames, for a number to be judged by those alone */
 };
 
-/* A number is unusual if it is outside the others' range by that range again, and by this share. */
+/* A number is unusual if it is outside the band of the others by this share of their median, and
+ * by half this many times the band's width. A step must be so by all of it. */
 static const double notable = 0.1;
+static const double far_off = 3;
 
 const uh_field uh_oddity_fields[] = {
     UH_FIELD(uh_oddity, kind, "kind", NULL, TEXT),
@@ -94,36 +98,74 @@ static int by_value(gconstpointer left, gconstpointer right)
            (*(const double *)left < *(const double *)right);
 }
 
+/* The median of some numbers, and their range without the outer tenths. */
+typedef struct band {
+    double low;
+    double middle;
+    double high;
+} band;
+
+static band band_of(const double *numbers, size_t count)
+{
+    double sorted[RECENT];
+    memcpy(sorted, numbers, count * sizeof *numbers);
+    qsort(sorted, count, sizeof *sorted, by_value);
+    size_t outer = (count + 2) / 10;
+    return (band){sorted[outer], sorted[(count - 1) / 2], sorted[count - 1 - outer]};
+}
+
+/* Accuses the extreme of a gist that is further than `margin` outside a band, if one is. */
+static bool accuse_outside(hearing *h, const uh_gist *judged, band b, double margin)
+{
+    bool is_above = judged->high.value > b.high + margin;
+    bool is_below = judged->low.value < b.low - margin;
+    if (is_above || is_below)
+        accuse(h, judged, is_above ? judged->high : judged->low, b.middle, false);
+    return is_above || is_below;
+}
+
+/* A total that keeps growing, or a heap between two collections, is unusual by its step. */
+static void judge_step(hearing *h, const uh_gist *judged, const double *highs, size_t count)
+{
+    double steps[RECENT];
+    for (size_t i = 1; i < count; i++)
+        steps[i - 1] = highs[i] - highs[i - 1];
+    band b = band_of(steps, count - 1);
+    double last = highs[count - 1];
+    if (b.middle != 0)
+        accuse_outside(h, judged, (band){last + b.low, last + b.middle, last + b.high},
+                       far_off * fmax(b.high - b.low, fabs(b.middle)));
+}
+
 /* A number that rose in this frame and stayed up tells as much as one that came down again. So it
- * is judged by the earlier frames, if there are enough. */
+ * is judged by the frames just before, if there are enough. */
 static void judge_numbers(hearing *h, const witness *first, const witness *end)
 {
     size_t earlier = 0;
-    for (const witness *w = first; w < end; w++)
-        earlier += w->role == EARLIER;
-    uh_gist usual = {.low.value = NAN, .high.value = NAN};
+    while (first[earlier].role == EARLIER)
+        earlier++;
     uh_gist judged = *end[-1].gist;
-    g_autoptr(GArray) highs = g_array_new(FALSE, FALSE, sizeof(double));
-    for (const witness *w = first; w < end; w++) {
+    double lows[RECENT];
+    double highs[RECENT];
+    size_t count = 0;
+    for (const witness *w = first + (earlier > RECENT ? earlier - RECENT : 0); w < end; w++) {
         if (w->role == JUDGED) {
             uh_gist_widen(&judged, w->gist);
-        } else if ((w->role == EARLIER || earlier < FEWEST_EARLIER) &&
-                   !isnan(w->gist->high.value)) {
-            uh_gist_widen(&usual, w->gist);
-            g_array_append_val(highs, w->gist->high.value);
+        } else if (count < RECENT && (w->role == EARLIER || earlier < FEWEST_EARLIER)) {
+            lows[count] = w->gist->low.value;
+            highs[count++] = w->gist->high.value;
         }
     }
-    if (highs->len == 0) {
+    if (count == 0) {
         accuse(h, &judged, judged.high, NAN, false);
         return;
     }
-    g_array_sort(highs, by_value);
-    double typical = g_array_index(highs, double, (highs->len - 1) / 2);
-    double margin = fmax(usual.high.value - usual.low.value, notable * fabs(typical));
-    if (judged.high.value > usual.high.value + margin)
-        accuse(h, &judged, judged.high, typical, false);
-    else if (judged.low.value < usual.low.value - margin)
-        accuse(h, &judged, judged.low, typical, false);
+    band b = band_of(highs, count);
+    b.low = band_of(lows, count).low;
+    if (!accuse_outside(h, &judged, b,
+                        fmax(far_off / 2 * (b.high - b.low), notable * fabs(b.middle))) &&
+        earlier >= FEWEST_EARLIER)
+        judge_step(h, &judged, highs, count);
 }
 
 /* A text is unusual if no ordinary frame has it. Those that have it come first among its own. */

@@ -80,7 +80,7 @@ static void judge_some(void *context, uh_scanner *scanner, size_t task)
         if (is_spike)
             g_array_append_val(found.outliers, outlier);
         else
-            found.over_budget += budget_ns > 0 && frame->duration_ns > budget_ns && !frame->open;
+            found.over_budget += uh_is_over_budget(frame);
     }
     s->findings[task] = found;
     g_free(r.frames);

@@ -16,6 +16,11 @@ typedef struct uh_outlier {
 GArray *uh_find_outliers(uh_trace *trace, const uh_series *series, size_t first, size_t end,
                          int64_t *over_budget);
 
+static inline bool uh_is_over_budget(const uh_frame *frame)
+{
+    return !frame->open && frame->budget_ns > 0 && frame->duration_ns > frame->budget_ns;
+}
+
 /* The first of the `wanted` frames around one, or of all if the series has no more. */
 static inline size_t uh_first_around(const uh_series *series, size_t frame, size_t wanted)
 {

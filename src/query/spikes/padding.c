@@ -5,7 +5,7 @@
 #include <stdlib.h>
 
 enum {
-    STEADINESS = 40,    /* padded frames spread by less than this part of their period */
+    STEADINESS = 20,    /* padded frames spread by less than this part of their period */
     SMALLEST_PART = 50, /* of the period, that padding is worth finding at */
     STEADYING = 3,      /* padding makes frames at least this much steadier than their work */
 };
@@ -19,7 +19,7 @@ typedef struct padded {
 typedef struct candidate {
     uh_padding padding;
     int64_t spread_ns;
-    bool named;       /* as a wait */
+    int likelihood;   /* by its name, and its place at the end of the frame */
     bool is_possible; /* it acts as padding does, and has only answered to the work */
 } candidate;
 
@@ -41,18 +41,27 @@ static bool waited_for_the_next(const padded *p, int64_t time_ns)
            time_ns <= period_ns + period_ns / 20;
 }
 
-static candidate candidate_of(const padded *p, uint32_t path)
+/* `cost` is the path's in a regular frame, which ends at `end_ns`. */
+static candidate candidate_of(const padded *p, const uh_cost *cost, int64_t end_ns)
 {
     const uh_comparison *c = p->c;
+    uint32_t path = cost->path;
     int64_t times_ns[UH_NEIGHBOURHOOD];
     uh_measure_path(c, path, UH_MEASURE_EXCLUSIVE, times_ns);
     uh_usual usual = uh_usual_at(times_ns, c->count, c->at);
     int64_t change_ns = times_ns[c->at] - usual.typical;
-    bool answered = llabs(change_ns) > p->period.typical / SMALLEST_PART &&
-                    (change_ns < 0 || waited_for_the_next(p, times_ns[c->at]));
     bool named = uh_is_named_as_a_wait(c, path);
+    bool is_last = end_ns - cost->longest.to_ns < p->period.typical / SMALLEST_PART;
+    bool is_leaf = cost->exclusive_ns == cost->inclusive_ns;
+    bool answered =
+        change_ns < 0 || ((named || is_last) && waited_for_the_next(p, times_ns[c->at]));
     return (candidate){
-        {path, change_ns}, usual.spread, named, answered && (named || steadies(p, times_ns))};
+        .padding = {path, change_ns},
+        .spread_ns = usual.spread,
+        .likelihood = 4 * named + 2 * is_last + (is_last && is_leaf),
+        .is_possible = answered && llabs(change_ns) > p->period.typical / SMALLEST_PART &&
+                       (named || steadies(p, times_ns)),
+    };
 }
 
 /* The frame that is nearest to lasting just one period. */
@@ -77,8 +86,8 @@ static uh_padding likeliest(const GArray *candidates)
     candidate best = {0};
     for (guint i = 0; i < candidates->len; i++) {
         candidate next = g_array_index(candidates, candidate, i);
-        bool is_better = next.named != best.named
-                             ? next.named
+        bool is_better = next.likelihood != best.likelihood
+                             ? next.likelihood > best.likelihood
                              : llabs(next.padding.change_ns) > llabs(best.padding.change_ns);
         if (next.is_possible && next.spread_ns >= widest_ns / 2 && is_better)
             best = next;
@@ -93,10 +102,12 @@ uh_padding uh_find_padding(const uh_comparison *c, const int64_t *durations_ns)
         return (uh_padding){0};
     g_autoptr(GArray) candidates = g_array_new(FALSE, FALSE, sizeof(candidate));
     const GArray *regular = c->profiles[most_regular(&p)];
+    size_t roots;
+    const uh_cost *frame = uh_costs_under(regular, 0, &roots);
     for (guint i = 0; i < regular->len; i++) {
         const uh_cost *cost = &g_array_index(regular, uh_cost, i);
         if (cost->exclusive_ns > p.period.typical / SMALLEST_PART) {
-            candidate next = candidate_of(&p, cost->path);
+            candidate next = candidate_of(&p, cost, frame->longest.to_ns);
             g_array_append_val(candidates, next);
         }
     }

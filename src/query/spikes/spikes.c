@@ -61,11 +61,15 @@ static GArray *find_spikes(const uh_question *question, const uh_stage *stage, s
     g_autoptr(GArray) outliers =
         uh_find_outliers(question->trace, stage->series, first, end, over_budget);
     GArray *found = uh_explain(stage, outliers, question->report);
-    for (guint i = found->len; i-- > 0;) {
-        if (only_shut_down(question, &g_array_index(found, uh_spike, i)))
-            g_array_remove_index(found, i);
+    guint kept = 0;
+    for (guint i = 0; i < found->len; i++) {
+        uh_spike spike = g_array_index(found, uh_spike, i);
+        if (spike.lost_ns == 0)
+            *over_budget += uh_is_over_budget(&spike.frame);
+        else if (!only_shut_down(question, &spike))
+            g_array_index(found, uh_spike, kept++) = spike;
     }
-    return found;
+    return g_array_set_size(found, kept);
 }
 
 static const char *sum_up(const spikes *result, uh_report *report)

@@ -4,7 +4,7 @@
 
 /* How long before the end of a wait the work must end, as a share of the wait, beyond the time that
  * a thread takes to wake. A zone that is named as a wait gets the benefit of the doubt. */
-static const double promptly = 0.03;
+static const double promptly = 0.05;
 static const double in_good_time = 0.3;
 static const int64_t waking_ns = 100000;
 
@@ -55,54 +55,63 @@ static void find_stretches(void *context, const uh_excerpt *excerpt)
 /* The time that one path had during the wait, on the thread where that was the most. */
 typedef struct share {
     uint32_t track;
+    bool goes_on; /* that thread has more work as the wait ends */
     int64_t time_ns;
-    int64_t longest_ns; /* of its zones */
 } share;
 
 typedef struct wait {
     const uh_comparison *frames;
     int64_t excess_ns;
+    bool named;
     uh_window window;
+    int64_t soon_ns;
     uh_window ending;   /* in which a thread must finish a zone, to have ended the wait */
     GHashTable *shares; /* by path, on such threads */
-
-    /* Of the thread at hand. */
-    uint32_t track;
-    GHashTable *own_shares; /* by path, of the zones that were finished in time */
-    bool ended_it;
 } wait;
 
-static void add_finished_zones(void *context, const uh_excerpt *excerpt)
+/* What one thread did during the wait. */
+typedef struct testimony {
+    const wait *wait;
+    GHashTable *shares; /* by path, of the zones that it finished in time */
+    bool ended_it;
+    bool goes_on;
+} testimony;
+
+static void add_zones(void *context, const uh_excerpt *excerpt)
 {
-    wait *w = context;
+    testimony *t = context;
+    const wait *w = t->wait;
     for (const uh_glimpse *g = excerpt->zones; g < excerpt->zones + excerpt->count; g++) {
         const uh_zone *zone = g->zone;
+        t->goes_on |= zone->start_ns >= w->window.to_ns - w->soon_ns &&
+                      zone->end_ns > w->window.to_ns && !uh_is_named_as_a_wait(w->frames, g->path);
         bool finished = !(zone->flags & (UH_ZONE_ELSEWHERE | UH_ZONE_UNFINISHED));
         if (!finished || zone->end_ns >= w->ending.to_ns || zone->start_ns >= w->window.to_ns)
             continue;
-        w->ended_it |= zone->end_ns >= w->ending.from_ns;
-        share *s = g_hash_table_lookup(w->own_shares, GUINT_TO_POINTER(g->path));
+        t->ended_it |= zone->end_ns >= w->ending.from_ns;
+        share *s = g_hash_table_lookup(t->shares, GUINT_TO_POINTER(g->path));
         if (!s)
-            g_hash_table_insert(w->own_shares, GUINT_TO_POINTER(g->path), s = g_new0(share, 1));
-        *s = (share){w->track, s->time_ns + uh_time_within(zone, w->window),
-                     uh_max(s->longest_ns, zone->end_ns - zone->start_ns)};
+            g_hash_table_insert(t->shares, GUINT_TO_POINTER(g->path), s = g_new0(share, 1));
+        s->time_ns += uh_time_within(zone, w->window);
     }
 }
 
 static void question_thread(wait *w, uh_lens *lens, uint32_t track)
 {
-    g_hash_table_remove_all(w->own_shares);
-    w->track = track;
-    w->ended_it = false;
-    uh_look_at_window(lens, track, (uh_window){w->window.from_ns, w->ending.to_ns},
-                      add_finished_zones, w);
+    g_autoptr(GHashTable) shares = g_hash_table_new_full(NULL, NULL, NULL, g_free);
+    testimony t = {.wait = w, .shares = shares};
+    uh_look_at_window(lens, track, (uh_window){w->window.from_ns, w->ending.to_ns + waking_ns},
+                      add_zones, &t);
+    if (!t.ended_it)
+        return;
 
     GHashTableIter each;
-    g_hash_table_iter_init(&each, w->own_shares);
-    for (gpointer path, own; w->ended_it && g_hash_table_iter_next(&each, &path, &own);) {
+    g_hash_table_iter_init(&each, shares);
+    for (gpointer path, own; g_hash_table_iter_next(&each, &path, &own);) {
         const share *best = g_hash_table_lookup(w->shares, path);
-        if (((const share *)own)->time_ns > (best ? best->time_ns : 0))
-            g_hash_table_insert(w->shares, path, g_memdup2(own, sizeof(share)));
+        share here = {track, t.goes_on, ((const share *)own)->time_ns};
+        if (here.time_ns > (best ? best->time_ns : 0))
+            g_hash_table_insert(w->shares, path, g_memdup2(&here, sizeof here));
     }
 }
 
@@ -111,18 +120,18 @@ static bool locate(wait *w, uh_scene *scene, const uh_blame *blame)
 {
     stretches s = {.path = blame->charge.path};
     uh_look_at_frame(scene->lens, &scene->frames[scene->at], find_stretches, &s);
-    bool named = uh_is_named_as_a_wait(w->frames, blame->charge.path);
     bool in_one_piece = uh_length_of(s.longest) >= blame->excess_ns / 2;
+    w->named = uh_is_named_as_a_wait(w->frames, blame->charge.path);
     w->window = in_one_piece ? s.longest : s.all;
 
     /* A job may signal that it is done just before its zone ends. */
-    double length_ns = (double)uh_length_of(w->window);
-    int64_t soon_ns =
-        (int64_t)(promptly * length_ns) + uh_min(waking_ns, uh_length_of(w->window) / 10);
-    w->ending = named ? (uh_window){w->window.to_ns - (int64_t)(in_good_time * length_ns),
-                                    w->window.to_ns + soon_ns}
-                      : (uh_window){w->window.to_ns - soon_ns, w->window.to_ns + 1};
-    return in_one_piece || (named && blame->cost.exclusive_ns >= blame->excess_ns / 2);
+    int64_t length_ns = uh_length_of(w->window);
+    int64_t end_ns = w->window.to_ns;
+    w->soon_ns = (int64_t)(promptly * (double)length_ns) + uh_min(waking_ns, length_ns / 10);
+    w->ending = w->named ? (uh_window){end_ns - (int64_t)(in_good_time * (double)length_ns),
+                                       end_ns + w->soon_ns}
+                         : (uh_window){end_ns - w->soon_ns, end_ns + 1};
+    return in_one_piece || (w->named && blame->cost.exclusive_ns >= blame->excess_ns / 2);
 }
 
 /* ---- Its excess ---- */
@@ -138,33 +147,55 @@ static bool is_busier(const uh_scene *scene, const uh_comparison *others, uint32
            fmax(busier * (double)usual.typical, beyond_noise * (double)usual.spread);
 }
 
-/* The thread whose work in the wait a blame is about, or 0. That work is one call which is long
- * enough by itself, or else keeps the thread busier. */
+/* The thread whose work in the wait a blame is about, or 0. That work is one call which is longer
+ * than usual by enough, or else more calls that keep the thread busier. */
 static uint32_t thread_to_blame(const wait *w, const uh_scene *scene, const uh_comparison *others,
                                 const uh_blame *blame)
 {
-    const share *s = g_hash_table_lookup(w->shares, GUINT_TO_POINTER(blame->charge.path));
-    int64_t typical_call_ns = blame->typical_ns / uh_max(blame->typical_calls, 1);
-    if (!s || (s->longest_ns - typical_call_ns < w->excess_ns / 2 &&
-               !is_busier(scene, others, blame->charge.path)))
+    uint32_t path = blame->charge.path;
+    const share *s = g_hash_table_lookup(w->shares, GUINT_TO_POINTER(path));
+    if (!s || s->time_ns < uh_min(blame->excess_ns, w->excess_ns) / 4)
         return 0;
-    /* To wait for a job is no work, but to wait within one is. */
-    uint32_t parent = w->frames->paths->all[blame->charge.path].parent;
-    if (uh_is_named_as_a_wait(w->frames, blame->charge.path) &&
-        !g_hash_table_contains(w->shares, GUINT_TO_POINTER(parent)))
+    /* A zone that ends as work begins, and is in none that ends too, may be the wait for that work.
+     */
+    bool in_a_job = g_hash_table_contains(w->shares, GUINT_TO_POINTER(blame->cost.parent));
+    int signs_of_idling = s->goes_on + !w->named + uh_is_named_as_a_wait(others, path);
+    if (!in_a_job && signs_of_idling >= 2)
         return 0;
-    return s->track;
+    int64_t longer_ns =
+        uh_length_of(blame->cost.longest) - uh_usual_for(others, path, UH_MEASURE_LONGEST).typical;
+    bool has_many = blame->cost.calls > 2 && !s->goes_on;
+    return longer_ns >= w->excess_ns / 4 || (has_many && is_busier(scene, others, path)) ? s->track
+                                                                                         : 0;
+}
+
+/* Whether one thread's blame is only its waiting, in turn, for another's. */
+static bool waited_in_turn(const wait *w, const GArray *blames, const uh_blame *blame)
+{
+    bool named = uh_is_named_as_a_wait(w->frames, blame->charge.path);
+    for (guint i = 0; i < blames->len; i++) {
+        const uh_blame *other = &g_array_index(blames, uh_blame, i);
+        int64_t lag_ns = blame->cost.longest.to_ns - other->cost.longest.to_ns;
+        if (other->track != blame->track && other->excess_ns >= blame->excess_ns / 2 &&
+            lag_ns >= 0 && (named || (lag_ns > 0 && lag_ns <= w->soon_ns)))
+            return true;
+    }
+    return false;
 }
 
 static GArray *blame_others(const wait *w, uh_scene *scene, const uh_blame *waiter)
 {
     uh_comparison others = uh_scene_compare(scene, UH_ASPECT_OTHERS);
-    g_autoptr(GArray) blames = uh_find_causes(&others, (uh_padding){0}, waiter->excess_ns);
+    g_autoptr(GArray) blames = uh_find_causes(&others, (uh_padding){0}, waiter->excess_ns, NULL);
     for (guint i = blames->len; i-- > 0;) {
         uh_blame *blame = &g_array_index(blames, uh_blame, i);
         blame->waiter = waiter->charge.path;
         blame->track = thread_to_blame(w, scene, &others, blame);
         if (!blame->track)
+            g_array_remove_index(blames, i);
+    }
+    for (guint i = blames->len; i-- > 0;) {
+        if (waited_in_turn(w, blames, &g_array_index(blames, uh_blame, i)))
             g_array_remove_index(blames, i);
     }
     bool accounts = uh_fit_blames(blames, waiter->excess_ns) >= waiter->excess_ns / 2;
@@ -176,11 +207,8 @@ GArray *uh_follow_wait(uh_scene *scene, const uh_blame *blame)
     const GArray *threads = scene->stage->threads;
     uh_comparison frames = uh_scene_compare(scene, UH_ASPECT_FRAME);
     g_autoptr(GHashTable) shares = g_hash_table_new_full(NULL, NULL, NULL, g_free);
-    g_autoptr(GHashTable) own_shares = g_hash_table_new_full(NULL, NULL, NULL, g_free);
-    wait w = {.frames = &frames,
-              .excess_ns = blame->excess_ns,
-              .shares = shares,
-              .own_shares = own_shares};
+
+    wait w = {.frames = &frames, .excess_ns = blame->excess_ns, .shares = shares};
     if (threads->len < 2 || blame->charge.kind == UH_CAUSE_PROFILER || !locate(&w, scene, blame))
         return NULL;
 
