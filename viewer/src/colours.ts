@@ -19,6 +19,15 @@ const FILLS = [
   "#cbb48c",
   "#cdc4f0",
   "#a6dfc6",
+  "#f0bcd0",
+  "#8fbf9a",
+  "#f2dfa6",
+  "#c4a0dc",
+  "#d8bd5c",
+  "#b8c8dc",
+  "#84d4dc",
+  "#e09aa4",
+  "#d4e4a4",
 ] as const;
 
 /** Text that is readable on every `nameColour`. */

@@ -13,16 +13,19 @@ import {
 import { overall, settled, spikes, worstFrame } from "./answers";
 import type { SeriesChoice, View } from "./hash";
 import { isFollowing, live } from "./live";
-import { aroundFrame, keepFrame, MARGIN, sight, tail, wholeTrace } from "./sight";
-import { Store } from "./store";
+import {
+  aroundFrame,
+  keepFrame,
+  MARGIN,
+  revealCause,
+  sight,
+  tail,
+  wanted,
+  wholeTrace,
+} from "./sight";
 import { navigate, view } from "./view";
 
 const SHORTEST_NS = 10;
-
-/** The track that the timeline should bring into sight. Each request is a new object. */
-export const wanted = new Store<{ reveal: { track: number; depth: number } | null }>({
-  reveal: null,
-});
 
 /** To look at something in a running program is to pause. */
 function pausing(change: Partial<View>): Partial<View> {
@@ -34,23 +37,17 @@ function fitted(interval: Interval): Interval {
   return confined(padded(resized(interval, length, 0.5), MARGIN), wholeTrace());
 }
 
-export function reveal(track: number, depth = 0): void {
-  wanted.set({ reveal: { track, depth } });
-}
-
 /** Shows an interval in the timeline. A track is scrolled to, and a name becomes the chosen timer. */
-export function showInterval(
-  interval: Interval,
-  on: { track?: number; depth?: number; name?: string } = {},
-): void {
+export function showInterval(interval: Interval, on: { track?: number; name?: string } = {}): void {
   navigate(pausing({ interval: fitted(interval), timer: on.name ?? view.now.timer }));
-  if (on.track !== undefined) reveal(on.track, on.depth);
+  if (on.track !== undefined) wanted.set({ target: { ...on, track: on.track, interval } });
 }
 
 /** Selects a frame of the series, and shows it in the timeline. */
 export function selectFrame(frame: number): void {
   keepFrame();
   navigate(pausing({ frame, range: null, interval: null }));
+  revealCause();
 }
 
 export function stepFrame(by: number): void {

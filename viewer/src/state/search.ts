@@ -2,9 +2,9 @@
 import { fetchJson, intervalOptions, type Options, queryUrl } from "../api/client";
 import type { Found, Instance } from "../api/types";
 import { contains, type Interval, lengthOf, resized, whole } from "../interval";
-import { moveTo, pause, reveal, showInterval } from "./actions";
+import { moveTo, pause, showInterval } from "./actions";
 import { type Finder, firstIn, lastIn } from "./neighbour";
-import { sight, wholeTrace } from "./sight";
+import { sight, wanted, wholeTrace } from "./sight";
 import { Store } from "./store";
 import { view } from "./view";
 
@@ -32,7 +32,7 @@ function show(zone: Instance, seen: Interval): void {
   if (share > 1) showInterval(extent);
   else if (share < LEAST_SHARE) showInterval(resized(extent, zone.incl_ns * 8, 0.5));
   else if (!contains(seen, extent)) moveTo(resized(extent, lengthOf(seen), 0.5));
-  reveal(zone.track_number);
+  wanted.set({ target: { track: zone.track_number, interval: extent, name: zone.name } });
 }
 
 /** Goes to the next match or the one before, and round at the trace's ends. */

@@ -14,6 +14,23 @@ export const sight = new Store<{ interval: Interval | null }>({ interval: null }
 /** How much of the trace's end is shown while following. */
 export const tail = new Store({ ns: 1e9 });
 
+/** A zone, or just a track, for the timeline to scroll to. */
+export interface Target {
+  track: number;
+  interval: Interval;
+  name?: string;
+}
+
+export const wanted = new Store<{ target: Target | null }>({ target: null });
+
+/** Scrolls to the main cause of the selected frame, if that is a spike. */
+export function revealCause(): void {
+  const cause = spikeAt(view.now.frame ?? -1)?.causes[0];
+  if (cause?.from_ns == null || cause.to_ns === null) return;
+  const interval = { from: cause.from_ns, to: cause.to_ns };
+  wanted.set({ target: { track: cause.track_number, interval, name: cause.path.at(-1) } });
+}
+
 export function wholeTrace(): Interval {
   return { from: 0, to: shown.now.duration_ns + 1 };
 }
@@ -58,5 +75,8 @@ export function keepSight(): void {
     const chosen = chosenInterval();
     const interval = chosen && confined(chosen, wholeTrace());
     if (interval && !same(interval, sight.now.interval)) sight.set({ interval });
+  });
+  spikes.watch(() => {
+    if (!view.now.interval && !live.now.live) revealCause();
   });
 }

@@ -21,7 +21,7 @@ export function rulerOf(axis: Axis): Ruler {
   return rulerFor(axis.interval, TICK_SPACING / axis.perUnit);
 }
 
-/** Lines through the tracks, at the frames' edges if those are far enough apart or else at ticks. */
+/** Lines through the tracks, at the ticks and, if they are far enough apart, at the frames' edges. */
 export function drawGrid(pen: Pen, axis: Axis, top: number): void {
   const line = (colour: string, ns: number) => pen.box(colour, axis.nearX(ns), top, 1, pen.height);
   for (const { ns } of rulerOf(axis).ticks) line(pen.theme.grid, ns);
@@ -77,7 +77,8 @@ export function drawRuler(pen: Pen, axis: Axis, bottom: number): void {
   pen.box(theme.bg, 0, 0, pen.width, bottom);
   for (const { ns, label } of rulerOf(axis).ticks) {
     pen.box(theme.border, axis.x(ns), 4, 1, RULER - 7);
-    pen.text(theme.muted, label, axis.x(ns) + 5, RULER / 2);
+    const x = axis.x(ns) + 5;
+    if (x + pen.measure(label) < pen.width) pen.text(theme.muted, label, x, RULER / 2);
   }
   if (bottom > RULER) drawFrames(pen, axis);
   pen.box(theme.border, 0, bottom - 1, pen.width, 1);

@@ -3,6 +3,7 @@ import type { Bar, Gap, Message, Point, Row, Span } from "../api/types";
 import type { Position } from "../canvas/gestures";
 import { Axis, firstWhere, type Interval } from "../interval";
 import { counterOf, gapsOf, messagesOf } from "./draw_marks";
+import { extentOfSpan } from "./draw_zones";
 import { HEADROOM, type Placed, ROW, RULER } from "./layout";
 import { rowsOf, spansIn } from "./rows";
 import { drawnInterval, frames } from "./sheets";
@@ -51,7 +52,7 @@ function trackHit(placed: Placed, axis: Axis, { x, y }: Position): Hit | null {
   const near = { from: axis.at(x - REACH), to: axis.at(x + REACH) };
   for (const { row, y: top, part } of rowsOf(placed, near)) {
     if (y < top || y >= top + ROW) continue;
-    const span = nearest(spansIn(row, part), (s) => ({ from: s.start_ns, to: s.end_ns }), axis, x);
+    const span = nearest(spansIn(row, part), extentOfSpan, axis, x);
     if (span) return { kind: "span", span, row, y: top };
   }
   const gap = nearest(gapsOf(placed.band), extentOf, axis, x);

@@ -10,7 +10,7 @@ import { sight } from "../state/sight";
 import { view } from "../state/view";
 import { drawMarks } from "./draw_marks";
 import { drawGrid, drawRuler } from "./draw_ruler";
-import { drawZones, outlineSpan } from "./draw_zones";
+import { drawZones, extentOfSpan, outlineZone } from "./draw_zones";
 import { hitAt, timeAxis } from "./hit";
 import { type Placed, RULER } from "./layout";
 import { type Area, gestures, pointer } from "./pointer";
@@ -60,7 +60,8 @@ function draw(pen: Pen) {
 
   const { at, dragged } = pointer.now;
   const hit = at && hitAt(at);
-  if (hit?.kind === "span") outlineSpan(pen, axis, hit.span, hit.y, pen.theme.text, 1);
+  if (hit?.kind === "span")
+    outlineZone(pen, axis, extentOfSpan(hit.span), hit.y, pen.theme.text, 1);
   drawRuler(pen, axis, top);
   const { range, tracks } = dragged ?? view.now;
   if (range) drawArea(pen, axis, { range, tracks });
