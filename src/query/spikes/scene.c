@@ -132,7 +132,7 @@ static void open_aspect(uh_scene *scene, uh_aspect aspect, bool *is_new)
 /* It goes track by track, so that each block is walked once. */
 static void read_frames_and_notes(uh_scene *scene)
 {
-    bool is_new[UH_NEIGHBOURHOOD];
+    bool is_new[UH_NEIGHBOURHOOD] = {0};
     open_aspect(scene, UH_ASPECT_NOTES, is_new);
     for (size_t i = 0; i < scene->count; i++) {
         read_frame(scene, i);
@@ -207,7 +207,7 @@ static void read_others(uh_scene *scene, const bool *is_new)
 
 uh_comparison uh_scene_compare(uh_scene *scene, uh_aspect aspect)
 {
-    bool is_new[UH_NEIGHBOURHOOD];
+    bool is_new[UH_NEIGHBOURHOOD] = {0};
     open_aspect(scene, aspect, is_new);
     if (aspect == UH_ASPECT_OTHERS)
         read_others(scene, is_new);
