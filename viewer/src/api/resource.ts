@@ -60,7 +60,7 @@ export class Resource<T> extends Store<Answer<T>> {
    * go on, so that answers keep coming, and is abandoned once they stop.
    */
   chase(url: string): void {
-    if (url === this.url) return;
+    if (url === this.url || isGone()) return;
     this.url = url;
     const moving = performance.now() - this.movedAt < STILL_MS;
     this.movedAt = performance.now();
@@ -113,7 +113,7 @@ export class Resource<T> extends Store<Answer<T>> {
     this.restedAt = began + Math.max(this.refreshMs, (performance.now() - began) * (1 + REST));
 
     // A refresh that fails, as when the server has gone, leaves what is on the screen.
-    const keeps = answer.error && this.now.data && (url === this.dataUrl || isGone());
+    const keeps = answer.error && this.now.data && url === this.dataUrl;
     if (!keeps) this.dataUrl = url;
     this.set({ ...(keeps ? {} : answer), loading: url !== this.url });
     if (this.heavy && url !== this.url && !isFollowing()) this.restartWhenStill();
@@ -122,6 +122,7 @@ export class Resource<T> extends Store<Answer<T>> {
 
   private async fetch(url: string, signal: AbortSignal): Promise<Omit<Answer<T>, "loading">> {
     try {
+      if (isGone()) throw new Error("The server is gone");
       const text = await fetchText(url, signal);
       this.heavy = text.length > HEAVY;
       return { data: JSON.parse(text) as T, error: null };

@@ -49,6 +49,14 @@ export class Pen {
     this.box(colour, x + width - line, y, line, height);
   }
 
+  /** A dashed line from the left edge. */
+  dashes(colour: string, y: number, width: number): void {
+    const { context } = this;
+    context.fillStyle = colour;
+    for (let x = 0; x < width; x += 7)
+      context.fillRect(this.snap(x), this.snap(y), 4, this.snap(1));
+  }
+
   /** A triangle that points down at `x`, `y`. */
   pointer(colour: string, x: number, y: number, size: number): void {
     const { context } = this;

@@ -3,7 +3,7 @@ import { type Options, queryUrl } from "../api/client";
 import { Resource, useAnswer } from "../api/resource";
 import type { Bar, Info, Spike, Spikes, Strip } from "../api/types";
 import type { Interval } from "../interval";
-import { seriesOptions, useView, view } from "./view";
+import { useView, view } from "./view";
 
 export const info = new Resource<Info>(500);
 
@@ -22,7 +22,10 @@ export const unmarked = new Resource<Strip>(2000);
 /** The options of the series, or null while there is none to ask about. */
 export function currentSeries(): Options | null {
   const { series } = view.now;
-  return series || info.now.data?.frames ? seriesOptions(series) : null;
+  const { data } = info.now;
+  if (!data || (!series && data.frames === 0)) return null;
+  const track = data.tracks.find(({ track_number }) => track_number === series?.track);
+  return { frame: series?.name, thread: track?.id, gpu: track?.kind === "gpu" };
 }
 
 export function useSeries(): Options | null {

@@ -36,7 +36,7 @@ export function isGone(): boolean {
   return live.now.connection === "gone";
 }
 
-export function listen(): void {
+function connect(): EventSource {
   const events = new EventSource("api/events");
   events.onmessage = (event: MessageEvent<string>) =>
     live.set({ ...(JSON.parse(event.data) as Progress), connection: "open" });
@@ -45,6 +45,16 @@ export function listen(): void {
     events.close();
     live.set({ connection: "gone" });
   };
+  return events;
+}
+
+export function listen(): void {
+  let events = connect();
+  // A browser has six connections to a server for all its tabs, so a hidden one gives its own back.
+  document.addEventListener("visibilitychange", () => {
+    events.close();
+    if (!document.hidden && !isGone()) events = connect();
+  });
   live.watch(catchUp);
   view.watch(catchUp);
 }

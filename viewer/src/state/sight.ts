@@ -32,7 +32,7 @@ export function revealCause(): void {
 }
 
 export function wholeTrace(): Interval {
-  return { from: 0, to: shown.now.duration_ns + 1 };
+  return { from: 0, to: live.now.duration_ns + 1 };
 }
 
 /** The selected frame with the pause that made it late, and a margin. */

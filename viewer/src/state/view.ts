@@ -1,6 +1,5 @@
 /** This tab's view, mirrored in the URL so that reload and Back work. */
-import type { Options } from "../api/client";
-import { fromHash, type SeriesChoice, toHash, type View } from "./hash";
+import { fromHash, toHash, type View } from "./hash";
 import { Store, useStore } from "./store";
 
 /** Browsers refuse to change the URL at the rate of a drag. */
@@ -37,9 +36,4 @@ export function mirrorViewInUrl(): void {
 
 export function useView<Key extends keyof View>(key: Key): View[Key] {
   return useStore(view, (now) => now[key]);
-}
-
-/** The options that choose a series in `strip`, `frames` and `spikes`. */
-export function seriesOptions(series: SeriesChoice | null): Options {
-  return { frame: series?.name, track: series?.track };
 }

@@ -79,7 +79,7 @@ function drawLevels(chart: Chart, budgetNs: number | null): void {
 function drawBudget(chart: Chart, budgetNs: number): void {
   const { pen, axis } = chart;
   const y = yOf(chart, budgetNs);
-  for (let x = 0; x < axis.width; x += 7) pen.box(pen.theme.danger, x, y, 4, 1, 0.8);
+  pen.dashes(pen.theme.danger, y, axis.width);
   pen.text(pen.theme.danger, showDuration(budgetNs), axis.width + 7, y);
 }
 
@@ -95,9 +95,9 @@ function drawNumbers({ pen, axis, base }: Chart, frames: number): void {
 
 function shade({ pen, axis, base }: Chart, frames: Interval): void {
   const [left, right] = [axis.nearX(frames.from), axis.nearX(frames.to)];
-  const width = Math.max(right - left, 3);
+  const width = Math.max(right - left, 6);
   const x = (left + right - width) / 2;
-  pen.box(pen.theme["accent-soft"], x, 0, width, base);
+  pen.box(pen.theme.accent, x, 0, width, base, 0.2);
   pen.box(pen.theme.accent, x, 0, width, 2);
 }
 

@@ -4,7 +4,7 @@ import type { Pen } from "../canvas/pen";
 import { clusterColour } from "../colours";
 import { showDuration } from "../format";
 import type { Axis } from "../interval";
-import { settled, spikes } from "../state/answers";
+import { selected, settled, spikes } from "../state/answers";
 import { view } from "../state/view";
 import { barOfFrame } from "../strip/scale";
 import { RULER } from "./layout";
@@ -13,6 +13,7 @@ import { FRAME_ROW } from "./stage";
 import { type Ruler, rulerFor } from "./ticks";
 
 const TICK_SPACING = 90;
+const NARROWEST_LABEL = 20;
 
 /** Frames that are nearer than this get no lines through the tracks. */
 const BOUNDARY_SPACING = 40;
@@ -33,15 +34,21 @@ export function drawGrid(pen: Pen, axis: Axis, top: number): void {
   }
 }
 
+/** A bar of several frames is one grey box, with its longest frame on top if that stands out. */
 function drawFrame(pen: Pen, axis: Axis, bar: Bar, spikeColour: string | undefined): void {
   const { theme } = pen;
-  const left = axis.nearX(bar.from_ns);
-  const width = axis.nearX(bar.to_ns) - left;
   const [y, height] = [RULER + 1, FRAME_ROW - 4];
+  const left = axis.nearX(bar.start_ns);
+  const width = axis.nearX(bar.start_ns + bar.duration_ns) - left;
+  if (bar.count > 1) {
+    const from = axis.nearX(bar.from_ns);
+    pen.box(theme.hover, from, y, axis.nearX(bar.to_ns) - from, height);
+    if (!spikeColour && width < NARROWEST_LABEL) return;
+  }
   const inked = width > 4 ? width - 1 : width;
   pen.box(spikeColour ?? theme.bar, left, y, inked, height, spikeColour && width < 8 ? 1 : 0.35);
   if (spikeColour) pen.box(spikeColour, left, y + height - 2, inked, 2);
-  if (bar.count > 1 || width < 20) return;
+  if (width < NARROWEST_LABEL) return;
 
   const room = Math.min(left + width, axis.width) - Math.max(left, 0);
   const took = showDuration(bar.duration_ns);
@@ -60,7 +67,7 @@ function drawFrames(pen: Pen, axis: Axis): void {
     if (!colours.has(bar)) colours.set(bar, clusterColour(cluster ?? -1));
   }
   for (const bar of bars) drawFrame(pen, axis, bar, colours.get(bar));
-  const own = barOfFrame(bars, view.now.frame ?? -1);
+  const own = settled(selected)?.bars[0];
   if (!own) return;
   const left = axis.nearX(own.from_ns);
   pen.outline(

@@ -17,7 +17,7 @@ const PADDING = 4;
 const PROFILER_COLOUR = "#b4bac4";
 
 /** The least widths, in pixels. */
-const NARROWEST = { outline: 5, label: 26, run: 26 };
+const NARROWEST = { outline: 5, label: 26, run: 40 };
 const RUN_SLACK = 10;
 
 interface Look {
@@ -48,7 +48,10 @@ export function outlineZone(
   line: number,
 ) {
   const left = axis.nearX(zone.from);
-  pen.outline(colour, left, y, Math.max(axis.nearX(zone.to) - left, 2 * line + 1), BOX, line);
+  const width = Math.max(axis.nearX(zone.to) - left, 2 * line + 1);
+  // In the dark theme, the ring is as light as the zone.
+  if (pen.theme.dark && width > 8) pen.outline(pen.theme.bg, left, y, width, BOX, line + 1);
+  pen.outline(colour, left, y, width, BOX, line);
 }
 
 export function extentOfSpan(span: Span): Interval {

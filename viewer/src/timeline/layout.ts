@@ -63,18 +63,22 @@ export function processKey(process: string): string {
 const KINDS = ["thread", "fiber", "gpu", "async"];
 const byName = new Intl.Collator("en", { numeric: true }).compare;
 
+/** An id, unless the name has it already. */
+function idBeside(name: string, id: string): string {
+  return id.length > 2 && name.includes(id) ? "" : id;
+}
+
 function processGroup(tracks: Track[], leading: number | undefined): Item {
   const rank = (t: Track) =>
     t.track_number === leading ? -2 : t.id === t.process ? -1 : KINDS.indexOf(t.kind);
   tracks.sort((a, b) => rank(a) - rank(b) || +!a.zones - +!b.zones || byName(a.name, b.name));
   const members = tracks.map((track): Item => {
-    const note =
-      track.kind !== "thread" ? track.kind : track.name.includes(track.id) ? "" : track.id;
+    const note = track.kind === "thread" ? idBeside(track.name, track.id) : track.kind;
     return { key: trackKey(track.track_number), kind: "track", name: track.name, note, track };
   });
   const { process, process_name } = tracks[0] as Track;
   const name = process_name?.replace(/^\/.*\//, "") || "Process";
-  return { key: processKey(process), kind: "group", name, note: process, members };
+  return { key: processKey(process), kind: "group", name, note: idBeside(name, process), members };
 }
 
 /** The frames' track and its process lead, then come the counters, then the busiest processes. */

@@ -12,7 +12,7 @@ import { drawMarks } from "./draw_marks";
 import { drawGrid, drawRuler } from "./draw_ruler";
 import { drawZones, extentOfSpan, outlineZone } from "./draw_zones";
 import { hitAt, timeAxis } from "./hit";
-import { type Placed, RULER } from "./layout";
+import { type Placed, rowTop, RULER } from "./layout";
 import { type Area, gestures, pointer } from "./pointer";
 import { detail, frames, marks, sheets } from "./sheets";
 import { stage, viewport } from "./stage";
@@ -22,6 +22,10 @@ function drawBand(pen: Pen, axis: Axis, placed: Placed): void {
   pen.within(ceiling, floor, () => {
     if (band.kind === "group") pen.box(pen.theme.surface, 0, y, pen.width, band.height);
     else drawMarks(pen, axis, placed);
+    band.lanes.forEach((_, lane) => {
+      const top = lane > 0 && rowTop(band, lane, 0);
+      if (top) pen.dashes(pen.theme.border, y + top - 1, pen.width);
+    });
     const line = band.kind === "group" ? pen.theme.border : pen.theme.grid;
     pen.box(line, 0, y + band.height - 1, pen.width, 1);
   });

@@ -112,6 +112,8 @@ function askSurround(): void {
   surround.chase(queryUrl("timeline", { ...options, depth: Math.min(depth, QUICK_DEPTHS) }));
 }
 
+let askedTracks: readonly number[] = [];
+
 function ask(): void {
   const { interval } = sight.now;
   const pixels = viewport.now.width;
@@ -119,7 +121,12 @@ function ask(): void {
   const { track, depth, rows } = tracksInSight();
   const cell = clamp(Math.round((rows * pixels) / CELLS.wanted), CELLS.narrowest, CELLS.widest);
   const options = { ...intervalOptions(interval), width: Math.ceil(pixels / cell) };
-  if (track.length > 0) detail.chase(queryUrl("timeline", { ...options, depth, track, gpu: true }));
+  const url = (track: readonly number[]) =>
+    queryUrl("timeline", { ...options, depth, track, gpu: true });
+  // A track that has only left the screen is no reason to ask again.
+  const covered =
+    detail.question === url(askedTracks) && track.every((t) => askedTracks.includes(t));
+  if (!covered && track.length > 0) detail.chase(url((askedTracks = track)));
 
   const wider = { ...intervalOptions(padded(interval, 0.25)), width: Math.ceil(pixels / 2) };
   marks.chase(queryUrl("marks", { ...wider, gpu: true }));

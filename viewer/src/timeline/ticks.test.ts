@@ -7,8 +7,8 @@ import { rulerFor } from "./ticks";
 function timeOf(label: string): number {
   const [hours, minutes, seconds] = label.split(":").map(Number);
   if (seconds !== undefined) return ((hours ?? 0) * 3600 + (minutes ?? 0) * 60 + seconds) * 1e9;
-  const [number = "0", unit] = label.split(" ");
-  return Math.round(Number(number) * (unit === "s" ? 1e9 : unit === "us" ? 1e3 : 1));
+  const [number = "0", unit = "s"] = label.split(" ");
+  return Math.round(Number(number) * 1000 ** ["ns", "us", "ms", "s"].indexOf(unit));
 }
 
 test("from hours to nanoseconds, the origin and a label add up to the tick's time", () => {
@@ -31,6 +31,7 @@ test("labels have no more digits than they need", () => {
     return [origin, ticks[0]?.label];
   };
   assert.deepEqual(first(1.641e9, 9e6), ["", "1.65 s"]);
-  assert.deepEqual(first(1.6412e9, 9e4), ["1.641 s", "+200 us"]);
+  assert.deepEqual(first(1.6412e9, 9e3), ["1.641 s", "+200 us"]);
+  assert.deepEqual(first(2.4e6, 4e5), ["", "2.5 ms"]);
   assert.deepEqual(first(3700e9, 200e9), ["", "1:05:00"]);
 });

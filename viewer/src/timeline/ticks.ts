@@ -21,13 +21,13 @@ function stepFor(leastNs: number): number {
   return CLOCK_STEPS.find((step) => step >= leastNs) ?? roundUp(leastNs / HOUR) * HOUR;
 }
 
+const UNITS = { ns: 0, us: 3, ms: 6, s: 9 };
+
 /** With just the decimals that tell apart times a step apart. */
-function inSeconds(ns: number, step: number): string {
-  const decimals = Math.max(0, 10 - String(step).length);
-  const fraction = String(ns % SECOND)
-    .padStart(9, "0")
-    .slice(0, decimals);
-  return `${Math.floor(ns / SECOND)}${fraction && "."}${fraction} s`;
+function inUnit(ns: number, unit: keyof typeof UNITS, step: number): string {
+  const power = UNITS[unit];
+  const decimals = Math.max(0, power + 1 - String(step).length);
+  return `${(ns / 10 ** power).toFixed(decimals)} ${unit}`;
 }
 
 function onClock(ns: number): string {
@@ -35,17 +35,18 @@ function onClock(ns: number): string {
   return `${Math.floor(ns / HOUR)}:${two(ns / MINUTE)}:${two(ns / SECOND)}`;
 }
 
-/** Ticks at round times, at least `leastNs` apart. */
+/** Ticks at round times, at least `leastNs` apart. Close ones count from a round time nearby. */
 export function rulerFor({ from, to }: Interval, leastNs: number): Ruler {
   const step = stepFor(leastNs);
-  const [unit, unitName] = step < 1e3 ? [1, "ns"] : [1e3, "us"];
-  const origin = step < 1e6 ? Math.floor(from / (unit * 1000)) * unit * 1000 : 0;
+  const grain = step < 1e2 ? 1e3 : 1e6;
+  const origin = step < 1e5 ? Math.floor(from / grain) * grain : 0;
+  const unit = step < 1e2 ? "ns" : step < 1e5 ? "us" : to < SECOND ? "ms" : "s";
   const label = (ns: number) => {
-    if (step < 1e6) return `${origin ? "+" : ""}${(ns - origin) / unit} ${unitName}`;
-    return step >= SECOND && to > 5 * MINUTE ? onClock(ns) : inSeconds(ns, step);
+    if (step >= SECOND && to > 5 * MINUTE) return onClock(ns);
+    return `${origin ? "+" : ""}${inUnit(ns - origin, unit, step)}`;
   };
   const ticks = [];
   for (let ns = Math.ceil(from / step) * step; ns < to; ns += step)
     ticks.push({ ns, label: label(ns) });
-  return { origin: origin ? inSeconds(origin, unit * 1000) : "", step, ticks };
+  return { origin: origin ? inUnit(origin, "s", grain) : "", step, ticks };
 }

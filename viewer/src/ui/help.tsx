@@ -44,12 +44,16 @@ function Section({ title, lines }: { title: string; lines: readonly Line[] }) {
 
 function HelpDialog() {
   const dialog = useRef<HTMLDialogElement>(null);
-  useLayoutEffect(() => dialog.current?.showModal(), []);
+  useLayoutEffect(() => {
+    dialog.current?.showModal();
+    dialog.current?.focus();
+  }, []);
   const close = () => help.set({ open: false });
   return (
     <dialog
       ref={dialog}
       class="help"
+      tabIndex={-1}
       aria-label="Keys"
       onClose={close}
       onClick={(event) => event.target === dialog.current && close()}
