@@ -120,6 +120,8 @@ QUESTIONS = [
     ("counters", [("counter", "reading")]),
     ("messages", [("match", "w.* ?")]),
     ("timeline", [("width", "300")]),
+    ("strip", [("count", "2")]),
+    ("marks", [("width", "50")]),
 ]
 
 
@@ -258,7 +260,9 @@ def test_it_stops_with_requests_in_flight(server):
                 response.read()
 
 
-def test_the_browser_gets_a_ticket_for_one_use_and_not_the_token(view, recorded, tmp_path):
+@pytest.fixture
+def invited(view, recorded, tmp_path):
+    """A server, and the address that it has given to a pretend xdg-open."""
     opened = tmp_path / "opened"
     opener = tmp_path / "xdg-open"
     opener.write_text(f'#!/bin/sh\necho "$1" >>"{opened}"\n')
@@ -267,9 +271,25 @@ def test_the_browser_gets_a_ticket_for_one_use_and_not_the_token(view, recorded,
     view(recorded, PATH=str(tmp_path)).stop()
     server = view(recorded, PATH=str(tmp_path), DISPLAY=":0")
     ticket, = map(urlsplit, until(lambda: opened.exists() and opened.read_text().split()))
+    return server, ticket
+
+
+def test_the_browser_gets_a_ticket_for_one_use_and_not_the_token(invited):
+    server, ticket = invited
     assert ticket.port == server.port and ticket.path not in server.root
     assert server.get(ticket.path, 303).headers["Location"] == server.root
     server.get(ticket.path, 403)
+
+
+@pytest.mark.skipif(os.geteuid() != 0, reason="only root can act as another user")
+def test_the_ticket_is_of_no_use_to_another_user(invited):
+    server, ticket = invited
+    os.seteuid(65534)
+    try:
+        server.get(ticket.path, 403)
+    finally:
+        os.seteuid(0)
+    server.get(ticket.path, 303)
 
 
 def run_batch(process):
@@ -303,7 +323,7 @@ def test_queries_run_while_the_trace_grows(view, program):
     server = view("--", program("paced.c"))
     run_batch(server.process)
     server.await_frames(BATCH)
-    queries = ["info", "frames", "spikes", "stats", "timeline", "counters", "tree"]
+    queries = ["info", "frames", "spikes", "stats", "timeline", "marks", "strip"]
     with ThreadPoolExecutor(4) as pool:
         for batches in range(2, 8):
             answers = pool.map(lambda query: server.json(f"api/{query}"), queries)
@@ -370,6 +390,7 @@ def test_a_cut_file_without_a_writer_is_not_live(unhitch, view, recorded, trace)
     ([], "needs one trace, or a program"),
     (["./game", "level"], "unhitch view -- ./game"),
     (["absent"], "absent: No such file"),
+    (["/bin/sh"], "unhitch view -- /bin/sh"),
     (["--port", "70000", "taken"], "--port needs"),
     (["-o", "out", "taken"], "are for a program"),
     (["-o", "taken", "--", "true"], "--force replaces it"),

@@ -134,8 +134,11 @@ static void watch_signals(viewing *v, sigset_t *before)
 
 static bool start_on_trace(viewing *v, const char *path, GError **error)
 {
-    if (!take_trace(v, path, error))
+    if (!take_trace(v, path, error)) {
+        if (g_file_test(path, G_FILE_TEST_IS_REGULAR) && access(path, X_OK) == 0)
+            uh_say("to view a program while it runs: unhitch view -- %s", path);
         return false;
+    }
     watch_signals(v, NULL);
     if (!uh_server_start(v->server, v->subject, error))
         return false;

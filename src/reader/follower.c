@@ -46,6 +46,12 @@ static bool has_writer(int fd)
     return errno == EAGAIN || (fstat(fd, &status) == 0 && time(NULL) - status.st_mtime < SILENCE_S);
 }
 
+static uint64_t size_of(int fd)
+{
+    struct stat status;
+    return fstat(fd, &status) == 0 ? (uint64_t)status.st_size : 0;
+}
+
 static void release(void *box)
 {
     if (box)
@@ -66,7 +72,8 @@ uh_follower *uh_follow(uh_trace *trace)
                        .shelves = g_array_new(FALSE, TRUE, sizeof(shelf)),
                        .pages = g_ptr_array_new_with_free_func(release)};
     g_array_set_clear_func(f->shelves, clear_shelf);
-    trace->growing = !trace->contents.has_end;
+    trace->growing =
+        !trace->contents.has_end && (has_writer(trace->fd) || size_of(trace->fd) != trace->size);
 
     /* A last block that is cut off is only yet to come. */
     GArray *holes = trace->contents.holes;
@@ -235,13 +242,13 @@ static void replace_latest(uh_follower *f, uh_trace *trace)
 static bool read_on(uh_follower *f)
 {
     int fd = f->latest->fd;
-    struct stat status;
-    if (!has_writer(fd) || fstat(fd, &status) != 0 || (uint64_t)status.st_size < f->latest->size)
+    uint64_t size = size_of(fd);
+    if (size < f->latest->size || !has_writer(fd))
         return false;
-    if ((uint64_t)status.st_size <= f->offset)
+    if (size <= f->offset)
         return true;
     uint64_t offset = f->offset;
-    uh_contents news = uh_contents_read_on(fd, &f->offset, (uint64_t)status.st_size);
+    uh_contents news = uh_contents_read_on(fd, &f->offset, size);
     bool ended = news.has_end;
     if (!ended && f->offset > offset)
         replace_latest(f, grown(f, &news, f->offset));
@@ -257,7 +264,6 @@ uh_trace *uh_follower_poll(uh_follower *follower)
             last = uh_trace_copy(follower->latest);
             last->growing = false;
         }
-        last->is_temporary = follower->latest->is_temporary;
         g_array_set_size(follower->shelves, 0);
         replace_latest(follower, last);
     }

@@ -7,7 +7,8 @@
 
 enum {
     SLOW_US = 30000,
-    LOWEST_PRIORITY = 19,
+    LONG_US = 100000,
+    LOW_PRIORITY = 10, /* about a tenth of a contested core; the lowest would all but starve */
 };
 
 struct uh_job {
@@ -30,13 +31,15 @@ bool uh_job_is_slow(const uh_job *job)
 
 /* A long scan gives way to quick queries, to the browser and to the program that is being viewed.
  * On Linux a priority is the calling thread's, and all of a job's threads end with it. */
-static void give_way(void *job, double done G_GNUC_UNUSED)
+static void give_way(void *context, double done G_GNUC_UNUSED)
 {
     static _Thread_local bool given;
-    if (!given && uh_job_is_slow(job)) {
-        setpriority(PRIO_PROCESS, 0, LOWEST_PRIORITY);
-        given = true;
-    }
+    const uh_job *job = context;
+    if (given || g_get_monotonic_time() - job->started_us < LONG_US)
+        return;
+    given = true;
+    if (getpriority(PRIO_PROCESS, 0) < LOW_PRIORITY)
+        setpriority(PRIO_PROCESS, 0, LOW_PRIORITY);
 }
 
 static int hand_over(void *context, uh_span bytes)
