@@ -47,8 +47,8 @@ endef
 viewer = UNHITCH_BUILD='$(CURDIR)/build' npm --prefix viewer run --silent --if-present $1
 
 # The viewer's tools, which building it does not need.
-viewer_tools = viewer/node_modules/.package-lock.json
-install_viewer_tools = @$(MAKE) --no-print-directory --silent $(viewer_tools)
+install_viewer_tools = @[ viewer/node_modules/.package-lock.json -nt viewer/package-lock.json ] || \
+    npm --prefix viewer ci --ignore-scripts --no-audit --no-fund --loglevel=error
 
 define check_viewer
 $(install_viewer_tools)
@@ -110,9 +110,6 @@ bench:
 
 install: all
 	DESTDIR='$(if $(DESTDIR),$(call absolute,$(DESTDIR)))' cmake --install build --prefix '$(prefix)'
-
-$(viewer_tools): viewer/package-lock.json
-	npm --prefix viewer ci --ignore-scripts --no-audit --no-fund --loglevel=error
 
 clean:
 	rm -rf build viewer/node_modules

@@ -117,7 +117,7 @@ static void enlarge(shelf *s, uh_track *track)
 {
     size_t count = track->block_count;
     uh_block *blocks = g_atomic_rc_box_alloc((count + count / 2 + 1) * sizeof *blocks);
-    if (count > 0)
+    if (track->blocks)
         memcpy(blocks, track->blocks, count * sizeof *blocks);
     uh_run *runs = renew_runs(s, track, 0);
     for (size_t i = 0; i < track->summarised_count; i++) {

@@ -68,8 +68,7 @@ typedef struct uh_trace {
     bool is_temporary;    /* it was imported for this run only */
     uh_contents contents; /* with its blocks sorted by track */
     GArray *summarised;   /* uh_run, into which the tracks point */
-    bool growing;         /* it is being followed, and more of it may come */
-    GPtrArray *shelves;   /* then, the follower's memory that tracks point into instead */
+    GPtrArray *shelves;   /* a follower's memory, into which they point once they have grown */
 
     int64_t wall_ns;
     int64_t monotonic_ns;
@@ -78,6 +77,7 @@ typedef struct uh_trace {
     const char *source;
     int64_t signal;
     bool finished; /* it was written to the end, from a source that was whole */
+    bool growing;  /* it is being followed, and more of it may come */
 
     /* Indexed by id. Entry 0, and any whose definition is lost, is a stand-in. */
     GArray *processes; /* uh_process */

@@ -221,7 +221,7 @@ static void damage_costs_one_block_and_is_told(void **state G_GNUC_UNUSED)
 
         bytes.data[UH_FILE_HEADER_SIZE + roll(dice, (int64_t)most / 2)] ^= 1;
         growth g = begin(bytes, UH_FILE_HEADER_SIZE);
-        g_autoptr(uh_trace) trace = NULL;
+        g_autoptr(uh_trace) trace = uh_follower_poll(g.follower);
         while (g.written < most) {
             size_t piece = 1 + (size_t)roll(dice, 300);
             grow_to(&g, MIN(g.written + piece, most));
