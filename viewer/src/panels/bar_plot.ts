@@ -1,15 +1,16 @@
-/** Durations by frame, as bars. */
+/** Durations by frame, as bars on the strip's scale. */
 import uPlot from "uplot";
 import "uplot/dist/uPlot.min.css";
 import { showDuration } from "../format";
 import type { Theme } from "../state/theme";
+import { levels } from "../strip/scale";
 import type { Size } from "./size";
 
 /** The pointer takes the tallest bar within this many pixels, as a spike may be one pixel wide. */
 const REACH = 4;
-const FRAME_STEPS = [1, 2, 5].flatMap((step) =>
-  [0, 1, 2, 3, 4, 5, 6, 7, 8].map((e) => step * 10 ** e),
-);
+const LEVEL_SPACING = 24;
+const CUSTOM_SCALE = 100;
+const FRAME_STEPS = Array.from({ length: 9 }, (_, e) => [1, 2, 5].map((n) => n * 10 ** e)).flat();
 
 function tallestNear(plot: uPlot, nearest: number): number {
   const [frames, heights = []] = plot.data as number[][] as [number[], number[]?];
@@ -34,14 +35,17 @@ function axesIn(theme: Theme): uPlot.Axis[] {
       ...common,
       size: 22,
       grid: { show: false },
-      incrs: [...FRAME_STEPS].sort((a, b) => a - b),
+      incrs: FRAME_STEPS,
       values: (_, frames) => frames.map(String),
     },
     {
       ...common,
       size: 58,
+      filter: (_, times) => times,
       grid: { stroke: theme.grid, width: 1 },
-      values: (_, times) => times.map((ns) => (ns ? showDuration(ns) : "0")),
+      splits: (plot, _, __, top) =>
+        levels(top, (LEVEL_SPACING * uPlot.pxRatio) / Math.max(plot.bbox.height, 1)).reverse(),
+      values: (_, times) => times.map(showDuration),
     },
   ];
 }
@@ -55,10 +59,9 @@ export class BarPlot {
   constructor(
     parent: HTMLElement,
     private readonly theme: Theme,
-    fill: string,
     onPoint: (index: number | null) => void,
   ) {
-    const paths = uPlot.paths.bars?.({ size: [0.9, 24, 1] });
+    const paths = uPlot.paths.bars?.({ size: [0.9, 24, 1.5] });
     const options: uPlot.Options = {
       width: 0,
       height: 0,
@@ -75,10 +78,15 @@ export class BarPlot {
       },
       scales: {
         x: { time: false, range: (_, first, last) => [first - 0.5, last + 0.5] },
-        y: { range: (_, __, most) => [0, most * 1.05 || 1] },
+        y: {
+          distr: CUSTOM_SCALE,
+          fwd: Math.sqrt,
+          bwd: (root) => root ** 2,
+          range: (_, __, most) => [0, most || 1],
+        },
       },
       axes: axesIn(theme),
-      series: [{}, { fill, width: 0, paths, points: { show: false } }],
+      series: [{}, { fill: theme.accent, width: 0, paths, points: { show: false } }],
       hooks: { drawAxes: [(plot) => this.drawMark(plot)] },
     };
     this.plot = new uPlot(options, [[], []], parent);

@@ -1,18 +1,19 @@
 /** One frame in words: how long it took, its causes, and what else was unusual in it. */
 import type { Answer } from "../api/resource";
-import type { Cause, Oddity, Spike, Spikes } from "../api/types";
+import type { Cause, Oddity, Series, Spike, Spikes } from "../api/types";
 import { showCount, showCountOf, showDuration, showPath, showTime, showValue } from "../format";
 import { showInterval } from "../state/actions";
 import { extentOf } from "../state/answers";
 import { Empty } from "../ui/notice";
 import { column, site } from "./columns";
-import { Culprit, SiteOf } from "./culprit";
+import { Culprit, isThePause, SiteOf } from "./culprit";
 import { showMoment } from "./moment";
 import { nameOf } from "./outline";
 import { Answered, CopyCsv, Pane } from "./parts";
 
 /** What is unexplained is told from this share of the time lost, as in the command. */
 const WORTH_TELLING = 1 / 20;
+const MOST_NAMES = 5;
 
 const COLUMNS = [
   ...(
@@ -23,6 +24,10 @@ const COLUMNS = [
   column<Cause>("waited_in"),
 ];
 
+function pathEnd(path: readonly string[]): string {
+  return showPath(path.length > MOST_NAMES ? ["…", ...path.slice(1 - MOST_NAMES)] : path);
+}
+
 function evidenceOf(cause: Cause, spike: Spike, isPause: boolean): string {
   const [time, usually] = [cause.incl_ns, cause.typical_incl_ns].map(showDuration);
   if (isPause) return `${time} in no zone before frame ${spike.frame}, usually ${usually}`;
@@ -31,12 +36,13 @@ function evidenceOf(cause: Cause, spike: Spike, isPause: boolean): string {
   return `${calls}, usually ${usually} in ${showCount(cause.typical_calls)}`;
 }
 
-function CauseItem({ cause, spike, frameName }: { cause: Cause; spike: Spike; frameName: string }) {
-  const isPause = cause.kind === "late_start" && nameOf(cause.path) === frameName;
+function CauseItem({ cause, spike, series }: { cause: Cause; spike: Spike; series: Series }) {
+  const isPause = isThePause(cause, series);
   const { from_ns: from, to_ns: to, track_number: track } = cause;
   const show = () =>
     showInterval(from === null || to === null ? extentOf(spike) : { from, to }, {
       track,
+      depth: cause.path.length - 1,
       name: isPause || cause.kind === "profiler" ? undefined : nameOf(cause.path),
     });
   return (
@@ -44,13 +50,13 @@ function CauseItem({ cause, spike, frameName }: { cause: Cause; spike: Spike; fr
       <button class="card" title="Show it in the timeline" onClick={show}>
         <span class="amount excess">+{showDuration(cause.excess_ns)}</span>
         <span class="line">
-          <Culprit {...cause} />
+          <Culprit {...cause} isPause={isPause} />
           <SiteOf {...cause} />
         </span>
         <span class="evidence">{evidenceOf(cause, spike, isPause)}</span>
         <span class="path muted">
-          {showPath(cause.path)}
-          {cause.waited_in && ` on ${cause.track}; awaited in ${showPath(cause.waited_in)}`}
+          {!isPause && pathEnd(cause.path)}
+          {cause.waited_in && ` on ${cause.track}; awaited in ${pathEnd(cause.waited_in)}`}
         </span>
       </button>
     </li>
@@ -83,12 +89,12 @@ function OddityItem({ oddity }: { oddity: Oddity }) {
   );
 }
 
-function Story({ spike, frameName }: { spike: Spike; frameName: string }) {
+function Story({ spike, series }: { spike: Spike; series: Series }) {
   return (
     <div class="scrolling story">
       <ul aria-label="Causes">
         {spike.causes.map((cause) => (
-          <CauseItem {...{ cause, spike, frameName }} />
+          <CauseItem {...{ cause, spike, series }} />
         ))}
         {spike.padding && (
           <Remainder
@@ -132,7 +138,7 @@ export function Causes({ frame, answer }: { frame: number | null; answer: Answer
       <Answered answer={answer}>
         {({ spikes: [spike], series }) =>
           spike ? (
-            <Story spike={spike} frameName={series.name} />
+            <Story spike={spike} series={series} />
           ) : (
             <Empty>This frame is no spike: it does not stand out from those around it.</Empty>
           )

@@ -1,4 +1,4 @@
-/** What the user has chosen within the panels, which outlasts a change of panel. */
+/** What the user has chosen within the panels, which lasts as long as the tab. */
 import { useCallback } from "preact/hooks";
 import { Store, useStore } from "../state/store";
 import { navigate } from "../state/view";
@@ -15,7 +15,7 @@ interface Choices {
   onlyBookmarks: boolean;
 }
 
-export const choices = new Store<Choices>({
+const DEFAULTS: Choices = {
   timerFilter: "",
   timerOrder: { key: "incl_total_ns", descending: true },
   bySite: false,
@@ -24,7 +24,11 @@ export const choices = new Store<Choices>({
   flameFocus: [],
   messageFilter: "",
   onlyBookmarks: false,
-});
+};
+
+const stored = JSON.parse(sessionStorage.getItem("choices") ?? "{}") as Partial<Choices>;
+const choices = new Store({ ...DEFAULTS, ...stored });
+choices.watch(() => sessionStorage.setItem("choices", JSON.stringify(choices.now)));
 
 export function useChoice<Key extends keyof Choices>(
   key: Key,
@@ -35,8 +39,4 @@ export function useChoice<Key extends keyof Choices>(
 
 export function openTimer(timer: string): void {
   navigate({ timer, panel: "timer" });
-}
-
-export function takeAsFrames(name: string, track: number | null = null): void {
-  navigate({ series: { name, track }, frame: null, strip: null, panel: "" });
 }

@@ -5,7 +5,7 @@ import { clusterColour } from "../colours";
 import { showCount, showCountOf, showDuration } from "../format";
 import { selectFrame } from "../state/actions";
 import { column, duration, ordinal, site, time } from "./columns";
-import { Culprit } from "./culprit";
+import { Culprit, isThePause } from "./culprit";
 import { pathKey } from "./outline";
 import { CopyCsv, Pane, Warnings } from "./parts";
 import { ROW_HEIGHT, Table } from "./table";
@@ -65,7 +65,7 @@ function Item({ all, cluster, index, frame, isCurrent }: ItemProps) {
   const [listed, setListed] = useState(false);
   const share = `${(100 * cluster.lost_ns) / all.lost_ns}%`;
   return (
-    <li aria-current={isCurrent} style={{ "--colour": clusterColour(index), "--share": share }}>
+    <li aria-current={isCurrent} style={{ "--colour": clusterColour(index), "--lost": share }}>
       <button
         class="twisty"
         aria-label="List the spikes"
@@ -78,7 +78,7 @@ function Item({ all, cluster, index, frame, isCurrent }: ItemProps) {
         onClick={() => selectFrame(cluster.worst_frame)}
       >
         <span class="line">
-          <Culprit {...cluster} />
+          <Culprit {...cluster} isPause={isThePause(cluster, all.series)} />
           <span class="amount">{showDuration(cluster.lost_ns)}</span>
         </span>
         <span class="line muted">

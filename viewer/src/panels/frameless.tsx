@@ -7,7 +7,8 @@ export function Frameless() {
     <Empty>
       <h2>This trace marks no frames</h2>
       <p>
-        Mark them with <code>UH_FRAME</code>, or choose a timer and take its zones as frames.
+        Mark them with <code>UH_FRAME</code>, or take a timer's zones as frames, to see which were
+        slow and why.
       </p>
       <div class="offers">
         <button onClick={() => openPanel("timers")}>Show the timers</button>

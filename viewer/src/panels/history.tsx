@@ -1,16 +1,15 @@
 /** A timer's time in each frame. A click selects the frame. */
 import { useLayoutEffect, useMemo, useRef, useState } from "preact/hooks";
 import type { Options } from "../api/client";
-import { useQuery } from "../api/resource";
-import { nameColour } from "../colours";
+import { useAnswer, useQuery } from "../api/resource";
 import { showCount, showCountOf, showDuration } from "../format";
-import { useSeries } from "../state/answers";
+import { chooseSeries } from "../state/actions";
+import { overall, useSeries } from "../state/answers";
 import { useStore } from "../state/store";
 import { theme } from "../state/theme";
 import { useView } from "../state/view";
 import { Empty } from "../ui/notice";
 import { BarPlot } from "./bar_plot";
-import { takeAsFrames } from "./choices";
 import { column } from "./columns";
 import { selectFrameAt } from "./moment";
 import { Answered, CopyCsv, Pane, REFRESH_MS } from "./parts";
@@ -26,11 +25,10 @@ const COLUMNS = (
 
 interface PlotProps {
   frames: readonly FrameTotal[];
-  colour: string;
   onPoint(index: number | null): void;
 }
 
-function Plot({ frames, colour, onPoint }: PlotProps) {
+function Plot({ frames, onPoint }: PlotProps) {
   const element = useRef<HTMLDivElement>(null);
   const size = useSize(element);
   const colours = useStore(theme, (now) => now);
@@ -38,10 +36,10 @@ function Plot({ frames, colour, onPoint }: PlotProps) {
   const [plot, setPlot] = useState<BarPlot | null>(null);
 
   useLayoutEffect(() => {
-    const made = new BarPlot(element.current as HTMLElement, colours, colour, onPoint);
+    const made = new BarPlot(element.current as HTMLElement, colours, onPoint);
     setPlot(made);
     return () => made.destroy();
-  }, [colours, colour, onPoint]);
+  }, [colours, onPoint]);
   useLayoutEffect(() => {
     const [x, y] = [frames.map((row) => row.frame), frames.map((row) => row.total_ns)];
     plot?.show(x, y, selected, size);
@@ -52,12 +50,14 @@ function Plot({ frames, colour, onPoint }: PlotProps) {
     if (row) void selectFrameAt(row.start_ns);
   };
   // uPlot keeps a click that follows a movement to itself.
-  return <div class="plot" ref={element} onPointerUp={select} />;
+  return <div class="history" ref={element} onPointerUp={select} />;
 }
 
 export function History({ timer, options }: { timer: string; options: Options }) {
   const series = useSeries();
-  const asked = series && { ...options, by: "frame", top: MOST_FRAMES };
+  const known = useAnswer(overall).data;
+  const isLong = known && [known.series, ...known.other_series].some((s) => s.frames > MOST_FRAMES);
+  const asked = known && { ...options, by: "frame", top: isLong && MOST_FRAMES };
   const answer = useQuery<Found>("find", asked, REFRESH_MS);
   const { data } = answer;
   const frames = useMemo(() => [...(data?.frames ?? [])].sort((a, b) => a.frame - b.frame), [data]);
@@ -69,7 +69,9 @@ export function History({ timer, options }: { timer: string; options: Options })
         <Empty>
           <p>This trace marks no frames.</p>
           <div class="offers">
-            <button onClick={() => takeAsFrames(timer)}>Take this timer as frames</button>
+            <button onClick={() => chooseSeries({ name: timer, track: null })}>
+              Take this timer as frames
+            </button>
           </div>
         </Empty>
       </Pane>
@@ -77,7 +79,7 @@ export function History({ timer, options }: { timer: string; options: Options })
   const row = frames[pointed ?? -1];
   const note = row
     ? `Frame ${row.frame}: ${showDuration(row.total_ns)} in ${showCountOf(row.calls, "call")}`
-    : frames.length === MOST_FRAMES && `The ${showCount(MOST_FRAMES)} with the most time`;
+    : isLong && frames.length === MOST_FRAMES && `The ${showCount(MOST_FRAMES)} with the most time`;
   const tools = (
     <>
       <span class="tally">{note}</span>
@@ -88,10 +90,10 @@ export function History({ timer, options }: { timer: string; options: Options })
     <Pane name="By frame" tools={tools}>
       <Answered answer={answer}>
         {() =>
-          frames.length === 0 ? (
-            <Empty>No frames are in the selection.</Empty>
+          frames.every((row) => row.calls === 0) ? (
+            <Empty>It has no zones in a frame of the selection.</Empty>
           ) : (
-            <Plot frames={frames} colour={nameColour(timer)} onPoint={setPointed} />
+            <Plot frames={frames} onPoint={setPointed} />
           )
         }
       </Answered>

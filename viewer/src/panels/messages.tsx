@@ -1,7 +1,7 @@
 /** The messages and bookmarks of the selection, in order of time. */
-import { useAnswer, useQuery } from "../api/resource";
+import { useQuery } from "../api/resource";
 import { showCount, showCountOf } from "../format";
-import { info } from "../state/answers";
+import { searchOptions } from "../state/search";
 import { Empty } from "../ui/notice";
 import { useChoice } from "./choices";
 import { column, ordinal, time } from "./columns";
@@ -32,31 +32,23 @@ function columnsFor(notes: readonly Note[]) {
     ordinal<Note>("frame", "", title("frame", "Frame")),
     column<Note>("track", "Track", { width: 160 }),
     column<Note>("track_id"),
+    column<Note>("track_number"),
     column<Note>("zone", "", { ...title("zone", "Zone"), width: 200 }),
     column<Note>("bookmark"),
     column<Note>("text", "Message", { show: showText }),
   ];
 }
 
-/** The pattern that matches a text as it stands, in any case. */
-function literally(text: string): string {
-  return `(?i)${text.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&")}`;
-}
-
 export function Messages() {
   const [filter, setFilter] = useChoice("messageFilter");
   const [bookmarks, setBookmarks] = useChoice("onlyBookmarks");
-  const tracks = useAnswer(info).data?.tracks;
-  const match = filter ? literally(filter) : null;
+  const match = filter ? searchOptions(filter).match : null;
   const options = { ...useFramedScope(), match, bookmarks, top: MOST_MESSAGES };
   const answer = useQuery<Notes>("messages", options, REFRESH_MS);
   const { messages = [], count, warnings } = answer.data ?? {};
   const columns = columnsFor(messages);
   const noun = bookmarks ? "bookmark" : "message";
-  const show = (note: Note) => {
-    const track = tracks?.find(({ id, name }) => id === note.track_id && name === note.track);
-    showMoment(note.time_ns, track?.track_number);
-  };
+  const show = (note: Note) => showMoment(note.time_ns, note.track_number);
 
   const heading = (
     <>

@@ -3,15 +3,15 @@ import { fetchJson, intervalOptions, queryUrl } from "../api/client";
 import { lengthOf } from "../interval";
 import { selectFrame, showInterval } from "../state/actions";
 import { currentSeries } from "../state/answers";
-import { view } from "../state/view";
+import { sight } from "../state/sight";
 import type { Frames } from "./types";
 
 const MOST_AROUND_NS = 10e6;
 
 /** Puts it in the middle of the timeline, at least as closely as that is zoomed already. */
 export function showMoment(ns: number, track?: number): void {
-  const { interval } = view.now;
-  const around = Math.min(interval ? lengthOf(interval) / 3 : Infinity, MOST_AROUND_NS);
+  const { interval } = sight.now;
+  const around = Math.min(interval ? lengthOf(interval) / 4 : Infinity, MOST_AROUND_NS);
   showInterval({ from: ns - around, to: ns + around }, { track });
 }
 

@@ -3,9 +3,9 @@ import { intervalOptions, type Options } from "../api/client";
 import { useAnswer } from "../api/resource";
 import { showCountOf, showDuration, showTime } from "../format";
 import { lengthOf, whole } from "../interval";
-import { selectRange } from "../state/actions";
+import { selectRange, selectTracks } from "../state/actions";
 import { extentOf, info, useSelectedFrame } from "../state/answers";
-import { navigate, useView } from "../state/view";
+import { useView } from "../state/view";
 
 export function useScope(): Options {
   return { ...intervalOptions(useView("range")), track: useView("tracks") };
@@ -54,7 +54,7 @@ function TracksChip() {
   if (tracks.length === 0) return <span>All threads</span>;
   const only = tracks.length === 1 && known?.find((track) => track.track_number === tracks[0]);
   const text = only ? only.name : showCountOf(tracks.length, "track");
-  return <Chip text={text} undo="Take all threads" onUndo={() => navigate({ tracks: [] })} />;
+  return <Chip text={text} undo="Take all threads" onUndo={() => selectTracks([])} />;
 }
 
 export function Scope() {

@@ -1,7 +1,6 @@
 /** One timer in the selection: its distribution, history, callers, callees and longest zones. */
 import type { Options } from "../api/client";
 import { type Answer, useQuery } from "../api/resource";
-import { nameColour } from "../colours";
 import { showCount, showCountOf, showValue } from "../format";
 import { showInterval } from "../state/actions";
 import { useView } from "../state/view";
@@ -106,7 +105,7 @@ function Details({ timer }: { timer: string }) {
   );
   const tools = <Check label="Exclusive" value={exclusive} onChange={setExclusive} />;
   return (
-    <div class="timer-panes" style={{ "--fill": nameColour(timer) }}>
+    <div class="timer-panes">
       <Pane name="Distribution" heading={heading} tools={tools}>
         <Answered answer={answer}>
           {(data) =>

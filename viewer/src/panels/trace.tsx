@@ -3,11 +3,11 @@ import { useState } from "preact/hooks";
 import { type Answer, useAnswer } from "../api/resource";
 import type { Track } from "../api/types";
 import { showCount, showDuration } from "../format";
-import { showInterval } from "../state/actions";
+import { selectTracks, showInterval } from "../state/actions";
 import { extentOf, info } from "../state/answers";
 import { live } from "../state/live";
 import { useStore } from "../state/store";
-import { navigate, useView } from "../state/view";
+import { useView } from "../state/view";
 import { column, count, duration, site, time } from "./columns";
 import { Answered, CopyCsv, Facts, Pane, Switch, Warnings } from "./parts";
 import { Table, type TableProps } from "./table";
@@ -37,7 +37,7 @@ function Overview({ trace }: { trace: WholeInfo }) {
     ["events not imported", ifAny(trace.not_imported, showCount)],
     ["waited for the profiler", ifAny(trace.profiler_wait_ns, showDuration)],
     ["killed by signal", ifAny(trace.signal, String)],
-    ["started", trace.started?.replace(/T(.{8}).*/, " $1 UTC") ?? null],
+    ["started, in UTC", trace.started?.replace(/T(.{8}).*/, " $1") ?? null],
     ["host", trace.host],
     ["source", trace.source],
     ...trace.labels.map(({ key, value }) => [key, value] as const),
@@ -60,10 +60,6 @@ function listing<Row>(props: TableProps<Row>) {
 }
 
 function listingsOf(trace: WholeInfo, selected: readonly number[]) {
-  const toggle = ({ track_number: track }: Track) => {
-    const others = selected.filter((other) => other !== track);
-    navigate({ tracks: others.length < selected.length ? others : [...selected, track] });
-  };
   return [
     ...listing<Track>({
       label: "Tracks",
@@ -78,7 +74,7 @@ function listingsOf(trace: WholeInfo, selected: readonly number[]) {
         count("frames", "Frames"),
       ],
       isChosen: (track) => selected.includes(track.track_number),
-      onChoose: toggle,
+      onChoose: (track) => selectTracks([track.track_number]),
     }),
     ...listing<RowOf<"processes">>({
       label: "Processes",

@@ -84,6 +84,7 @@ export interface Note {
   frame: number | null;
   track: string;
   track_id: string;
+  track_number: number;
   zone: string | null;
   bookmark: boolean;
   text: string;

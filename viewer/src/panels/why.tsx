@@ -22,8 +22,8 @@ function Beside({ answer }: { answer: Answer<Spikes> }) {
   const nodes = answer.data?.nodes;
   const most = Math.max(
     0,
-    ...(nodes ?? []).map((node) => node.excess_ns),
     nodes?.[0]?.incl_ns ?? 0,
+    ...(nodes ?? []).map((node) => node.excess_ns),
   );
   const columns = [
     duration<ComparedNode>("excess_ns", "Excess", {
