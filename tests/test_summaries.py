@@ -6,7 +6,7 @@ import shlex
 
 import pytest
 from conftest import SHARED, write_chrome
-from trace_reader import EVENTS, FRAMES, SKETCH, Trace, sketch_of
+from trace_reader import EVENTS, FRAMES, SKETCH, SUMMARIES, Trace, sketch_of
 
 
 @pytest.fixture(scope="module")
@@ -24,7 +24,7 @@ def read(recorded):
 def test_summaries_are_written_and_small(recorded, read):
     sketches = read.of_kind(SKETCH)
     assert read.of_kind(FRAMES) and len({block.begin for block in sketches}) < len(sketches)
-    assert sum(b.size for b in read.of_kind(FRAMES, SKETCH)) < recorded.stat().st_size / 5
+    assert sum(b.size for b in read.of_kind(*SUMMARIES)) < recorded.stat().st_size / 5
 
 
 @pytest.mark.parametrize("width", [1, 100])

@@ -1,9 +1,11 @@
 """A second reader of trace files. It is written from docs/format.md, shares nothing with the C
 code, and asserts all that the page promises."""
 
+import math
 import struct
 from collections import defaultdict
 from dataclasses import dataclass, field
+from fractions import Fraction
 from pathlib import Path
 
 import xxhash
@@ -11,7 +13,8 @@ import zstandard
 
 MAGIC = b"\x89UNHITCH\r\n\x1a\n"
 HEADER = 52
-DEFINITIONS, EVENTS, INDEX, END, FRAMES, SKETCH = 1, 2, 3, 4, 5, 6
+DEFINITIONS, EVENTS, INDEX, END, FRAMES, SKETCH, MARKS, BUNDLES = range(1, 9)
+SUMMARIES = FRAMES, SKETCH, MARKS, BUNDLES
 RECORDS = {
     1: ("trace", "wall monotonic 'host 'source"),
     2: ("process", "id 'os_id 'name 'build_id 'clock"),
@@ -150,7 +153,7 @@ def frames_around(stack):
     return count, outermost
 
 
-def read_frames(column):
+def read_frames(column, read_more=lambda cursor, unit: ()):
     cursor = Cursor(column)
     unit = cursor.varint() if cursor else None
     end, description = 0, [0] * 5
@@ -160,12 +163,84 @@ def read_frames(column):
         end = start + cursor.varint() * unit
         if head & 2:
             description = [cursor.varint() for _ in description]
-        yield (start, end, bool(head & 1), *description)
+        yield (start, end, bool(head & 1), *description, *read_more(cursor, unit))
+
+
+def read_bundle(cursor, unit):
+    return (*(cursor.varint() for _ in range(3)), *(cursor.varint() * unit for _ in range(4)))
+
+
+def listed(z):
+    return z.start, z.end, z.unfinished, z.site["id"], z.depth, z.budget, *z.frames_around
+
+
+def check_bundles(summary, frames):
+    sorts = defaultdict(list)
+    for z in frames:
+        sorts[z.site["id"], z.depth, z.frames_around].append(z)
+    for bundle in read_frames(summary.columns[7], read_bundle):
+        rest, count = sorts[bundle[3], bundle[4], bundle[6:8]], bundle[8]
+        group, rest[:count] = rest[:count], []
+        lengths = [z.end - z.start for z in group]
+        index = lengths.index(max(lengths))
+        assert len(group) == count <= 256 and bundle == (
+            *listed(group[index]), count, index,
+            sum(0 < z.budget < z.end - z.start and not z.unfinished for z in group),
+            group[index].start - group[0].start, group[-1].end - group[index].end, lengths[-1],
+            sum(lengths))
+    assert not any(sorts.values())
+
+
+def cut_text(text):
+    return text.encode()[:256].decode(errors="ignore")
+
+
+def check_samples(cursor, unit, flags, notes):
+    def take(bit):
+        return value_of({"type": int(flags & bit > 0), "number": cursor.signed()})
+
+    values = [value_of(note) for note in notes]
+    assert repr(take(1)) == repr(values[-1])
+    assert cursor.varint() == notes[-1]["order"]
+    if len(values) == 1:
+        return
+    finite = [value for value in values if math.isfinite(value)]
+    assert cursor.varint() * unit == notes[-1]["time"] - notes[0]["time"]
+    assert cursor.varint() == len(values) - len(finite)
+    assert (take(2), take(4)) == (min(finite, default=0), max(finite, default=0))
+    assert cursor.signed() + (cursor.signed() << 64) == sum(v for v in finite if type(v) is int)
+    reals = [Fraction(value) for value in finite if type(value) is float]
+    total = cursor.signed() * Fraction(2) ** (cursor.signed() - 63)
+    assert abs(total - sum(reals)) <= sum(map(abs, reals)) / 2**40
+
+
+def check_marks(summary, notes):
+    cells = defaultdict(list)
+    for note in notes:
+        if note["what"] in ("counter", "message", "bookmark"):
+            cells[note.get("site", 0), note["time"] >> summary.frames].append(note)
+    kinds = {note["what"] for group in cells.values() for note in group}
+    assert summary.notes == sum(1 << k % 32 for k, (what, _) in RECORDS.items() if what in kinds)
+    cursor = Cursor(summary.columns[7])
+    unit, start = cursor.varint(), 0
+    for (site, _), group in cells.items():
+        assert cursor.varint() == site
+        count, flags = divmod(cursor.varint(), 8)
+        start += cursor.varint() * unit
+        assert (count, start) == (len(group), group[0]["time"])
+        if site:
+            check_samples(cursor, unit, flags, group)
+            continue
+        note = ([n for n in group if n["what"] == "bookmark"] or group)[-1]
+        assert flags == (note["what"] == "bookmark")
+        assert start + cursor.varint() * unit == note["time"]
+        assert cursor.bytes().decode(errors="replace") == cut_text(note["text"])
+    assert not cursor
 
 
 def read_sketch(column):
     cursor = Cursor(column)
-    unit, depths, rows = cursor.varint(), cursor.varint(), []
+    unit, depths, rows, sites = cursor.varint(), cursor.varint(), [], set()
     while cursor:
         end = 0
         rows.append([])
@@ -177,7 +252,9 @@ def read_sketch(column):
             if count > 1:
                 figures = tuple(cursor.varint() * unit for _ in figures)
             rows[-1].append((start, end, count, bool(unfinished), site, *figures))
-    return depths, {depth: row for depth, row in enumerate(rows) if row}
+        bits = sum(cursor.varint() << 64 * word for word in range(4))
+        sites |= {(len(rows) - 1, bit) for bit in range(bits.bit_length()) if bits >> bit & 1}
+    return depths, {depth: row for depth, row in enumerate(rows) if row}, sites
 
 
 def sketch_of(zones, scale):
@@ -195,21 +272,25 @@ def sketch_of(zones, scale):
 
 
 def check_summary(summary, history):
-    """`history` has each earlier block of the track, with the zones that end in it."""
+    """`history` has each earlier block of the track, the zones that end in it, and its notes."""
     covered = history[-summary.zones:]
     assert len(covered) == summary.zones
     assert (summary.begin, summary.end) == (covered[0][0].begin, covered[-1][0].end)
-    zones = [zone for _, ended in covered for zone in ended]
+    zones = [zone for _, ended, _ in covered for zone in ended]
+    frames = [zone for zone in zones if zone.site["kind"] == FRAME_SITE]
     if summary.kind == FRAMES:
-        assert list(read_frames(summary.columns[7])) == [
-            (z.start, z.end, z.unfinished, z.site["id"], z.depth, z.budget, *z.frames_around)
-            for z in zones if z.site["kind"] == FRAME_SITE]
+        assert list(read_frames(summary.columns[7])) == [listed(zone) for zone in frames]
+    elif summary.kind == BUNDLES:
+        check_bundles(summary, frames)
+    elif summary.kind == MARKS:
+        check_marks(summary, [note for _, _, notes in covered for note in notes])
     else:
         scale = summary.frames
         assert (summary.end >> scale) - (summary.begin >> scale) < 64
         assert read_sketch(summary.columns[7]) == (
             max((z.depth + 1 for z in zones), default=0),
-            sketch_of([z for z in zones if z.depth < 64], scale))
+            sketch_of([z for z in zones if z.depth < 64], scale),
+            {(z.depth, z.site["id"] % 256) for z in zones if z.depth < 64})
 
 
 class Trace:
@@ -224,16 +305,18 @@ class Trace:
             self.definitions[record["what"]].append(record)
         self.sites = {site["id"]: site for site in self.definitions["site"]}
         self.tracks = {track["id"]: track for track in self.definitions["track"]}
-        self.zones, self.notes = [], []
+        self.zones, self.notes, self.samples_at = [], [], defaultdict(int)
 
         stacks, times, history = defaultdict(list), {}, defaultdict(list)
-        for block in self.of_kind(EVENTS, FRAMES, SKETCH):
+        for block in self.of_kind(EVENTS, *SUMMARIES):
             if block.kind != EVENTS:
                 check_summary(block, history[block.track])
                 continue
             assert times.get(block.track, block.begin) == block.begin
             times[block.track] = block.end
-            history[block.track].append((block, self.read_events(block, stacks[block.track])))
+            earlier_notes = len(self.notes)
+            ended = self.read_events(block, stacks[block.track])
+            history[block.track].append((block, ended, self.notes[earlier_notes:]))
         for track, stack in stacks.items():
             for zone in stack:
                 zone.end, zone.unfinished = times[track], True
@@ -251,7 +334,7 @@ class Trace:
         assert links == [0] + [block.offset for block in indexes]
         assert self.records_of(INDEX) == records
         entries = [entry for block in indexes for entry in read_entries(block.columns[6])]
-        assert entries == self.of_kind(EVENTS, FRAMES, SKETCH)
+        assert entries == self.of_kind(EVENTS, *SUMMARIES)
 
     def read_events(self, block, stack):
         """Returns the zones that end in the block."""
@@ -292,6 +375,9 @@ class Trace:
 
     def add_note(self, note, stack):
         self.notes.append(note)
+        if note["what"] == "counter":
+            note["order"] = self.samples_at[note["track"], note["time"]]
+            self.samples_at[note["track"], note["time"]] += 1
         if stack:
             stack[-1].notes.append(note)
             stack[-1].unfinished |= note["what"] == "unfinished"

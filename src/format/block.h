@@ -20,6 +20,7 @@ enum {
     UH_MAX_PAYLOAD = 64 << 20, /* of a block, both as stored and unpacked */
     UH_MAX_DEPTH = 1000000,    /* zones open at once on a track */
     UH_MAX_BLOCK_ZONES = 4 * UH_MAX_DEPTH,
+    UH_BLOCK_WEIGHT = 256, /* the work of reading an empty block, in zones */
     UH_MAX_UNIT_NS = 1000000000,
     UH_MAX_SCALE = 62, /* a cell of 1 << this nanoseconds holds all time */
 };
@@ -29,9 +30,10 @@ typedef enum uh_block_kind {
     UH_BLOCK_EVENTS = 2,
     UH_BLOCK_INDEX = 3,
     UH_BLOCK_END = 4,
-    UH_BLOCK_FRAMES = 5, /* a summary: the marked frames that end in some blocks of events */
-    UH_BLOCK_SKETCH = 6, /* a summary: all zones that end in them, from afar */
-    UH_BLOCK_MARKS = 7,  /* a summary: their counters and messages, from afar */
+    UH_BLOCK_FRAMES = 5,  /* a summary: the marked frames that end in some blocks of events */
+    UH_BLOCK_SKETCH = 6,  /* a summary: all zones that end in them, from afar */
+    UH_BLOCK_MARKS = 7,   /* a summary: their counters and messages, from afar */
+    UH_BLOCK_BUNDLES = 8, /* a summary: the totals of their marked frames, by the hundred */
 } uh_block_kind;
 
 typedef enum uh_column_id {
@@ -83,8 +85,7 @@ typedef struct uh_block {
 
 static inline bool uh_is_summary(const uh_block *block)
 {
-    return block->kind == UH_BLOCK_FRAMES || block->kind == UH_BLOCK_SKETCH ||
-           block->kind == UH_BLOCK_MARKS;
+    return block->kind >= UH_BLOCK_FRAMES && block->kind <= UH_BLOCK_BUNDLES;
 }
 
 /* A payload, unpacked. Columns that it lacks are empty. */

@@ -8,12 +8,6 @@ enum {
     MOST_NUMBERS = 9,
 };
 
-static bool alike(const uh_listed_frame *a, const uh_listed_frame *b)
-{
-    return a->site == b->site && a->depth == b->depth && a->budget_ns == b->budget_ns &&
-           a->enclosing == b->enclosing && a->outermost == b->outermost;
-}
-
 void uh_frame_list_add(uh_frame_list *list, const uh_listed_frame *frame)
 {
     uint8_t *at = uh_buffer_reserve(&list->bytes, (size_t)MOST_NUMBERS * UH_VARINT_MAX);
@@ -23,7 +17,7 @@ void uh_frame_list_add(uh_frame_list *list, const uh_listed_frame *frame)
         at = uh_store_varint(at, list->unit_ns);
 
     int64_t pause_ns = frame->start_ns - list->last.end_ns;
-    bool described = !alike(frame, &list->last);
+    bool described = !uh_same_sort(frame, &list->last) || frame->budget_ns != list->last.budget_ns;
     *at++ = (uint8_t)((frame->unfinished ? UNFINISHED : 0) | (described ? DESCRIBED : 0) |
                       (pause_ns < 0 ? EARLIER : 0));
     at = uh_store_varint(at, (uint64_t)uh_max(pause_ns, -pause_ns) / list->unit_ns);

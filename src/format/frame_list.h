@@ -17,6 +17,13 @@ typedef struct uh_listed_frame {
     bool unfinished;
 } uh_listed_frame;
 
+/* Frames are of one sort if they differ in no more than their times and budgets. */
+static inline bool uh_same_sort(const uh_listed_frame *a, const uh_listed_frame *b)
+{
+    return a->site == b->site && a->depth == b->depth && a->enclosing == b->enclosing &&
+           a->outermost == b->outermost;
+}
+
 /* With `unit_ns` set and the rest zeroed, it is ready. */
 typedef struct uh_frame_list {
     uint32_t unit_ns; /* of which all starts and ends are multiples */

@@ -140,6 +140,7 @@ void uh_marks_add(uh_marks *marks, const uh_mark *mark)
     uint32_t *slot = find_slot(marks, mark);
     if (!*slot) {
         marks->of[marks->count++] = (uh_mark){mark->key, .is_message = mark->is_message};
+        marks->message_count += mark->is_message;
         *slot = (uint32_t)marks->count;
     }
     uh_mark *held = &marks->of[*slot - 1];
@@ -188,6 +189,7 @@ static void put_samples(uh_buffer *buffer, const uh_mark *mark, uint32_t unit_ns
 {
     const uh_samples *s = &mark->samples;
     uh_put_signed(buffer, s->last.bits);
+    uh_put_varint(buffer, mark->order);
     if (mark->count == 1)
         return;
     uh_put_varint(buffer, (uint64_t)(mark->end_ns - mark->start_ns) / unit_ns);
@@ -242,6 +244,7 @@ static void take_samples(uh_cursor *cursor, uh_mark *mark, uint64_t flags, uint3
 {
     uh_samples *s = &mark->samples;
     *s = lone_sample((uh_number){flags & LAST_IS_REAL, uh_take_signed(cursor)});
+    mark->order = (uint32_t)uh_take_varint(cursor);
     if (mark->count == 1)
         return;
     mark->end_ns += uh_take_time(cursor, unit_ns, limit_ns - mark->start_ns);

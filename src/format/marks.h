@@ -60,7 +60,8 @@ typedef struct uh_marks {
     unsigned scale; /* a cell is 1 << scale nanoseconds wide */
     uh_mark *of;    /* in the order in which they were begun; their texts are copies */
     size_t count;
-    bool failed; /* memory ran out, and marks are missing */
+    size_t message_count; /* among them */
+    bool failed;          /* memory ran out, and marks are missing */
 
     size_t capacity;
     uint32_t *slots; /* a hash table of their places, from 1 */

@@ -5,6 +5,14 @@
 /* More zones than any file has, and few enough that sums of such counts cannot overflow. */
 #define MAX_SPAN_ZONES ((uint64_t)1 << 44)
 
+bool uh_site_sets_meet(const uh_site_set *a, const uh_site_set *b)
+{
+    uint64_t common = 0;
+    for (size_t i = 0; i < UH_COUNT(a->bits); i++)
+        common |= a->bits[i] & b->bits[i];
+    return common != 0;
+}
+
 /* Joins a span to the row's last one if they belong together. */
 static bool join(uh_sketch_row *row, const uh_sketch_span *span, unsigned scale)
 {
@@ -43,11 +51,19 @@ int64_t uh_sketch_add(uh_sketch *sketch, size_t depth, const uh_sketch_span *spa
     return row->joins_before_ns;
 }
 
+void uh_sketch_add_sites(uh_sketch *sketch, size_t depth, const uh_site_set *sites)
+{
+    size_t index = depth - sketch->first_depth;
+    for (size_t i = 0; index < sketch->row_count && i < UH_COUNT(sites->bits); i++)
+        sketch->rows[index].sites.bits[i] |= sites->bits[i];
+}
+
 void uh_sketch_append(uh_sketch *sketch, const uh_sketch *later)
 {
     for (size_t index = 0; index < later->row_count; index++) {
         for (size_t i = 0; i < later->rows[index].count; i++)
             uh_sketch_add(sketch, later->first_depth + index, &later->rows[index].spans[i]);
+        uh_sketch_add_sites(sketch, later->first_depth + index, &later->rows[index].sites);
     }
     if (later->depths > sketch->depths)
         sketch->depths = later->depths;
@@ -112,6 +128,8 @@ void uh_put_sketch(uh_buffer *buffer, const uh_sketch *sketch, uint32_t unit_ns)
         uh_put_varint(buffer, row->count);
         for (size_t i = 0; i < row->count; i++)
             put_span(buffer, &row->spans[i], i ? row->spans[i - 1].end_ns : 0, unit_ns);
+        for (size_t i = 0; i < UH_COUNT(row->sites.bits); i++)
+            uh_put_varint(buffer, row->sites.bits[i]);
     }
 }
 
@@ -151,6 +169,10 @@ bool uh_take_sketch(uh_sketch *sketch, const uh_block *block, uh_span column, ui
                 return false;
             uh_sketch_add(sketch, depth, &span);
         }
+        uh_site_set sites;
+        for (size_t i = 0; i < UH_COUNT(sites.bits); i++)
+            sites.bits[i] = uh_take_varint(&cursor);
+        uh_sketch_add_sites(sketch, depth, &sites);
     }
     return !cursor.failed && !uh_cursor_more(&cursor);
 }

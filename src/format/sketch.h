@@ -12,6 +12,18 @@ enum {
     UH_SKETCHED_DEPTHS = 64, /* the rows that a file's sketches have */
 };
 
+/* Sites, roughly: those whose ids are a multiple of 256 apart cannot be told from each other. */
+typedef struct uh_site_set {
+    uint64_t bits[4];
+} uh_site_set;
+
+static inline void uh_site_set_add(uh_site_set *set, uint32_t site)
+{
+    set->bits[site / 64 % UH_COUNT(set->bits)] |= (uint64_t)1 << site % 64;
+}
+
+bool uh_site_sets_meet(const uh_site_set *a, const uh_site_set *b);
+
 typedef struct uh_sketch_span {
     int64_t start_ns;
     int64_t end_ns;
@@ -23,7 +35,7 @@ typedef struct uh_sketch_span {
     int64_t longest_ns;
     uint32_t site;
 
-    uint32_t flags; /* UH_ZONE_UNFINISHED and UH_ZONE_CLIPPED, if any of its zones has them */
+    uint32_t flags; /* all that any of its zones has; a file keeps UH_ZONE_UNFINISHED */
 } uh_sketch_span;
 
 typedef struct uh_sketch_row {
@@ -31,6 +43,7 @@ typedef struct uh_sketch_row {
     uh_sketch_span *spans;   /* in order of time */
     size_t count;
     size_t capacity;
+    uh_site_set sites; /* of its zones, as far as it has been told of them */
 } uh_sketch_row;
 
 /* With the first three set and the rest zeroed, it is ready. */
@@ -84,6 +97,9 @@ static inline void uh_sketch_add_zone(uh_sketch *sketch, size_t depth, int64_t s
         uh_sketch_add(sketch, depth, &span);
     }
 }
+
+/* Tells it of the sites of zones that it has been given at a depth. */
+void uh_sketch_add_sites(uh_sketch *sketch, size_t depth, const uh_site_set *sites);
 
 /* Adds all of a later sketch of this scale or a finer one. */
 void uh_sketch_append(uh_sketch *sketch, const uh_sketch *later);

@@ -50,10 +50,24 @@ void uh_place_summaries(uh_trace *trace)
     }
 }
 
+/* How many of a track's summaries start before one of its blocks. */
+static size_t summaries_before(const uh_track *track, const uh_block *block)
+{
+    size_t low = 0;
+    for (size_t high = track->summarised_count; low < high;) {
+        size_t middle = low + (high - low) / 2;
+        if (track->summarised[middle].first < block)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low;
+}
+
 void uh_cover(const uh_track *track, const uh_block *first, const uh_block *end,
               uh_summary_test *test, const void *context, GArray *runs)
 {
-    for (size_t next = 0; first < end;) {
+    for (size_t next = summaries_before(track, first); first < end;) {
         uh_run run = {first, first + 1, NULL};
         while (!run.summary && next < track->summarised_count &&
                track->summarised[next].first <= first) {
@@ -64,4 +78,15 @@ void uh_cover(const uh_track *track, const uh_block *first, const uh_block *end,
         g_array_append_val(runs, run);
         first = run.end;
     }
+}
+
+const uh_block *uh_summary_of(const uh_track *track, const uh_run *run, uh_block_kind kind)
+{
+    for (size_t i = summaries_before(track, run->first);
+         i < track->summarised_count && track->summarised[i].first == run->first; i++) {
+        const uh_run *offer = &track->summarised[i];
+        if (offer->end == run->end && offer->summary->kind == kind)
+            return offer->summary;
+    }
+    return NULL;
 }

@@ -15,4 +15,7 @@ typedef bool uh_summary_test(const void *context, const uh_block *summary);
 void uh_cover(const uh_track *track, const uh_block *first, const uh_block *end,
               uh_summary_test *test, const void *context, GArray *runs);
 
+/* The summary of this kind that covers just the blocks of a run, or NULL. */
+const uh_block *uh_summary_of(const uh_track *track, const uh_run *run, uh_block_kind kind);
+
 #endif

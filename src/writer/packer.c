@@ -35,6 +35,7 @@ typedef struct open_zone {
 typedef struct level {
     open_zone zone;
     streak streak;
+    uh_site_set sites; /* of the zones that have ended here in this block */
 } level;
 
 struct uh_packer {
@@ -102,8 +103,11 @@ static void restart_deep_streaks(uh_packer *packer)
 static void end_block(uh_packer *packer)
 {
     for (size_t depth = 0; depth < UH_SKETCHED_DEPTHS && depth + 1 < packer->stack_capacity;
-         depth++)
+         depth++) {
         end_streak(packer, depth);
+        uh_sketch_add_sites(&packer->summariser.sketch, depth, &packer->stack[depth + 1].sites);
+        packer->stack[depth + 1].sites = (uh_site_set){0};
+    }
 
     uh_columns columns = {0};
     for (size_t id = 0; id < UH_COUNT(packer->columns); id++) {
@@ -148,7 +152,7 @@ static void list_frame(uh_packer *packer, const open_zone *zone, size_t depth, i
         .outermost = packer->outermost_frame,
         .unfinished = zone->unfinished,
     };
-    uh_frame_list_add(&packer->summariser.frames, &frame);
+    uh_frame_lister_add(&packer->summariser.lister, &frame);
 }
 
 /* Summarises a zone that has just ended and is no part of a streak, and starts one after it. */
@@ -202,6 +206,7 @@ static bool pack(uh_packer *packer, const uh_edge *edges, size_t count)
         if (edge.op == UH_OP_END) {
             *ops++ = UH_OP_END;
             ends = uh_store_varint(ends, (uint64_t)elapsed);
+            uh_site_set_add(&top->sites, top->zone.site);
             if (!extend_streak(&top->streak, top->zone.start, now))
                 summarise(packer, top, now);
             top--;
@@ -235,7 +240,7 @@ uh_packer *uh_packer_new(uh_writer *writer, uint32_t track, uint32_t unit_ns)
     packer->writer = writer;
     packer->unit_ns = unit_ns;
     packer->block = (uh_block){.kind = UH_BLOCK_EVENTS, .track = track};
-    packer->summariser = uh_summariser_new(writer, track, unit_ns);
+    packer->summariser = uh_summariser_new(writer, unit_ns);
     return packer;
 }
 
@@ -293,6 +298,7 @@ void uh_packer_note(uh_packer *packer, int64_t time, const uh_record *note)
     uh_put_varint(&packer->columns[UH_COLUMN_BEGINS], (uint64_t)(time - packer->now));
     uh_put_record(&packer->columns[UH_COLUMN_RECORDS], note);
     packer->block.notes |= uh_note_bit(note->kind);
+    uh_marker_note(&packer->summariser.marker, time * packer->unit_ns, note);
 
     open_zone *top = &packer->stack[packer->depth].zone;
     top->self += time - packer->now;

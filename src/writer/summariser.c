@@ -5,63 +5,24 @@
 
 /* A summary is written only where it is small beside the events that it saves reading. */
 enum {
-    BLOCK_WEIGHT = 256, /* the work of reading an empty block, in zones */
-
     /* Quiet tracks come in thousands, so they make smaller sketches more often. */
     BUSY_CELLS = 64,
     QUIET_CELLS = 16,
     BUSY_BLOCK_WEIGHT = 1024,
     WEIGHT_PER_CELL = 1024, /* the least, at the finest level */
     WEIGHT_PER_SPAN = 256,
-    FAN_OUT = 8,
-
-    LIST_FRAMES = 4096,
-    LIST_BLOCKS = 256,
-    WEIGHT_PER_FRAME = 48,
 };
 
-uh_summariser uh_summariser_new(uh_writer *writer, uint32_t track, uint32_t unit_ns)
+uh_summariser uh_summariser_new(uh_writer *writer, uint32_t unit_ns)
 {
     return (uh_summariser){
         .writer = writer,
-        .track = track,
         .unit_ns = unit_ns,
         .sketch.most_rows = UH_SKETCHED_DEPTHS,
         .cells = QUIET_CELLS,
-        .frames.unit_ns = unit_ns,
+        .lister = uh_frame_lister_new(writer, unit_ns),
+        .marker = {writer, .unit_ns = unit_ns},
     };
-}
-
-static void extend(uh_coverage *coverage, uh_coverage more)
-{
-    if (coverage->blocks == 0)
-        coverage->begin_ns = more.begin_ns;
-    coverage->end_ns = more.end_ns;
-    coverage->blocks += more.blocks;
-    coverage->weight += more.weight;
-}
-
-static void write_summary(const uh_summariser *summariser, uh_block block, uh_coverage coverage,
-                          const uh_buffer *bytes)
-{
-    if (bytes->failed)
-        uh_writer_fail(summariser->writer, ENOMEM);
-    block.track = summariser->track;
-    block.begin_ns = coverage.begin_ns;
-    block.end_ns = coverage.end_ns;
-    block.covered = (uint32_t)coverage.blocks;
-    uh_columns columns = {.of[UH_COLUMN_SUMMARY] = uh_buffer_span(bytes)};
-    if (coverage.blocks <= UINT32_MAX)
-        uh_writer_add_block(summariser->writer, block, &columns);
-}
-
-static void end_list(uh_summariser *summariser)
-{
-    if (summariser->frames.count * WEIGHT_PER_FRAME <= summariser->listed.weight)
-        write_summary(summariser, (uh_block){.kind = UH_BLOCK_FRAMES}, summariser->listed,
-                      &summariser->frames.bytes);
-    uh_frame_list_clear(&summariser->frames);
-    summariser->listed = (uh_coverage){0};
 }
 
 /* Widens a sketch's cells until this many cover the time between two moments. */
@@ -77,7 +38,7 @@ static void fit(uh_sketch *sketch, unsigned cells, int64_t begin_ns, int64_t end
 static void add_part(uh_summariser *summariser, uh_sketch_level *level, uh_coverage coverage)
 {
     uh_sketch *sketch = &summariser->sketch;
-    extend(&level->coverage, coverage);
+    uh_coverage_extend(&level->coverage, coverage);
     uh_sketch whole = {.most_rows = UH_SKETCHED_DEPTHS, .scale = level->scale};
     uh_sketch_coarsen(&whole, sketch->scale);
     fit(&whole, summariser->cells, level->coverage.begin_ns, level->coverage.end_ns);
@@ -99,11 +60,12 @@ static void end_sketch(uh_summariser *summariser)
 {
     uh_sketch *sketch = &summariser->sketch;
     const unsigned scale = sketch->scale;
-    uh_sketch_level done = {.coverage = summariser->sketched, .scale = scale, .parts = FAN_OUT};
+    uh_sketch_level done = {.coverage = summariser->sketched, .scale = scale, .parts = UH_FAN_OUT};
     uh_put_sketch(&done.stored, sketch, summariser->unit_ns);
-    for (size_t i = 0; done.parts == FAN_OUT; i++) {
-        write_summary(summariser, (uh_block){.kind = UH_BLOCK_SKETCH, .scale = done.scale},
-                      done.coverage, &done.stored);
+    for (size_t i = 0; done.parts == UH_FAN_OUT; i++) {
+        uh_write_summary(summariser->writer,
+                         (uh_block){.kind = UH_BLOCK_SKETCH, .scale = done.scale}, done.coverage,
+                         &done.stored);
         uh_buffer_free(&done.stored);
         if (!uh_grow(&summariser->levels, &summariser->level_count, i + 1, sizeof done)) {
             uh_writer_fail(summariser->writer, ENOMEM);
@@ -111,7 +73,7 @@ static void end_sketch(uh_summariser *summariser)
         }
         add_part(summariser, &summariser->levels[i], done.coverage);
         done = summariser->levels[i];
-        if (done.parts == FAN_OUT)
+        if (done.parts == UH_FAN_OUT)
             summariser->levels[i] = (uh_sketch_level){0};
     }
 
@@ -132,14 +94,11 @@ void uh_summariser_expect(uh_summariser *summariser, const uh_block *block, int6
 
 bool uh_summariser_add_block(uh_summariser *summariser, const uh_block *block)
 {
-    uh_coverage coverage = {block->begin_ns, block->end_ns, 1, block->zones + BLOCK_WEIGHT};
-    summariser->has_frames |= block->frames > 0;
-    extend(&summariser->listed, coverage);
-    if (summariser->frames.count >= LIST_FRAMES || summariser->listed.blocks >= LIST_BLOCKS)
-        end_list(summariser);
+    uh_frame_lister_add_block(&summariser->lister, block);
+    uh_marker_add_block(&summariser->marker, block);
 
     uh_summariser_expect(summariser, block, block->end_ns);
-    extend(&summariser->sketched, coverage);
+    uh_coverage_extend(&summariser->sketched, uh_coverage_of(block));
     uint64_t weight = summariser->sketched.weight;
     if (weight < (uint64_t)summariser->cells * WEIGHT_PER_CELL ||
         weight < summariser->sketch.span_count * WEIGHT_PER_SPAN)
@@ -150,9 +109,8 @@ bool uh_summariser_add_block(uh_summariser *summariser, const uh_block *block)
 
 void uh_summariser_close(uh_summariser *summariser)
 {
-    if (summariser->has_frames && summariser->listed.blocks > 1)
-        end_list(summariser);
-    uh_frame_list_clear(&summariser->frames);
+    uh_frame_lister_close(&summariser->lister);
+    uh_marker_free(&summariser->marker);
     uh_sketch_clear(&summariser->sketch);
     for (size_t i = 0; i < summariser->level_count; i++)
         uh_buffer_free(&summariser->levels[i].stored);

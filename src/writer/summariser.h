@@ -1,19 +1,12 @@
-/* A summariser writes one track's summaries as its blocks go by: lists of its marked frames, and
- * sketches at levels of detail. It belongs to the track's packer. Errors go to the writer. */
+/* A summariser writes one track's summaries as its blocks go by: sketches at levels of detail, and
+ * through its lister and its marker the others. It belongs to the track's packer. Errors go to the
+ * writer. */
 #ifndef UH_WRITER_SUMMARISER_H
 #define UH_WRITER_SUMMARISER_H
 
-#include "format/frame_list.h"
 #include "format/sketch.h"
-#include "writer/writer.h"
-
-/* The blocks of events that a summary in the making covers. */
-typedef struct uh_coverage {
-    int64_t begin_ns;
-    int64_t end_ns;
-    uint64_t blocks;
-    uint64_t weight; /* the work of reading them, in zones */
-} uh_coverage;
+#include "writer/frame_lister.h"
+#include "writer/marker.h"
 
 /* A coarser sketch in the making. It is held as it will be stored, in a fifth of the memory. */
 typedef struct uh_sketch_level {
@@ -23,10 +16,10 @@ typedef struct uh_sketch_level {
     unsigned parts; /* sketches of the level below */
 } uh_sketch_level;
 
-/* The packer adds each zone to `sketch` as it ends, and each marked frame to `frames`. */
+/* The packer adds each zone to `sketch` as it ends, each marked frame to `lister`, and each note to
+ * `marker`. */
 typedef struct uh_summariser {
     uh_writer *writer;
-    uint32_t track;
     uint32_t unit_ns;
 
     uh_sketch sketch;
@@ -35,12 +28,11 @@ typedef struct uh_summariser {
     uh_sketch_level *levels;
     size_t level_count;
 
-    uh_frame_list frames;
-    uh_coverage listed;
-    bool has_frames; /* in any block so far */
+    uh_frame_lister lister;
+    uh_marker marker;
 } uh_summariser;
 
-uh_summariser uh_summariser_new(uh_writer *writer, uint32_t track, uint32_t unit_ns);
+uh_summariser uh_summariser_new(uh_writer *writer, uint32_t unit_ns);
 
 /* Keeps the sketch small. Call it before adding zones that end up to `time_ns` in a block. */
 void uh_summariser_expect(uh_summariser *summariser, const uh_block *block, int64_t time_ns);

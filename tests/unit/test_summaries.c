@@ -10,7 +10,8 @@
 
 enum {
     TRACKS = 3,
-    LANE = 2, /* of track 1 */
+    LANE = 2,    /* of track 1 */
+    COUNTER = 7, /* the site after those of zones */
     EVENTS = 9000,
     DEEPEST = 70,
     UNIT_NS = 10,
@@ -82,6 +83,7 @@ static void write_track(model *m, uh_writer *writer, uint32_t track)
     m->packer = uh_packer_new(writer, track, UNIT_NS);
     int64_t now = roll(m->dice, 100);
     uint32_t lasting = (uint32_t)roll(m->dice, 2); /* a zone that spans the track */
+    const uh_record message = {UH_NOTE_MESSAGE, .message = {uh_text("hi")}};
     int dive = (int)roll(m->dice, (int64_t)3 * EVENTS);
     for (int event = 0; event < EVENTS; event++) {
         now += roll(m->dice, 500) ? roll(m->dice, 4) : roll(m->dice, 3000);
@@ -99,6 +101,8 @@ static void write_track(model *m, uh_writer *writer, uint32_t track)
             int64_t ns = zone_at(m, m->stack[m->depth - 1])->budget_ns = roll(m->dice, 3) * 100;
             uh_packer_note(m->packer, now, &(uh_record){UH_NOTE_BUDGET, .budget = {ns}});
         }
+        uh_record sample = uh_counter_note(COUNTER, event / 2.0);
+        uh_packer_note(m->packer, now, event % 50 ? &sample : &message);
     }
     now += roll(m->dice, 3);
     while (m->depth > 0)
@@ -115,6 +119,8 @@ static model write_model(guint32 seed)
         struct uh_site_record record = {id, sites[id].kind, .name = uh_text(sites[id].name)};
         uh_writer_define(writer, &(uh_record){UH_RECORD_SITE, .site = record});
     }
+    struct uh_site_record counter = {COUNTER, UH_SITE_COUNTER, .name = uh_text("load")};
+    uh_writer_define(writer, &(uh_record){UH_RECORD_SITE, .site = counter});
     for (uint32_t track = 1; track <= TRACKS; track++)
         write_track(&m, writer, track);
     assert_int_equal(uh_writer_finish(writer, (struct uh_finish_record){1, m.duration_ns, 0}), 0);
@@ -407,9 +413,11 @@ static void nonsense_in_a_summary_is_survived(void **state G_GNUC_UNUSED)
 {
     model m = write_model(2);
     uh_request request = uh_request_default();
-    for (request.width = 1; request.width < 40; request.width++) {
+    const uh_query *const queries[] = {&uh_query_frames, &uh_query_timeline, &uh_query_strip,
+                                       &uh_query_marks};
+    for (request.width = 1; request.width < 60; request.width++) {
         g_autoptr(uh_trace) trace = open_harmed(&m, NONSENSE);
-        const uh_query *query = request.width % 2 ? &uh_query_frames : &uh_query_timeline;
+        const uh_query *query = queries[(size_t)request.width % UH_COUNT(queries)];
         g_autoptr(uh_report) report = uh_query_run(query, trace, &request, NULL);
         assert_non_null(report->answer);
         assert_int_equal(trace->gaps->len, 0);

@@ -42,7 +42,8 @@ static bool has_marked_frames(const uh_track *track)
 
 static bool lists_all(const void *all_marked, const uh_block *summary)
 {
-    return summary->kind == UH_BLOCK_FRAMES && *(const bool *)all_marked;
+    return (summary->kind == UH_BLOCK_FRAMES || summary->kind == UH_BLOCK_BUNDLES) &&
+           *(const bool *)all_marked;
 }
 
 static void add_sources(GArray *sources, const uh_track *track, bool all_marked)
@@ -52,7 +53,12 @@ static void add_sources(GArray *sources, const uh_track *track, bool all_marked)
     uh_cover(track, track->blocks, end, lists_all, &all_marked, runs);
     for (guint i = 0; i < runs->len; i++) {
         uh_run run = g_array_index(runs, uh_run, i);
-        uh_frame_source source = {run, true, .takes_open = run.end == end && !run.summary};
+        uh_frame_source source = {run, .takes_ended = true,
+                                  .takes_open = run.end == end && !run.summary};
+        if (run.summary) {
+            source.run.summary = uh_summary_of(track, &run, UH_BLOCK_FRAMES);
+            source.bundles = uh_summary_of(track, &run, UH_BLOCK_BUNDLES);
+        }
         g_array_append_val(sources, source);
         if (run.end == end && run.summary) {
             source = (uh_frame_source){{end - 1, end, NULL}, .takes_open = true};
@@ -124,34 +130,54 @@ static void read_walk(const uh_frame_finder *finder, const uh_frame_source *sour
     }
 }
 
+typedef enum verdict {
+    COUNTS,
+    LEFT_OUT,
+    UNKNOWN, /* only the events can tell */
+} verdict;
+
+static verdict judge(const uh_frame_finder *finder, const uh_listed_frame *frame)
+{
+    if (!qualifies(finder, frame->site, frame->depth))
+        return LEFT_OUT;
+    if (!finder->outermost_only || frame->enclosing == 0)
+        return COUNTS;
+    if (finder->wanted[frame->outermost])
+        return LEFT_OUT;
+    return frame->enclosing == 1 ? COUNTS : UNKNOWN;
+}
+
 /* Returns false if the list cannot tell which frames count, or is malformed. */
 static bool read_list(const uh_frame_finder *finder, uh_frame_cursor *list, GArray *frames)
 {
     while (uh_take_frame(list)) {
-        const uh_listed_frame *frame = &list->frame;
-        if (!qualifies(finder, frame->site, frame->depth))
-            continue;
-        if (finder->outermost_only && frame->enclosing > 0 && finder->wanted[frame->outermost])
-            continue;
-        if (finder->outermost_only && frame->enclosing > 1)
+        verdict v = judge(finder, &list->frame);
+        if (v == UNKNOWN)
             return false;
-        g_array_append_val(frames, *frame);
+        if (v == COUNTS)
+            g_array_append_val(frames, list->frame);
     }
     return !list->bytes.failed;
+}
+
+/* If the summary cannot be loaded, the cursor has failed. */
+static uh_frame_cursor open_list(const uh_trace *trace, const uh_block *summary,
+                                 uh_scanner *scanner)
+{
+    uh_columns columns;
+    if (!uh_load_columns(&scanner->loader, trace->fd, summary, &columns))
+        return (uh_frame_cursor){.bytes.failed = true};
+    return uh_frame_cursor_over(columns.of[UH_COLUMN_SUMMARY], trace->sites->len - 1);
 }
 
 static bool read_summary(const uh_frame_finder *finder, const uh_block *summary,
                          uh_scanner *scanner, GArray *frames)
 {
-    uh_trace *trace = finder->trace;
-    uh_columns columns = {0};
-    bool loaded = uh_load_columns(&scanner->loader, trace->fd, summary, &columns);
-    uh_frame_cursor list =
-        uh_frame_cursor_over(columns.of[UH_COLUMN_SUMMARY], trace->sites->len - 1);
-    if (loaded && read_list(finder, &list, frames))
+    uh_frame_cursor list = open_list(finder->trace, summary, scanner);
+    if (read_list(finder, &list, frames))
         return true;
-    if (!loaded || list.bytes.failed)
-        uh_trace_note_damage(trace, summary);
+    if (list.bytes.failed)
+        uh_trace_note_damage(finder->trace, summary);
     g_array_set_size(frames, 0);
     return false;
 }
@@ -187,7 +213,28 @@ GArray *uh_read_frames(const uh_frame_finder *finder, size_t source, const char 
     return frames;
 }
 
-void uh_keep_frames(uh_frame_finder *finder, size_t source, const GArray *frames)
+GArray *uh_read_bundles(const uh_frame_finder *finder, size_t source, const char *name,
+                        uh_scanner *scanner)
+{
+    const uh_block *summary = uh_source_at(finder, source)->bundles;
+    if (!summary)
+        return NULL;
+    g_autoptr(GArray) bundles = g_array_new(FALSE, FALSE, sizeof(uh_bundle));
+    uh_frame_cursor list = open_list(finder->trace, summary, scanner);
+    for (uh_bundle bundle; uh_take_bundle(&list, &bundle);) {
+        verdict v = judge(finder, &bundle.longest);
+        if (v == UNKNOWN)
+            return NULL;
+        if (v == COUNTS && (!name || uh_site_at(finder->trace, bundle.longest.site)->name == name))
+            g_array_append_val(bundles, bundle);
+    }
+    if (!list.bytes.failed)
+        return g_steal_pointer(&bundles);
+    uh_trace_note_damage(finder->trace, summary);
+    return NULL;
+}
+
+static void keep_frames(uh_frame_finder *finder, size_t source, const GArray *frames)
 {
     /* Relaxed: it is only a tally, and may overshoot by a list for each thread. */
     if (atomic_load_explicit(&finder->kept_bytes, memory_order_relaxed) >= MOST_KEPT_BYTES)
@@ -201,4 +248,35 @@ void uh_keep_frames(uh_frame_finder *finder, size_t source, const GArray *frames
     if (!list.bytes.failed)
         uh_source_at(finder, source)->kept = g_bytes_new(list.bytes.data, list.bytes.size);
     uh_frame_list_clear(&list);
+}
+
+static GArray *bundle_up(const GArray *frames)
+{
+    GArray *bundles = g_array_new(FALSE, TRUE, sizeof(uh_bundle));
+    uh_bundle *last = NULL;
+    for (guint i = 0; i < frames->len; i++) {
+        const uh_listed_frame *frame = &g_array_index(frames, uh_listed_frame, i);
+        if (!last || !uh_same_sort(frame, &last->longest) || frame->start_ns < last->last_end_ns) {
+            g_array_set_size(bundles, bundles->len + 1);
+            last = &g_array_index(bundles, uh_bundle, bundles->len - 1);
+        }
+        uh_bundle_add(last, frame);
+    }
+    return bundles;
+}
+
+GArray *uh_survey_source(uh_frame_finder *finder, size_t source, const char *name,
+                         uh_scanner *scanner)
+{
+    /* Frames that are in no list are best read now, on all cores, if all will be asked for. */
+    const uh_frame_source *s = uh_source_at(finder, source);
+    GArray *bundles = NULL;
+    if (s->run.summary || finder->is_glance)
+        bundles = uh_read_bundles(finder, source, name, scanner);
+    if (bundles)
+        return bundles;
+    g_autoptr(GArray) frames = uh_read_frames(finder, source, name, scanner);
+    if (!name)
+        keep_frames(finder, source, frames);
+    return bundle_up(frames);
 }

@@ -1,5 +1,6 @@
 #include "query/frames/frame_pages.h"
 
+#include "query/caveats.h"
 #include "query/rank.h"
 
 /* About the least in a page, so that a reader's few pages reach well back. */
@@ -30,14 +31,15 @@ static void free_pages(gpointer data)
     g_free(all);
 }
 
-uh_frame_extent uh_extent_of(const GArray *frames)
+uh_frame_extent uh_extent_of(const GArray *bundles)
 {
-    uh_frame_extent extent = {frames->len, UH_MAX_TIME, 0, 0};
-    for (guint i = 0; i < frames->len; i++) {
-        const uh_listed_frame *frame = &g_array_index(frames, uh_listed_frame, i);
-        extent.first_start_ns = uh_min(extent.first_start_ns, frame->start_ns);
-        extent.last_start_ns = uh_max(extent.last_start_ns, frame->start_ns);
-        extent.last_end_ns = uh_max(extent.last_end_ns, frame->end_ns);
+    uh_frame_extent extent = {0, UH_MAX_TIME, 0, 0};
+    for (guint i = 0; i < bundles->len; i++) {
+        const uh_bundle *bundle = &g_array_index(bundles, uh_bundle, i);
+        extent.count += bundle->count;
+        extent.first_start_ns = uh_min(extent.first_start_ns, bundle->first_start_ns);
+        extent.last_start_ns = uh_max(extent.last_start_ns, bundle->last_start_ns);
+        extent.last_end_ns = uh_max(extent.last_end_ns, bundle->last_end_ns);
     }
     return extent;
 }
@@ -132,26 +134,30 @@ static int by_start(gconstpointer left, gconstpointer right)
     return a->track != b->track ? uh_order(a->track, b->track) : uh_order(a->depth, b->depth);
 }
 
+static uh_frame frame_of(const uh_frame_pages *all, guint source, const uh_listed_frame *frame)
+{
+    int64_t budget_ns = all->budget_ns >= 0 ? all->budget_ns : frame->budget_ns;
+    return (uh_frame){
+        .start_ns = frame->start_ns,
+        .duration_ns = frame->end_ns - frame->start_ns,
+        .budget_ns = budget_ns > 0 ? budget_ns : UH_ABSENT,
+        .track = uh_source_at(all->finder, source)->run.first->track,
+        .depth = frame->depth & 0xffffff,
+        .open = frame->unfinished,
+    };
+}
+
 static void add_source(uh_frame_reader *reader, const page *p, guint source, GArray *frames)
 {
     const uh_frame_pages *all = reader->series->pages;
     g_autoptr(GArray) listed =
         uh_read_frames(all->finder, source, reader->series->name.name, &reader->scanner);
-    uint32_t track = uh_source_at(all->finder, source)->run.first->track;
     guint count = frames->len;
     g_array_set_size(frames, count + listed->len);
     for (guint i = 0; i < listed->len; i++) {
         const uh_listed_frame *frame = &g_array_index(listed, uh_listed_frame, i);
-        int64_t budget_ns = all->budget_ns >= 0 ? all->budget_ns : frame->budget_ns;
         if (frame->start_ns >= p->starts.from_ns && frame->start_ns < p->starts.to_ns)
-            g_array_index(frames, uh_frame, count++) = (uh_frame){
-                .start_ns = frame->start_ns,
-                .duration_ns = frame->end_ns - frame->start_ns,
-                .budget_ns = budget_ns > 0 ? budget_ns : UH_ABSENT,
-                .track = track,
-                .depth = frame->depth & 0xffffff,
-                .open = frame->unfinished,
-            };
+            g_array_index(frames, uh_frame, count++) = frame_of(all, source, frame);
     }
     g_array_set_size(frames, count);
 }
@@ -209,10 +215,105 @@ uh_frame uh_frame_at(uh_frame_reader *reader, size_t number)
     return frames[number - (size_t)frames->number];
 }
 
+/* ---- Stretches ---- */
+
+static bool is_over_budget(const uh_frame *frame)
+{
+    return !frame->open && frame->budget_ns != UH_ABSENT && frame->duration_ns > frame->budget_ns;
+}
+
+static void extend(uh_stretch *stretch, const uh_stretch *next)
+{
+    if (stretch->count == 0) {
+        *stretch = *next;
+        return;
+    }
+    stretch->count += next->count;
+    stretch->to_ns = uh_max(stretch->to_ns, next->to_ns);
+    stretch->total_ns = uh_add_amounts(stretch->total_ns, next->total_ns);
+    stretch->over_budget += next->over_budget;
+    if (next->longest.duration_ns > stretch->longest.duration_ns)
+        stretch->longest = next->longest;
+}
+
+/* Returns false if the bundles are not just the page's frames, in order. */
+static bool unbundle(uh_frame_reader *reader, const page *p, GArray *stretches)
+{
+    const uh_frame_pages *all = reader->series->pages;
+    int64_t number = (int64_t)p->first;
+    int64_t after_ns = p->starts.from_ns - 1;
+    for (guint i = 0; i < p->sources->len; i++) {
+        guint source = g_array_index(p->sources, guint, i);
+        g_autoptr(GArray) bundles =
+            uh_read_bundles(all->finder, source, reader->series->name.name, &reader->scanner);
+        for (guint j = 0; bundles && j < bundles->len; j++) {
+            const uh_bundle *b = &g_array_index(bundles, uh_bundle, j);
+            uh_stretch next = {number,
+                               b->count,
+                               b->first_start_ns,
+                               b->last_end_ns,
+                               b->total_ns,
+                               all->budget_ns < 0 ? b->over_budget : 0,
+                               frame_of(all, source, &b->longest)};
+            next.longest.number = number + b->longest_index;
+            if (b->first_start_ns <= after_ns || b->last_start_ns >= p->starts.to_ns)
+                return false;
+
+            /* Only the frames can tell how many are over a budget that is not their own. */
+            if (all->budget_ns > 0 && next.longest.duration_ns > all->budget_ns)
+                next.over_budget = UH_ABSENT;
+            g_array_append_val(stretches, next);
+            number += b->count;
+            after_ns = b->last_start_ns;
+        }
+    }
+    return (size_t)number == p->first + p->count;
+}
+
+/* The stretch of a frame's page that holds it. Its `over_budget` is absent if its figures are. */
+static const uh_stretch *stretch_holding(uh_frame_reader *reader, size_t number)
+{
+    const page *p = find_page(reader->series->pages->pages, is_before_number, (int64_t)number);
+    if (!reader->stretches)
+        reader->stretches = g_array_new(FALSE, FALSE, sizeof(uh_stretch));
+    GArray *known = reader->stretches;
+    if ((known->len == 0 || (size_t)g_array_index(known, uh_stretch, 0).first != p->first) &&
+        !unbundle(reader, p, g_array_set_size(known, 0))) {
+        uh_stretch whole = {(int64_t)p->first, (int64_t)p->count, .over_budget = UH_ABSENT};
+        g_array_append_val(g_array_set_size(known, 0), whole);
+    }
+    const uh_stretch *stretch = &g_array_index(known, uh_stretch, 0);
+    while ((size_t)(stretch->first + stretch->count) <= number)
+        stretch++;
+    return stretch;
+}
+
+uh_stretch uh_frames_between(uh_frame_reader *reader, size_t first, size_t end)
+{
+    uh_stretch all = {0};
+    for (size_t number = first; number < end;) {
+        const uh_stretch *known = stretch_holding(reader, number);
+        size_t known_end = (size_t)(known->first + known->count);
+        if ((size_t)known->first == number && known_end <= end && known->over_budget != UH_ABSENT) {
+            extend(&all, known);
+            number = known_end;
+        }
+        for (; number < MIN(known_end, end); number++) {
+            uh_frame f = uh_frame_at(reader, number);
+            extend(&all, &(uh_stretch){f.number, 1, f.start_ns, f.start_ns + f.duration_ns,
+                                       f.duration_ns, is_over_budget(&f), f});
+        }
+    }
+    return all;
+}
+
+/* ---- Making and freeing ---- */
+
 void uh_frame_reader_free(uh_frame_reader *reader)
 {
     for (size_t slot = 0; slot < UH_COUNT(reader->recent); slot++)
         g_clear_pointer(&reader->recent[slot], g_array_unref);
+    g_clear_pointer(&reader->stretches, g_array_unref);
     uh_scanner_free(&reader->scanner);
     reader->series = NULL;
 }
@@ -247,12 +348,16 @@ void uh_make_pages(const uh_question *question, const uh_frame_finder *finder,
         series->count += g_array_index(all->pages, page, i).count;
     }
 
+    uh_window window = question->request->window;
+    if (window.from_ns == 0 && window.to_ns >= UH_MAX_TIME) {
+        series->shown = series->count;
+        return;
+    }
     uh_frame_reader reader = {.series = series};
-    int64_t first = outermost_in(&reader, question->request->window, false);
+    int64_t first = outermost_in(&reader, window, false);
     if (first >= 0) {
         series->first_shown = (size_t)first;
-        series->shown =
-            (size_t)(outermost_in(&reader, question->request->window, true) + 1 - first);
+        series->shown = (size_t)(outermost_in(&reader, window, true) + 1 - first);
     }
     uh_frame_reader_free(&reader);
 }

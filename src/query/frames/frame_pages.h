@@ -16,8 +16,8 @@ typedef struct uh_frame_extent {
     int64_t last_end_ns;
 } uh_frame_extent;
 
-/* That of some uh_listed_frame. */
-uh_frame_extent uh_extent_of(const GArray *frames);
+/* That of some uh_bundle. */
+uh_frame_extent uh_extent_of(const GArray *bundles);
 
 /* Gives a series, whose name is set, its pages, its count and the frames to show. `extents` has an
  * entry for each of the finder's sources. The report owns the pages. */

@@ -61,23 +61,22 @@ static uint32_t owner_of(const uh_frame_finder *finder, size_t source)
 static void count_source(void *context, uh_scanner *scanner, size_t source)
 {
     census *c = context;
-    g_autoptr(GArray) frames = uh_read_frames(c->finder, source, NULL, scanner);
-    uh_keep_frames(c->finder, source, frames);
-    c->extents[source] = uh_extent_of(frames);
+    g_autoptr(GArray) bundles = uh_survey_source(c->finder, source, NULL, scanner);
+    c->extents[source] = uh_extent_of(bundles);
 
     tally streak = {.owner = owner_of(c->finder, source)};
-    for (guint i = 0; i < frames->len; i++) {
-        uint32_t site = g_array_index(frames, uh_listed_frame, i).site;
-        const char *name = uh_site_at(c->finder->trace, site)->name;
+    for (guint i = 0; i < bundles->len; i++) {
+        const uh_bundle *bundle = &g_array_index(bundles, uh_bundle, i);
+        const char *name = uh_site_at(c->finder->trace, bundle->longest.site)->name;
         if (name != streak.name) {
             add_tally(c->tallies[scanner->worker], &streak);
             streak.name = name;
             streak.frames = 0;
         }
-        streak.frames++;
+        streak.frames += bundle->count;
     }
     add_tally(c->tallies[scanner->worker], &streak);
-    c->names[source] = streak.frames == frames->len ? streak.name : NULL;
+    c->names[source] = (size_t)streak.frames == c->extents[source].count ? streak.name : NULL;
 }
 
 static int by_most_frames(gconstpointer left, gconstpointer right)
@@ -123,8 +122,8 @@ static void narrow_source(void *context, uh_scanner *scanner, size_t source)
     if (owner_of(c->finder, source) != c->chosen->owner || (name && name != c->chosen->name)) {
         c->extents[source].count = 0;
     } else if (!name && c->extents[source].count > 0) {
-        g_autoptr(GArray) frames = uh_read_frames(c->finder, source, c->chosen->name, scanner);
-        c->extents[source] = uh_extent_of(frames);
+        g_autoptr(GArray) bundles = uh_survey_source(c->finder, source, c->chosen->name, scanner);
+        c->extents[source] = uh_extent_of(bundles);
     }
 }
 
@@ -171,9 +170,11 @@ static void warn_of_numbering(const uh_question *question, const uh_series *seri
     }
 }
 
-bool uh_find_series(const uh_question *question, uh_series *series, GError **error)
+static bool find_series(const uh_question *question, bool is_glance, uh_series *series,
+                        GError **error)
 {
     uh_frame_finder *finder = uh_frame_finder_new(question);
+    finder->is_glance = is_glance;
     g_autofree uh_frame_extent *extents = g_new(uh_frame_extent, finder->sources->len);
     g_autofree const char **names = g_new(const char *, finder->sources->len);
     census c = {.finder = finder, .extents = extents, .names = names};
@@ -194,7 +195,17 @@ bool uh_find_series(const uh_question *question, uh_series *series, GError **err
                           .others = uh_report_rows(question->report, others)};
     uh_parallel(question->trace, finder->sources->len, uh_worker_count(), narrow_source, &c);
     uh_make_pages(question, finder, extents, series);
-    if (series->shown > 0)
+    if (series->shown > 0 && question->trace->gaps->len > 0)
         warn_of_numbering(question, series);
     return true;
+}
+
+bool uh_find_series(const uh_question *question, uh_series *series, GError **error)
+{
+    return find_series(question, false, series, error);
+}
+
+bool uh_glance_at_series(const uh_question *question, uh_series *series, GError **error)
+{
+    return find_series(question, true, series, error);
 }

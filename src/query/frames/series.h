@@ -15,6 +15,17 @@ typedef struct uh_frame {
     bool open; /* its end was not recorded, so it lasted at least this long */
 } uh_frame;
 
+/* Frames whose numbers follow each other. Zeroed, it is empty. */
+typedef struct uh_stretch {
+    int64_t first;
+    int64_t count;
+    int64_t from_ns; /* the earliest start */
+    int64_t to_ns;   /* the latest end */
+    int64_t total_ns;
+    int64_t over_budget; /* of those that are finished */
+    uh_frame longest;    /* the first of them */
+} uh_stretch;
+
 /* One frame name on one track. */
 typedef struct uh_series_name {
     const char *name;
@@ -48,14 +59,23 @@ typedef struct uh_series {
 typedef struct uh_frame_reader {
     const uh_series *series;
     GArray *recent[3]; /* pages of uh_frame, the latest first */
+    GArray *stretches; /* uh_stretch: those of the latest page that was asked for any */
     uh_scanner scanner;
 } uh_frame_reader;
 
 /* Frames are numbered by their starts. Quickest for numbers near the last one. */
 uh_frame uh_frame_at(uh_frame_reader *reader, size_t number);
+
+/* The frames from `first` up to but not including `end`. Quickest in ascending order, and between
+ * multiples of UH_BUNDLE_FRAMES, where it need not read them. */
+uh_stretch uh_frames_between(uh_frame_reader *reader, size_t first, size_t end);
+
 void uh_frame_reader_free(uh_frame_reader *reader);
 
 /* Finds the series with the most frames. Fails if there are no frames. */
 bool uh_find_series(const uh_question *question, uh_series *series, GError **error);
+
+/* The same, but quicker for a caller that will ask for stretches, and for few frames one by one. */
+bool uh_glance_at_series(const uh_question *question, uh_series *series, GError **error);
 
 #endif

@@ -2,15 +2,15 @@
 #include "query/frames/frame_hints.h"
 #include "query/frames/series.h"
 
+/* Bars are drawn in parallel, in shares that are worth the pages at their edges. */
+enum {
+    SHARES = 32,
+    LEAST_SHARED_FRAMES = 1 << 16,
+};
+
 typedef struct bar {
-    int64_t first;
-    int64_t count;
-    int64_t from_ns;
-    int64_t to_ns;
-    uint64_t total_ns;
+    uh_stretch frames;
     int64_t mean_ns;
-    int64_t over_budget;
-    uh_frame longest;
 } bar;
 
 typedef struct strip {
@@ -23,17 +23,17 @@ typedef struct strip {
 } strip;
 
 static const uh_field bar_fields[] = {
-    UH_FIELD(bar, first, "first", "first", NUMBER),
-    UH_FIELD(bar, count, "count", "frames", COUNT),
-    UH_FIELD(bar, from_ns, "from_ns", "from", TIME),
-    UH_FIELD(bar, to_ns, "to_ns", NULL, TIME),
+    UH_FIELD(bar, frames.first, "first", "first", NUMBER),
+    UH_FIELD(bar, frames.count, "count", "frames", COUNT),
+    UH_FIELD(bar, frames.from_ns, "from_ns", "from", TIME),
+    UH_FIELD(bar, frames.to_ns, "to_ns", NULL, TIME),
     UH_FIELD(bar, mean_ns, "mean_ns", "mean", DURATION),
-    UH_FIELD(bar, over_budget, "over_budget", "over\nbudget", COUNT_IF_ANY),
-    UH_FIELD(bar, longest.number, "frame", "longest\nframe", NUMBER),
-    UH_FIELD(bar, longest.start_ns, "start_ns", NULL, TIME),
-    UH_FIELD(bar, longest.duration_ns, "duration_ns", "duration", DURATION),
-    UH_FIELD(bar, longest.budget_ns, "budget_ns", NULL, DURATION),
-    UH_FIELD(bar, longest.open, "open", NULL, FLAG),
+    UH_FIELD(bar, frames.over_budget, "over_budget", "over\nbudget", COUNT_IF_ANY),
+    UH_FIELD(bar, frames.longest.number, "frame", "longest\nframe", NUMBER),
+    UH_FIELD(bar, frames.longest.start_ns, "start_ns", NULL, TIME),
+    UH_FIELD(bar, frames.longest.duration_ns, "duration_ns", "duration", DURATION),
+    UH_FIELD(bar, frames.longest.budget_ns, "budget_ns", NULL, DURATION),
+    UH_FIELD(bar, frames.longest.open, "open", NULL, FLAG),
     {0},
 };
 
@@ -72,41 +72,48 @@ static range choose_frames(const uh_request *request, const uh_series *series)
     return r;
 }
 
-static bar make_bar(uh_frame_reader *reader, range frames)
-{
-    bar b = {frames.first, frames.end - frames.first, .from_ns = INT64_MAX};
-    for (int64_t number = frames.first; number < frames.end; number++) {
-        uh_frame frame = uh_frame_at(reader, (size_t)number);
-        b.from_ns = uh_min(b.from_ns, frame.start_ns);
-        b.to_ns = uh_max(b.to_ns, frame.start_ns + frame.duration_ns);
-        b.total_ns += (uint64_t)frame.duration_ns;
-        b.over_budget +=
-            !frame.open && frame.budget_ns != UH_ABSENT && frame.duration_ns > frame.budget_ns;
-        if (number == frames.first || frame.duration_ns > b.longest.duration_ns)
-            b.longest = frame;
-    }
-    b.mean_ns = (int64_t)(b.total_ns / (uint64_t)b.count);
-    return b;
-}
+typedef struct drawing {
+    const uh_series *series;
+    range frames;
+    unsigned scale; /* a bar has 1 << scale frames */
+    bar *bars;
+    size_t bar_count;
+    size_t shares;
+} drawing;
 
 /* Bars start at multiples of a power of two, so that panning changes only those at the edges. */
-static void draw(uh_report *report, const uh_series *series, range frames, int64_t width,
-                 strip *result)
+static size_t bars_for(range frames, unsigned scale)
 {
-    unsigned scale = 0;
-    while (((frames.end - 1) >> scale) - (frames.first >> scale) >= width)
-        scale++;
-    result->frames_per_bar = (int64_t)1 << scale;
+    return (size_t)(((frames.end - 1) >> scale) - (frames.first >> scale) + 1);
+}
 
-    GArray *bars = g_array_new(FALSE, FALSE, sizeof(bar));
-    uh_frame_reader reader = {.series = series};
-    for (range part = {.end = frames.first}; part.end < frames.end;) {
-        part = (range){part.end, uh_min(((part.end >> scale) + 1) << scale, frames.end)};
-        bar b = make_bar(&reader, part);
-        g_array_append_val(bars, b);
+static void draw_share(void *context, uh_scanner *scanner G_GNUC_UNUSED, size_t share)
+{
+    const drawing *d = context;
+    uh_frame_reader reader = {.series = d->series};
+    size_t end = d->bar_count * (share + 1) / d->shares;
+    for (size_t i = d->bar_count * share / d->shares; i < end; i++) {
+        int64_t cell = (d->frames.first >> d->scale) + (int64_t)i;
+        uh_stretch frames =
+            uh_frames_between(&reader, (size_t)uh_max(cell << d->scale, d->frames.first),
+                              (size_t)uh_min((cell + 1) << d->scale, d->frames.end));
+        d->bars[i] = (bar){frames, frames.total_ns / uh_max(frames.count, 1)};
     }
     uh_frame_reader_free(&reader);
-    result->bars = uh_report_rows(report, bars);
+}
+
+static void draw(const uh_question *question, const uh_series *series, range frames, int64_t width,
+                 strip *result)
+{
+    drawing d = {series, frames, .scale = 0};
+    while (bars_for(frames, d.scale) > (size_t)width)
+        d.scale++;
+    d.bar_count = bars_for(frames, d.scale);
+    d.bars = uh_report_alloc(question->report, d.bar_count * sizeof *d.bars);
+    d.shares = (size_t)uh_min((frames.end - frames.first) / LEAST_SHARED_FRAMES + 1, SHARES);
+    uh_parallel(question->trace, d.shares, uh_worker_count(), draw_share, &d);
+    result->frames_per_bar = (int64_t)1 << d.scale;
+    result->bars = uh_rows_over(d.bars, d.bar_count, sizeof *d.bars);
 }
 
 static const void *answer(const uh_question *question, GError **error)
@@ -120,7 +127,7 @@ static const void *answer(const uh_question *question, GError **error)
 
     uh_series series;
     bool is_chosen = request->frame || request->frame_depth >= 0;
-    if (!uh_find_series(question, &series, is_chosen ? error : NULL)) {
+    if (!uh_glance_at_series(question, &series, is_chosen ? error : NULL)) {
         if (is_chosen)
             return NULL;
         result->suggestions = uh_frame_hints(question);
@@ -131,7 +138,7 @@ static const void *answer(const uh_question *question, GError **error)
     result->frames = (int64_t)series.count;
     range frames = choose_frames(request, &series);
     if (frames.first < frames.end)
-        draw(question->report, &series, frames, width, result);
+        draw(question, &series, frames, width, result);
     return result;
 }
 

@@ -97,20 +97,24 @@ static bool read_summary(const reading *r, const uh_block *summary, uh_scanner *
     return false;
 }
 
-static void read_block(const reading *r, const uh_block *block, uh_scanner *scanner,
-                       uh_marks *marks)
+static void read_events(const reading *r, const uh_run *run, uh_scanner *scanner, uh_marks *marks)
 {
-    if (!(block->notes & r->kinds) || !uh_scanner_walk(scanner, r->trace, block))
-        return;
-    for (size_t i = 0; i < scanner->walk.note_count; i++) {
-        const uh_note *note = &scanner->walk.notes[i];
-        if (!(uh_note_bit(uh_note_kind(note)) & r->kinds) ||
-            !uh_overlaps(r->window, note->time_ns, note->time_ns))
+    uint32_t order = 0;
+    for (const uh_block *block = run->first; block < run->end; block++) {
+        if (!(block->notes & r->kinds) || !uh_scanner_walk(scanner, r->trace, block))
             continue;
-        uh_record record = uh_note_record(note);
-        uh_mark mark;
-        if (uh_mark_of_note(&record, note->time_ns, &mark))
+        for (size_t i = 0; i < scanner->walk.note_count; i++) {
+            const uh_note *note = &scanner->walk.notes[i];
+            if (!(uh_note_bit(uh_note_kind(note)) & r->kinds) ||
+                !uh_overlaps(r->window, note->time_ns, note->time_ns))
+                continue;
+            uh_record record = uh_note_record(note);
+            uh_mark mark;
+            if (!uh_mark_of_note(&record, note->time_ns, &mark))
+                continue;
+            mark.order = order++;
             uh_marks_add(marks, &mark);
+        }
     }
 }
 
@@ -119,16 +123,15 @@ static void read_run(void *context, uh_scanner *scanner, size_t index)
     reading *r = context;
     const uh_run *run = &g_array_index(r->runs, uh_run, index);
     uh_marks marks = {.scale = r->scale};
-    bool summarised = run->summary && read_summary(r, run->summary, scanner, &marks);
-    for (const uh_block *block = run->first; !summarised && block < run->end; block++)
-        read_block(r, block, scanner, &marks);
+    if (!run->summary || !read_summary(r, run->summary, scanner, &marks))
+        read_events(r, run, scanner, &marks);
 
     uint32_t owner = uh_track_at(r->trace, run->first->track)->owner;
     pthread_mutex_lock(&r->lock);
     for (size_t i = 0; i < marks.count; i++) {
         uh_mark mark = marks.of[i];
         mark.key = mark.is_message ? owner : uh_counter_key(r->set, mark.key);
-        mark.order = index;
+        mark.order += (uint64_t)index << 32;
         if (mark.is_message ? r->kinds & uh_note_bit(UH_NOTE_MESSAGE) : mark.key)
             uh_marks_add(&r->all, &mark);
     }

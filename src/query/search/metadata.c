@@ -44,6 +44,7 @@ typedef struct visitor {
     const uh_block *block;
     const uh_walk *walk; /* clipped to the window */
     bool is_ready;
+    bool is_partial;
     chained own;
     GArray *twins; /* uint32_t: for each zone of a clipped walk, its index in `own` */
     chained other;
@@ -54,6 +55,7 @@ typedef struct visitor {
 struct uh_metadata {
     const uh_selection *selection;
     bool *tracks; /* by id: it has metadata */
+    size_t reach; /* in blocks, from either end of a zone */
     visitor *visitors[UH_MAX_WORKERS];
 
     pthread_mutex_t lock; /* for what follows; a border never changes once it is there */
@@ -221,8 +223,12 @@ static void append_earlier(uh_metadata *m, visitor *v, const uh_track *track, co
         if (block->begin_ns == zone->start_ns && ends_or_begins_in(border_of(m, v, block), zone))
             break;
     }
-    for (; block < v->block; block++) {
-        if (has_arguments(block))
+    for (const uh_block *first = block; block < v->block; block++) {
+        if (!has_arguments(block))
+            continue;
+        if ((size_t)MIN(block - first, v->block - block) >= m->reach)
+            v->is_partial = true;
+        else
             append_piece(v->records, border_of(m, v, block), CONTINUING, zone);
     }
 }
@@ -293,6 +299,16 @@ uh_span uh_metadata_of(uh_metadata *metadata, unsigned worker, size_t zone)
     return uh_span_of(v->records);
 }
 
+void uh_metadata_limit(uh_metadata *metadata, size_t blocks)
+{
+    metadata->reach = blocks;
+}
+
+bool uh_metadata_is_partial(const uh_metadata *metadata, unsigned worker)
+{
+    return metadata->visitors[worker]->is_partial;
+}
+
 void uh_metadata_visit(uh_metadata *metadata, unsigned worker, size_t index, const uh_walk *walk)
 {
     visitor *v = metadata->visitors[worker];
@@ -305,6 +321,7 @@ uh_metadata *uh_metadata_new(const uh_selection *selection)
 {
     uh_metadata *m = g_new0(uh_metadata, 1);
     m->selection = selection;
+    m->reach = SIZE_MAX;
     m->tracks = g_new0(bool, selection->trace->tracks->len);
     for (guint id = 0; id < selection->trace->tracks->len; id++) {
         const uh_track *track = uh_track_at(selection->trace, id);

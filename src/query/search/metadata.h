@@ -12,6 +12,12 @@ typedef struct uh_metadata uh_metadata;
 uh_metadata *uh_metadata_new(const uh_selection *selection);
 void uh_metadata_free(uh_metadata *metadata);
 
+/* Before any visit: of the earlier blocks of a zone, has it read only this many at either end. */
+void uh_metadata_limit(uh_metadata *metadata, size_t blocks);
+
+/* Whether that limit has kept a worker from reading a block that has metadata. */
+bool uh_metadata_is_partial(const uh_metadata *metadata, unsigned worker);
+
 /* Tells which block a worker visits. Nothing is done until a zone is asked about. */
 void uh_metadata_visit(uh_metadata *metadata, unsigned worker, size_t index, const uh_walk *walk);
 

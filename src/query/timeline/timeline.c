@@ -2,6 +2,7 @@
 #include "query/caveats.h"
 #include "query/query.h"
 #include "query/rank.h"
+#include "query/search/conditions.h"
 #include "query/timeline/timeline_sketch.h"
 #include "query/units.h"
 #include "reader/scan.h"
@@ -18,6 +19,7 @@ typedef struct span {
     const char *kind;
     bool unfinished;
     bool clipped;
+    const char *match;
 } span;
 
 typedef struct row {
@@ -27,6 +29,8 @@ typedef struct row {
     int64_t lane;
     int64_t depth;
     int64_t zones;
+    int64_t matches; /* spans that do, or that may */
+    int64_t doubts;
     int64_t longest_ns;
     const char *longest;
     const char *strip;
@@ -64,6 +68,7 @@ static const uh_field span_fields[] = {
     UH_FIELD(span, drawn.longest_ns, "longest_ns", NULL, DURATION),
     UH_FIELD(span, unfinished, "unfinished", NULL, FLAG),
     UH_FIELD(span, clipped, "clipped", NULL, FLAG),
+    UH_FIELD(span, match, "match", NULL, TEXT),
     {0},
 };
 
@@ -74,6 +79,8 @@ static const uh_field row_fields[] = {
     UH_FIELD(row, lane, "lane", "lane", COUNT_IF_ANY),
     UH_FIELD(row, depth, "depth", "depth", NUMBER),
     UH_FIELD(row, zones, NULL, "zones", COUNT),
+    UH_FIELD(row, matches, NULL, "spans that\nmatch", COUNT_IF_ANY),
+    UH_FIELD(row, doubts, NULL, "that\nmay", COUNT_IF_ANY),
     UH_FIELD(row, strip, NULL, "busy", TEXT),
     UH_FIELD(row, longest_ns, NULL, "longest", DURATION),
     UH_FIELD(row, longest, NULL, "", TEXT),
@@ -134,9 +141,11 @@ static uint64_t likely_spans(const uh_question *question, uh_window window, unsi
 }
 
 /* Draws at a scale, or at the first coarser one that keeps the answer within its limit. */
-static const uh_sketch *draw(const uh_question *question, uh_window window, unsigned scale)
+static const uh_sketch *draw(const uh_question *question, uh_window window, const bool *matches,
+                             unsigned scale)
 {
     const uh_request *request = question->request;
+    const uh_timeline_scope scope = {window, question->tracks, matches, MOST_SPANS};
     sketches *all = uh_report_keep(question->report, g_new(sketches, 1), free_sketches);
     all->count = question->trace->tracks->len;
     all->of = g_new(uh_sketch, all->count);
@@ -155,11 +164,18 @@ static const uh_sketch *draw(const uh_question *question, uh_window window, unsi
         bool is_coarsest =
             blank.scale == UH_MAX_SCALE - 1 || (window.to_ns - window.from_ns) >> blank.scale == 0;
         if ((is_coarsest || likely_spans(question, window, blank.scale) <= MOST_SPANS) &&
-            uh_sketch_tracks(question->trace, window, question->tracks, MOST_SPANS, all->of))
+            uh_sketch_tracks(question->trace, &scope, all->of))
             return all->of;
         if (is_coarsest)
             return NULL;
     }
+}
+
+static const char *match_of(const uh_sketch_span *drawn)
+{
+    if (drawn->flags & UH_SPAN_MATCHES)
+        return "yes";
+    return drawn->flags & UH_SPAN_MAY_MATCH ? "maybe" : NULL;
 }
 
 static const void *make_span(void *context, size_t index)
@@ -169,8 +185,12 @@ static const void *make_span(void *context, size_t index)
     row *r = context;
     const uh_sketch_span *drawn = &r->drawn[index];
     const uh_source_site *site = uh_site_at(r->trace, drawn->site);
-    r->made = (span){*drawn, site->name, kinds[site->kind] ? kinds[site->kind] : "zone",
-                     drawn->flags & UH_ZONE_UNFINISHED, drawn->flags & UH_ZONE_CLIPPED};
+    r->made = (span){*drawn,
+                     site->name,
+                     kinds[site->kind] ? kinds[site->kind] : "zone",
+                     drawn->flags & UH_ZONE_UNFINISHED,
+                     drawn->flags & UH_ZONE_CLIPPED,
+                     match_of(drawn)};
     return &r->made;
 }
 
@@ -205,6 +225,11 @@ static void add_rows(const uh_question *question, uh_window window, row blank,
             uh_join_spans(&all, &drawn->spans[i]);
 
         row r = blank;
+        for (size_t i = 0; i < drawn->count; i++) {
+            uint32_t flags = drawn->spans[i].flags;
+            r.matches += (flags & UH_SPAN_MATCHES) != 0;
+            r.doubts += (flags & UH_SPAN_MAY_MATCH) && !(flags & UH_SPAN_MATCHES);
+        }
         r.depth = (int64_t)(sketch->first_depth + index);
         r.zones = (int64_t)all.count;
         r.longest_ns = all.longest_ns;
@@ -284,11 +309,28 @@ static void describe(const uh_question *question, const timeline *result, const 
                        uh_show_count(result->depths - 1).text, end_depth);
 }
 
+/* Says by site whether its name matches. The caller frees it. */
+static bool *match_sites(const uh_trace *trace, const char *regex, GError **error)
+{
+    g_autoptr(GRegex) pattern = uh_pattern_new("match", regex, error);
+    bool *matches = pattern ? g_new(bool, trace->sites->len) : NULL;
+    for (guint id = 0; matches && id < trace->sites->len; id++) {
+        const uh_source_site *site = uh_site_at(trace, id);
+        matches[id] =
+            site->kind != UH_SITE_COUNTER && uh_pattern_matches(pattern, uh_text(site->name));
+    }
+    return matches;
+}
+
 static const void *answer(const uh_question *question, GError **error)
 {
     const uh_request *request = question->request;
     int64_t width = uh_request_width(request, error);
     if (!width)
+        return NULL;
+    g_autofree bool *matches =
+        request->match ? match_sites(question->trace, request->match, error) : NULL;
+    if (request->match && !matches)
         return NULL;
 
     timeline *result = uh_report_alloc(question->report, sizeof *result);
@@ -297,7 +339,7 @@ static const void *answer(const uh_question *question, GError **error)
     unsigned scale = 0;
     while (scale + 1 < UH_MAX_SCALE && pixel_ns >> (scale + 1) > 0)
         scale++;
-    const uh_sketch *drawn = draw(question, result->window, scale);
+    const uh_sketch *drawn = draw(question, result->window, matches, scale);
     if (!drawn) {
         g_set_error_literal(error, G_OPTION_ERROR, G_OPTION_ERROR_BAD_VALUE,
                             "that is too many rows; ask for fewer with --thread or --depth");
@@ -315,6 +357,9 @@ static const uh_parameter depth = {"depth", "N", "Take this many depths; 64 by d
                                    UH_PARAMETER_COUNT, offsetof(uh_request, depth)};
 static const uh_parameter first_depth = {"first-depth", "N", "Start at this depth; roots are at 0",
                                          UH_PARAMETER_COUNT, offsetof(uh_request, first_depth)};
+static const uh_parameter match = {"match", "REGEX",
+                                   "Say which spans hold a zone whose name has a match",
+                                   UH_PARAMETER_TEXT, offsetof(uh_request, match)};
 
 const uh_query uh_query_timeline = {
     .name = "timeline",
@@ -322,7 +367,7 @@ const uh_query uh_query_timeline = {
     .parameters =
         (const uh_parameter *const[]){&uh_parameter_from, &uh_parameter_to, &uh_parameter_thread,
                                       &uh_parameter_track, &uh_parameter_gpu, &uh_parameter_width,
-                                      &depth, &first_depth, &uh_parameter_top, NULL},
+                                      &depth, &first_depth, &match, &uh_parameter_top, NULL},
     .fields = fields,
     .main_rows = "rows",
     .zones_only = true,

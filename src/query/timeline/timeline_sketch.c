@@ -5,9 +5,12 @@
 
 #include <stdatomic.h>
 
-/* The work is cut into about this many jobs, or one for each track. */
 enum {
-    JOBS = 64
+    JOBS = 64, /* the work is cut into about this many, or one for each track */
+
+    /* What a search may add to the work, in zones, and what reading a sketch is worth. */
+    SEARCH_WEIGHT = 4 << 20,
+    SKETCH_WEIGHT = 4 << 10,
 };
 
 /* Runs that follow each other on a track, which one thread draws. */
@@ -22,6 +25,8 @@ typedef struct drawing {
     uh_trace *trace;
     uh_window window;
     uh_sketch blank;
+    const bool *matches;
+    uh_site_set matching; /* the same */
     GArray *runs;
     GArray *jobs;
     size_t most_spans;
@@ -49,28 +54,25 @@ static void add_runs(drawing *d, const uh_track *track)
             return;
         last--;
     }
-    job whole = {.first_run = d->runs->len, .last = last, .sketch = d->blank};
     uh_cover(track, first, last, will_do, d, d->runs);
     g_array_append_vals(d->runs, &(uh_run){last, last + 1, NULL}, 1);
-    whole.end_run = d->runs->len;
-    g_array_append_val(d->jobs, whole);
 }
 
-static void split_jobs(drawing *d)
+static void make_jobs(drawing *d)
 {
-    g_autoptr(GArray) by_track = d->jobs;
-    d->jobs = g_array_new(FALSE, FALSE, sizeof(job));
+    const uh_run *runs = (const uh_run *)d->runs->data;
     guint share = d->runs->len / JOBS + 1;
-    for (guint i = 0; i < by_track->len; i++) {
-        job part = g_array_index(by_track, job, i);
-        for (guint end = part.end_run; part.first_run < end; part.first_run += share) {
-            part.end_run = MIN(part.first_run + share, end);
+    for (guint first = 0, end = 0; first < d->runs->len; first = end) {
+        while (end < d->runs->len && runs[end].first->track == runs[first].first->track)
+            end++;
+        for (; first < end; first += share) {
+            job part = {first, MIN(first + share, end), runs[end - 1].first, d->blank};
             g_array_append_val(d->jobs, part);
         }
     }
 }
 
-static void draw_at_edge(uh_sketch *sketch, const uh_zone *zone, uh_window window)
+static void draw_with_flags(uh_sketch *sketch, const uh_zone *zone, uh_window window, bool matches)
 {
     uint32_t flags = zone->flags & UH_ZONE_UNFINISHED;
     bool continues = zone->flags & UH_ZONE_ELSEWHERE;
@@ -80,6 +82,8 @@ static void draw_at_edge(uh_sketch *sketch, const uh_zone *zone, uh_window windo
         flags = UH_ZONE_UNFINISHED; /* the block that follows is lost */
     if (zone->start_ns < window.from_ns)
         flags |= UH_ZONE_CLIPPED;
+    if (matches)
+        flags |= UH_SPAN_MATCHES;
 
     uh_sketch_span span = uh_lone_span(uh_max(zone->start_ns, window.from_ns),
                                        uh_min(zone->end_ns, window.to_ns), zone->site, flags);
@@ -87,14 +91,17 @@ static void draw_at_edge(uh_sketch *sketch, const uh_zone *zone, uh_window windo
         uh_sketch_add(sketch, zone->depth, &span);
 }
 
-static void draw_walk(uh_sketch *sketch, const uh_walk *walk, uh_window window, bool is_last)
+static void draw_walk(const drawing *d, uh_sketch *sketch, const uh_walk *walk, bool is_last)
 {
+    const uh_window window = d->window;
+    const bool *matching = d->matches;
     for (const uh_zone *zone = walk->zones; zone < walk->zones + walk->zone_count; zone++) {
-        if (UH_LIKELY(!zone->flags && zone->start_ns >= window.from_ns &&
+        bool matches = matching && matching[zone->site];
+        if (UH_LIKELY(!zone->flags && !matches && zone->start_ns >= window.from_ns &&
                       zone->end_ns < window.to_ns))
             uh_sketch_add_zone(sketch, zone->depth, zone->start_ns, zone->end_ns, zone->site);
         else if (is_last || !(zone->flags & UH_ZONE_ELSEWHERE))
-            draw_at_edge(sketch, zone, window);
+            draw_with_flags(sketch, zone, window, matches);
     }
 }
 
@@ -108,19 +115,49 @@ static void clip_start(uh_sketch *sketch, int64_t from_ns)
     }
 }
 
+/* Flags the spans of a file's sketch. Returns whether that leaves any in doubt. */
+static bool flag_matches(const drawing *d, uh_sketch *stored)
+{
+    bool in_doubt = false;
+    for (size_t index = 0; index < stored->row_count; index++) {
+        const uh_sketch_row *row = &stored->rows[index];
+        if (!uh_site_sets_meet(&row->sites, &d->matching))
+            continue;
+        for (size_t i = 0; i < row->count; i++) {
+            uh_sketch_span *span = &row->spans[i];
+            if (d->matches[span->site]) {
+                span->flags |= UH_SPAN_MATCHES;
+            } else if (span->count > 1) {
+                span->flags |= UH_SPAN_MAY_MATCH;
+                in_doubt = true;
+            }
+        }
+    }
+    return in_doubt;
+}
+
+/* The caller clears `stored`, also if this fails. */
+static bool load_sketch(const drawing *d, const uh_block *summary, uh_scanner *scanner,
+                        uh_sketch *stored)
+{
+    *stored = (uh_sketch){d->blank.first_depth, d->blank.most_rows, .scale = summary->scale};
+    uh_columns columns;
+    if (uh_load_columns(&scanner->loader, d->trace->fd, summary, &columns) &&
+        uh_take_sketch(stored, summary, columns.of[UH_COLUMN_SUMMARY], d->trace->sites->len - 1))
+        return true;
+    uh_trace_note_damage(d->trace, summary);
+    return false;
+}
+
 static bool draw_summary(const drawing *d, uh_sketch *sketch, const uh_block *summary,
                          uh_scanner *scanner)
 {
-    uh_sketch stored = {sketch->first_depth, sketch->most_rows, .scale = summary->scale};
-    uh_columns columns;
-    bool sound =
-        uh_load_columns(&scanner->loader, d->trace->fd, summary, &columns) &&
-        uh_take_sketch(&stored, summary, columns.of[UH_COLUMN_SUMMARY], d->trace->sites->len - 1);
+    uh_sketch stored;
+    bool sound = load_sketch(d, summary, scanner, &stored);
     if (sound) {
+        flag_matches(d, &stored);
         clip_start(&stored, d->window.from_ns);
         uh_sketch_append(sketch, &stored);
-    } else {
-        uh_trace_note_damage(d->trace, summary);
     }
     uh_sketch_clear(&stored);
     return sound;
@@ -139,33 +176,99 @@ static void do_job(void *context, uh_scanner *scanner, size_t index)
         bool drawn = run->summary && draw_summary(d, &sketch, run->summary, scanner);
         for (const uh_block *block = run->first; !drawn && block < run->end; block++) {
             if (uh_scanner_walk(scanner, d->trace, block))
-                draw_walk(&sketch, &scanner->walk, d->window, block == j->last);
+                draw_walk(d, &sketch, &scanner->walk, block == j->last);
         }
         atomic_fetch_add_explicit(&d->spans, sketch.span_count - before, memory_order_relaxed);
     }
     j->sketch = sketch;
 }
 
-bool uh_sketch_tracks(uh_trace *trace, uh_window window, const bool *tracks, size_t most_spans,
-                      uh_sketch *sketches)
+/* ---- Looking closer, for a search ---- */
+
+static bool leaves_doubt(const drawing *d, const uh_block *summary, uh_scanner *scanner)
+{
+    uh_sketch stored;
+    bool in_doubt = load_sketch(d, summary, scanner, &stored) && flag_matches(d, &stored);
+    uh_sketch_clear(&stored);
+    return in_doubt;
+}
+
+typedef struct closer {
+    const drawing *drawing;
+    const uh_block *than;
+} closer;
+
+static bool is_closer(const void *context, const uh_block *summary)
+{
+    const closer *c = context;
+    return summary->covered < c->than->covered && will_do(c->drawing, summary);
+}
+
+/* Replaces each sketch that leaves doubt by what it was made of. All go or none, so that the answer
+ * is as sure in one place as in another. Returns whether they went. */
+static bool look_closer(drawing *d, uh_scanner *scanner, int64_t *weight_left)
 {
     g_autoptr(GArray) runs = g_array_new(FALSE, FALSE, sizeof(uh_run));
-    drawing d = {trace,      window, *sketches, runs, g_array_new(FALSE, FALSE, sizeof(job)),
-                 most_spans, 0};
+    const int64_t weight_before = *weight_left;
+    for (guint i = 0; i < d->runs->len && *weight_left >= 0; i++) {
+        const uh_run *run = &g_array_index(d->runs, uh_run, i);
+        if (!run->summary || !leaves_doubt(d, run->summary, scanner)) {
+            g_array_append_vals(runs, run, 1);
+            continue;
+        }
+        guint first = runs->len;
+        uh_cover(uh_track_at(d->trace, run->first->track), run->first, run->end, is_closer,
+                 &(closer){d, run->summary}, runs);
+        for (; first < runs->len; first++) {
+            const uh_run *part = &g_array_index(runs, uh_run, first);
+            *weight_left -= part->summary ? SKETCH_WEIGHT : part->first->zones + UH_BLOCK_WEIGHT;
+        }
+    }
+    if (*weight_left < 0 || *weight_left == weight_before)
+        return false;
+    g_array_append_vals(g_array_set_size(d->runs, 0), runs->data, runs->len);
+    return true;
+}
+
+static void prepare_search(drawing *d)
+{
+    for (guint site = 0; site < d->trace->sites->len; site++) {
+        if (d->matches[site])
+            uh_site_set_add(&d->matching, site);
+    }
+    uh_scanner scanner = {0};
+    int64_t weight_left = SEARCH_WEIGHT;
+    while (look_closer(d, &scanner, &weight_left))
+        continue;
+    uh_scanner_free(&scanner);
+}
+
+bool uh_sketch_tracks(uh_trace *trace, const uh_timeline_scope *scope, uh_sketch *sketches)
+{
+    g_autoptr(GArray) runs = g_array_new(FALSE, FALSE, sizeof(uh_run));
+    g_autoptr(GArray) jobs = g_array_new(FALSE, FALSE, sizeof(job));
+    drawing d = {trace,
+                 scope->window,
+                 *sketches,
+                 scope->matches,
+                 .runs = runs,
+                 .jobs = jobs,
+                 .most_spans = scope->most_spans};
     for (guint id = 0; id < trace->tracks->len; id++) {
-        if (tracks[id])
+        if (scope->tracks[id])
             add_runs(&d, uh_track_at(trace, id));
     }
-    split_jobs(&d);
+    if (d.matches)
+        prepare_search(&d);
+    make_jobs(&d);
     uh_parallel(trace, d.jobs->len, uh_worker_count(), do_job, &d);
 
-    bool fits = d.spans <= most_spans;
+    bool fits = d.spans <= d.most_spans;
     for (guint i = 0; i < d.jobs->len; i++) {
         job *j = &g_array_index(d.jobs, job, i);
         if (fits)
             uh_sketch_append(&sketches[j->last->track], &j->sketch);
         uh_sketch_clear(&j->sketch);
     }
-    g_array_unref(d.jobs);
     return fits;
 }

@@ -6,10 +6,22 @@
 #include "format/sketch.h"
 #include "reader/trace.h"
 
-/* Draws the zones of a window, clipped to it, into `sketches`. `tracks` says which to take, and
- * both are by id. The sketches must be empty and all alike. Returns false, leaving them empty, if
- * they would hold more than about `most_spans` spans. */
-bool uh_sketch_tracks(uh_trace *trace, uh_window window, const bool *tracks, size_t most_spans,
-                      uh_sketch *sketches);
+/* Further flags of a span, in a search. */
+enum {
+    UH_SPAN_MATCHES = 1 << 8,   /* one of its zones does */
+    UH_SPAN_MAY_MATCH = 1 << 9, /* it would take too long to tell */
+};
+
+typedef struct uh_timeline_scope {
+    uh_window window;
+    const bool *tracks;  /* by id */
+    const bool *matches; /* by site; NULL if there is no search */
+    size_t most_spans;
+} uh_timeline_scope;
+
+/* Draws the zones of the window, clipped to it, into `sketches`, which are by track, and must be
+ * empty and all alike. Returns false, leaving them empty, if they would hold more than about the
+ * most spans. */
+bool uh_sketch_tracks(uh_trace *trace, const uh_timeline_scope *scope, uh_sketch *sketches);
 
 #endif

@@ -4,6 +4,11 @@
 #include "query/units.h"
 #include "query/whereabouts.h"
 
+/* A zone may last as long as the trace, and a tooltip cannot wait for all of that to be read. */
+enum {
+    METADATA_BLOCKS = 128
+};
+
 typedef struct details {
     const char *name;
     const char **path;
@@ -123,9 +128,13 @@ static uh_rows metadata_of(uh_report *report, const sighting *s)
     g_ptr_array_add(blocks, (gpointer)s->block);
     uh_selection selection = {s->trace, UH_ALL_TIME, .blocks = blocks};
     uh_metadata *metadata = uh_metadata_new(&selection);
+    uh_metadata_limit(metadata, METADATA_BLOCKS);
     uh_metadata_visit(metadata, 0, 0, &s->scanner.walk);
     size_t index = (size_t)(s->zone - s->scanner.walk.zones);
     uh_rows rows = uh_metadata_rows(report, uh_metadata_of(metadata, 0, index));
+    if (uh_metadata_is_partial(metadata, 0))
+        uh_report_warn(report, "this zone is very long, so only the metadata near its start and "
+                               "its end is shown; `unhitch find` has all");
     uh_metadata_free(metadata);
     return rows;
 }
