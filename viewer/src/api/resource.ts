@@ -12,8 +12,13 @@ export interface Answer<T> {
   loading: boolean;
 }
 
-/** A slow query rests this many times as long as it ran, to leave the processors to the program. */
-const REST = 4;
+/**
+ * How many times as long as it ran a query rests, to leave the processors to the program. One that
+ * is refreshed many times a second rests less, or a single hiccup would stall the picture.
+ */
+function restFactor(refreshMs: number): number {
+  return Math.min(refreshMs / 100, 4);
+}
 
 /** A question that has not changed for this long is no longer part of a drag. */
 const STILL_MS = 50;
@@ -110,7 +115,8 @@ export class Resource<T> extends Store<Answer<T>> {
     const answer = await this.fetch(url, request.signal);
     if (request.signal.aborted) return;
     this.request = null;
-    this.restedAt = began + Math.max(this.refreshMs, (performance.now() - began) * (1 + REST));
+    const ran = performance.now() - began;
+    this.restedAt = began + Math.max(this.refreshMs, ran * (1 + restFactor(this.refreshMs)));
 
     // A refresh that fails, as when the server has gone, leaves what is on the screen.
     const keeps = answer.error && this.now.data && url === this.dataUrl;

@@ -21,7 +21,7 @@ function paint(canvas: HTMLCanvasElement, picture: Picture): void {
   const density = devicePixelRatio;
   const width = Math.round(box.right * density) - Math.round(box.left * density);
   const height = Math.round(box.bottom * density) - Math.round(box.top * density);
-  const context = canvas.getContext("2d");
+  const context = canvas.getContext("2d", { alpha: false });
   if (!context || width === 0 || height === 0) return;
   if (canvas.width !== width || canvas.height !== height) Object.assign(canvas, { width, height });
   const pen = new Pen(context, box.width, box.height, density, theme.now);

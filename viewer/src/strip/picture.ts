@@ -6,7 +6,6 @@ import { clusterColour } from "../colours";
 import { showDuration } from "../format";
 import type { Axis, Interval } from "../interval";
 import { overall, settled, spikes } from "../state/answers";
-import { live } from "../state/live";
 import { sight } from "../state/sight";
 import { view } from "../state/view";
 import { bars, stripAxis, widths } from "./bars";
@@ -86,10 +85,13 @@ function drawBudget(chart: Chart, budgetNs: number): void {
 function drawNumbers({ pen, axis, base }: Chart, frames: number): void {
   const step = roundUp(NUMBER_SPACING / axis.perUnit);
   const end = Math.min(axis.interval.to, frames);
+  const taken = axis.x((view.now.frame ?? Infinity) + 0.5);
   pen.box(pen.theme.border, 0, base, axis.width, 1);
   for (let frame = Math.ceil(axis.interval.from / step) * step; frame < end; frame += step) {
     pen.box(pen.theme.border, axis.x(frame), base, 1, 5);
-    pen.text(pen.theme.muted, String(frame), axis.x(frame) + 4, base + FOOT / 2);
+    const [x, width] = [axis.x(frame) + 4, pen.measure(String(frame))];
+    const isFree = Math.abs(x + width / 2 - taken) > width + 12 && x + width < axis.width;
+    if (isFree) pen.text(pen.theme.muted, String(frame), x, base + FOOT / 2);
   }
 }
 
@@ -114,8 +116,7 @@ function shadeSight(chart: Chart): void {
 function markSelected({ pen, axis, base }: Chart, frame: number): void {
   const x = axis.x(frame + 0.5);
   if (x < 0 || x > axis.width) return;
-  const { accent, bg } = pen.theme;
-  pen.box(bg, x - 40, base + 1, 80, FOOT, 0.85);
+  const { accent } = pen.theme;
   pen.box(accent, x - 1, base, 2, 3);
   pen.tag(accent, pen.theme["on-accent"], String(frame), x, base + FOOT / 2 + 1);
 }
@@ -147,7 +148,7 @@ function draw(pen: Pen) {
 
 export const picture: Picture = {
   name: "strip",
-  stores: [bars, widths, overall, spikes, view, sight, live, pointer],
+  stores: [bars, widths, overall, spikes, view, sight, pointer],
   gestures,
   resize: (width) => widths.set({ strip: Math.max(width - SCALE_WIDTH, 1) }),
   draw,

@@ -18,7 +18,7 @@ const PROFILER_COLOUR = "#b4bac4";
 
 /** The least widths, in pixels. */
 const NARROWEST = { outline: 5, label: 26, run: 40 };
-const RUN_SLACK = 10;
+const RUN_SLACK = 8;
 
 interface Look {
   colour: number;

@@ -8,17 +8,22 @@ export interface Run {
   to: number;
   /** The time in spans of its name. */
   covered: number;
+  spans: number;
 }
 
 /** The least share of a run that has its name. */
-const PURITY = 0.7;
+const PURITY = 0.75;
 
-/** Gaps and other names up to `slack` long do not end a run, and a span of `least` does. */
+/**
+ * Runs at least `least` long, of spans that come at least once in `slack` on average. Gaps and other
+ * names up to `slack` long do not end one.
+ */
 export function runsIn(spans: readonly Span[], slack: number, least: number): Run[] {
   const runs: Run[] = [];
   let run: Run | null = null;
   const close = () => {
-    if (run && run.to - run.from >= least && run.covered >= (run.to - run.from) * PURITY)
+    const length = run ? run.to - run.from : 0;
+    if (run && length >= least && run.covered >= length * PURITY && run.spans * slack >= length)
       runs.push(run);
     run = null;
   };
@@ -29,9 +34,10 @@ export function runsIn(spans: readonly Span[], slack: number, least: number): Ru
     } else if (run && span.name === run.span.name && span.start_ns - run.to <= slack) {
       run.to = span.end_ns;
       run.covered += length;
+      run.spans++;
     } else if (!run || span.end_ns - run.to > slack) {
       close();
-      run = { span, from: span.start_ns, to: span.end_ns, covered: length };
+      run = { span, from: span.start_ns, to: span.end_ns, covered: length, spans: 1 };
     }
   }
   close();

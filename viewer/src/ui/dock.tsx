@@ -3,7 +3,7 @@ import type { ComponentChildren } from "preact";
 import { useState } from "preact/hooks";
 import { clamp } from "../interval";
 
-const FIRST_SHARE = 0.36;
+const FIRST_SHARE = Math.min(0.36, 420 / innerHeight);
 const KEY_STEPS: Record<string, number> = { ArrowUp: 0.04, ArrowDown: -0.04 };
 
 export function Dock({ children }: { children: ComponentChildren }) {
