@@ -44,7 +44,7 @@ $3 UNHITCH_BUILD='$(CURDIR)/$2' $(PYTHON) -m pytest tests
 endef
 
 # $(call viewer,SCRIPT of viewer/package.json)
-viewer = UNHITCH_BUILD='$(CURDIR)/build' npm --prefix viewer run --silent --if-present $1
+viewer = UNHITCH_BUILD='$(CURDIR)/build' npm --prefix viewer run --silent $1
 
 # The viewer's tools, which building it does not need.
 install_viewer_tools = @[ viewer/node_modules/.package-lock.json -nt viewer/package-lock.json ] || \

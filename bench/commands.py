@@ -38,6 +38,7 @@ class Outcome:
 class Shell:
     build: Path
     scratch: Path
+    timeout_s: float = TIMEOUT_S
 
     @contextmanager
     def start(self, *command: object, **settings: str) -> Iterator[Callable[[], Outcome]]:
@@ -49,9 +50,9 @@ class Shell:
 
         def finish() -> Outcome:
             try:
-                output, errors = process.communicate(timeout=TIMEOUT_S)
+                output, errors = process.communicate(timeout=self.timeout_s)
             except subprocess.TimeoutExpired:
-                raise Invalid(f"{' '.join(words)} took over {TIMEOUT_S} s") from None
+                raise Invalid(f"{' '.join(words)} took over {self.timeout_s:g} s") from None
             if process.returncode != 0:
                 raise Invalid(f"{' '.join(words)} gave status {process.returncode}: {errors}")
             return Outcome(output, **json.load(report))

@@ -16,7 +16,7 @@ from typing import Optional
 from commands import Invalid, Shell
 from harness import Bench
 from profilers import Tracy, Unavailable, Unhitch
-from rows import MEASUREMENTS
+from rows import BY_DEFAULT, MEASUREMENTS
 from table import HEADING
 
 
@@ -24,7 +24,7 @@ def parse_arguments() -> argparse.Namespace:
     listing = "".join(f"\n  {name:<10}{measure.__doc__}" for name, measure in MEASUREMENTS.items())
     parser = argparse.ArgumentParser(description=__doc__, epilog="measurements:" + listing,
                                      formatter_class=argparse.RawDescriptionHelpFormatter)
-    parser.add_argument("names", nargs="*", metavar="MEASUREMENT", help="default: all")
+    parser.add_argument("names", nargs="*", metavar="MEASUREMENT", help="default: all but soak")
     parser.add_argument("--build", type=Path, default="build", help="the build folder")
     parser.add_argument("--runs", type=int, default=5, help="runs to take the median of")
     parser.add_argument("--scale", type=float, default=1, help="a factor on the amounts of work")
@@ -80,7 +80,7 @@ def main() -> int:
         shell = Shell(arguments.build.resolve(), Path(scratch))
         bench = Bench(shell, Unhitch(shell), find_tracy(shell), arguments.runs, arguments.scale)
         describe_machine(bench)
-        return 0 if print_table(bench, arguments.names or list(MEASUREMENTS)) else 1
+        return 0 if print_table(bench, arguments.names or BY_DEFAULT) else 1
 
 
 if __name__ == "__main__":

@@ -1,7 +1,7 @@
 /* The profiled program of the benchmarks. It prints what it measured as one line of JSON.
  *
  *     bench-workload clock
- *     bench-workload frames|next|stream|alone|scene ZONES */
+ *     bench-workload frames|paced|next|stream|alone|scene ZONES */
 #include "clock.h"
 #include "profiler.h"
 #include "scene.h"
@@ -15,6 +15,7 @@
 enum {
     FRAME_ZONES = 10000, /* the frame itself is one of them */
     PAUSE_MS = 4,
+    PACED_PAUSE_MS = 16, /* for about 60 frames a second */
     CONNECT_TIMEOUT_MS = 10000,
 };
 
@@ -49,7 +50,7 @@ static void frame_of_phases(void)
 
 /* A sample of the floor goes with each frame, so that a change of the CPU's speed moves both. They
  * take turns to go first, because whatever follows a sleep runs slower. */
-static bool time_with_pauses(void (*run_frame)(void), long frames)
+static bool time_with_pauses(void (*run_frame)(void), long frames, long pause_ms)
 {
     double *floors = (double *)calloc((size_t)frames, sizeof *floors);
     if (!floors)
@@ -57,7 +58,7 @@ static bool time_with_pauses(void (*run_frame)(void), long frames)
 
     double total_ns = 0;
     for (long i = 0; i < frames; i++) {
-        sleep_ms(PAUSE_MS);
+        sleep_ms(pause_ms);
         if (i % 2 == 0)
             floors[i] = sample_floor_ns();
         double start = wall_ns();
@@ -124,7 +125,7 @@ static bool await_collector(void)
 static bool usage(void)
 {
     fputs("usage: bench-workload clock\n"
-          "       bench-workload frames|next|stream|alone|scene ZONES\n",
+          "       bench-workload frames|paced|next|stream|alone|scene ZONES\n",
           stderr);
     return false;
 }
@@ -141,12 +142,14 @@ static bool run(const char *workload, long zones)
     if (strcmp(workload, "stream") == 0)
         return await_collector() && time_without_pause(frames);
     if (strcmp(workload, "frames") == 0)
-        return await_collector() && time_with_pauses(frame_of_zones, frames);
+        return await_collector() && time_with_pauses(frame_of_zones, frames, PAUSE_MS);
+    if (strcmp(workload, "paced") == 0)
+        return await_collector() && time_with_pauses(frame_of_zones, frames, PACED_PAUSE_MS);
     if (strcmp(workload, "scene") == 0)
         return await_collector() && report_scene(zones);
 #ifdef UH_NEXT
     if (strcmp(workload, "next") == 0)
-        return time_with_pauses(frame_of_phases, frames);
+        return time_with_pauses(frame_of_phases, frames, PAUSE_MS);
 #endif
     return usage();
 }

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from typing import Callable
 
 from harness import Bench
-from rows import accuracy, analysis, reading, recording
+from rows import accuracy, analysis, reading, recording, viewer
 from table import Row
 
 MEASUREMENTS: dict[str, Callable[[Bench], Iterator[Row]]] = {
@@ -21,4 +21,11 @@ MEASUREMENTS: dict[str, Callable[[Bench], Iterator[Row]]] = {
     "noise": accuracy.noise,
     "large": analysis.large,
     "awkward": analysis.awkward,
+    "view": viewer.view,
+    "drag": viewer.drag,
+    "live": viewer.live,
+    "soak": viewer.soak,
 }
+
+# Ten minutes is too long for a measurement that nobody asked for.
+BY_DEFAULT = [name for name in MEASUREMENTS if name != "soak"]
