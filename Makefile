@@ -39,8 +39,8 @@ endef
 # $(call check,PRESET,its FOLDER,ENVIRONMENT)
 define check
 $(call build,$1,DEMO TESTS)
-$3 ctest --test-dir $2 --output-on-failure
-$3 UNHITCH_BUILD='$(CURDIR)/$2' $(PYTHON) -m pytest tests
+$3 ctest --test-dir $2 --output-on-failure --parallel $(JOBS)
+$3 UNHITCH_BUILD='$(CURDIR)/$2' $(PYTHON) -m pytest -q --numprocesses $(JOBS) tests
 endef
 
 # $(call viewer,SCRIPT of viewer/package.json)

@@ -73,8 +73,8 @@ def drag(bench: Bench) -> Iterator[Row]:
     """the viewer's drawing while 64 busy tracks are dragged, without a GPU"""
     with made_trace(bench.shell, "tracks", bench.scaled(BUSY_ZONES), BUSY_TRACKS) as trace:
         for measurement in ("drag", "dragAll"):
-            runs = bench.repeat(
-                lambda: in_browser(bench, measurement, samples(bench, DRAG_STEPS), trace.path))
+            runs = [in_browser(bench, measurement, samples(bench, DRAG_STEPS), trace.path)
+                    for _ in range(bench.runs)]
             in_sight = runs[0]["tracks"]
             yield Row(f"Dragging {trace.tracks} tracks, {in_sight} in sight: a frame, 95%",
                       MILLISECONDS, median(p95(run["times_ns"]) for run in runs), SCREEN_FRAME_NS)

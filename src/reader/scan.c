@@ -2,6 +2,10 @@
 
 #include <stdatomic.h>
 
+enum {
+    SMALL_TRACE = 16 << 10 /* bytes; it is read in less time than a thread takes to start */
+};
+
 bool uh_scanner_walk(uh_scanner *scanner, uh_trace *trace, const uh_block *block)
 {
     if (uh_trace_cancelled(trace))
@@ -73,7 +77,7 @@ void uh_parallel(uh_trace *trace, size_t count, unsigned workers, uh_work *work,
     run r = {.trace = trace, .count = count, .work = work, .context = context};
     GThread *threads[UH_MAX_WORKERS];
     size_t started = 0;
-    while (started + 1 < MIN(workers, count) &&
+    while (trace->size > SMALL_TRACE && started + 1 < MIN(workers, count) &&
            (threads[started] = g_thread_try_new("scan", work_until_done, &r, NULL)))
         started++;
     work_until_done(&r);

@@ -107,7 +107,7 @@ static int64_t write_track(uh_writer *writer, struct uh_track_record track, int 
     packer = uh_packer_new(writer, (uint32_t)track.id, UNIT_NS);
     now = roll(100);
     uh_packer_begin(packer, now, RUN, UH_SITE_ZONE);
-    uh_packer_note(packer, now, &(uh_record){UH_NOTE_ARGUMENT, .argument = {uh_text("first")}});
+    uh_packer_note(packer, now, &(uh_record){UH_NOTE_ARGUMENT, .argument.key = uh_text("first")});
     uh_record once = uh_counter_note(ONCE, (double)track.id);
     uh_packer_note(packer, now, &once);
     for (int frame = 0; frame < frames; frame++) {
@@ -132,7 +132,7 @@ int main(int argc, char **argv)
     FILE *file = argc == 3 ? fopen(argv[2], "wb") : NULL;
     if (!file)
         return EXIT_FAILURE;
-    srand48(atoi(argv[1]));
+    srand48((int)strtol(argv[1], NULL, 10));
     uh_writer *writer = uh_writer_new((uh_sink){append, file}, (uh_compressor){0});
     for (size_t i = 0; i < UH_COUNT(sites); i++) {
         uh_record site = {UH_RECORD_SITE, .site = sites[i]};

@@ -42,7 +42,6 @@ function CauseItem({ cause, spike, series }: { cause: Cause; spike: Spike; serie
   const show = () =>
     showInterval(from === null || to === null ? extentOf(spike) : { from, to }, {
       track,
-      depth: cause.path.length - 1,
       name: isPause || cause.kind === "profiler" ? undefined : nameOf(cause.path),
     });
   return (
