@@ -3,7 +3,7 @@
 #include <stdatomic.h>
 
 enum {
-    SMALL_TRACE = 16 << 10 /* bytes; it is read in less time than a thread takes to start */
+    SMALL_TRACE = 64 << 10 /* bytes; it is read in little more time than threads take to start */
 };
 
 bool uh_scanner_walk(uh_scanner *scanner, uh_trace *trace, const uh_block *block)
@@ -41,7 +41,11 @@ const uh_block *uh_block_reaching(const uh_track *track, int64_t time_ns)
 
 unsigned uh_worker_count(void)
 {
-    return MIN(g_get_num_processors(), UH_MAX_WORKERS);
+    /* Asking reads a file of the kernel's, and the answer must not change during a query. */
+    static gsize count;
+    if (g_once_init_enter(&count))
+        g_once_init_leave(&count, MIN(g_get_num_processors(), UH_MAX_WORKERS));
+    return (unsigned)count;
 }
 
 typedef struct run {
