@@ -30,7 +30,7 @@ def stats(bench: Bench) -> Iterator[Row]:
 
 
 def parse_with_node(bench: Bench, trace: Path, events: int) -> Outcome:
-    script = Path(__file__).with_name("json_parse.js")
+    script = Path(__file__).parents[1] / "json_parse.js"
     run = bench.shell.run("node", "--max-old-space-size=4096", script, trace)
     expect("events that Node parsed", run.json()["events"], events)
     return run

@@ -4,7 +4,6 @@
 #include "drain/intake.h"
 
 #include <errno.h>
-#include <stdlib.h>
 
 /* Threads never wake the drain, as that would be a system call. So it sleeps for as long as
  * BATCH_WORDS take to gather, but never so long that a sudden burst could fill the ring. */
@@ -53,7 +52,7 @@ struct uh_drain {
 
 uh_drain *uh_drain_new(uh_writer *writer, uh_drain_options options)
 {
-    uh_drain *drain = calloc(1, sizeof *drain);
+    uh_drain *drain = uh_allocate(sizeof *drain);
     if (!drain)
         return NULL;
     drain->ledger.writer = writer;
@@ -191,7 +190,7 @@ int uh_drain_finish(uh_drain *drain, int signal, uh_recorded *recorded)
     if (recorded)
         *recorded = drain->ledger.recorded;
     uh_ledger_free(&drain->ledger);
-    free(drain->sources);
-    free(drain);
+    uh_free(drain->sources);
+    uh_free(drain);
     return error;
 }

@@ -66,7 +66,7 @@ static int64_t now_ns(const uh_intake *intake)
 uh_intake *uh_intake_new(uh_ledger *ledger, const uh_timebase *timebase, uh_ring *ring,
                          const uh_ring_origin *origin)
 {
-    uh_intake *intake = calloc(1, sizeof *intake);
+    uh_intake *intake = uh_allocate(sizeof *intake);
     if (!intake)
         return NULL;
     intake->ring = ring;
@@ -108,12 +108,12 @@ static thread *thread_of(uh_intake *intake, uint32_t serial)
     if (position < intake->thread_count && intake->threads[position]->serial == serial)
         return intake->threads[position];
 
-    thread *t = calloc(1, sizeof *t);
+    thread *t = uh_allocate(sizeof *t);
     if (!t ||
         !uh_grow(&intake->threads, &intake->thread_capacity, intake->thread_count + 1,
                  sizeof(thread *)) ||
         !uh_stream_open(&t->stream, &intake->process)) {
-        free(t);
+        uh_free(t);
         return NULL;
     }
     t->serial = serial;
@@ -128,7 +128,7 @@ static void close_thread(uh_intake *intake, thread *t)
     thread **slot = &intake->threads[position];
     memmove(slot, slot + 1, (--intake->thread_count - position) * sizeof(thread *));
     uh_stream_close(&t->stream);
-    free(t);
+    uh_free(t);
 }
 
 /* ---- The survey ---- */
@@ -335,7 +335,7 @@ void uh_intake_close(uh_intake *intake)
     while (intake->thread_count > 0)
         close_thread(intake, intake->threads[intake->thread_count - 1]);
     uh_sites_free(&intake->process.sites);
-    free(intake->threads);
-    free(intake->sightings);
-    free(intake);
+    uh_free(intake->threads);
+    uh_free(intake->sightings);
+    uh_free(intake);
 }

@@ -3,7 +3,6 @@
 #include "format/hash.h"
 
 #include <errno.h>
-#include <stdlib.h>
 
 static struct uh_table_slot *slot_for(const uh_table *table, uint64_t key)
 {
@@ -19,14 +18,14 @@ static uint64_t *value_of(uh_table *table, uint64_t key)
 {
     if (table->count >= table->capacity / 2) {
         size_t capacity = table->capacity ? 2 * table->capacity : 16;
-        uh_table larger = {calloc(capacity, sizeof *larger.slots), capacity, table->count};
+        uh_table larger = {uh_allocate(capacity * sizeof *larger.slots), capacity, table->count};
         if (!larger.slots)
             return NULL;
         for (size_t i = 0; i < table->capacity; i++) {
             if (table->slots[i].key)
                 *slot_for(&larger, table->slots[i].key) = table->slots[i];
         }
-        free(table->slots);
+        uh_free(table->slots);
         *table = larger;
     }
     struct uh_table_slot *slot = slot_for(table, key);
@@ -110,14 +109,14 @@ void uh_ledger_write_tallies(uh_ledger *ledger)
         if (slot.key)
             uh_writer_define(ledger->writer, &record);
     }
-    free(ledger->tallies.slots);
+    uh_free(ledger->tallies.slots);
     ledger->tallies = (uh_table){0};
 }
 
 void uh_ledger_free(uh_ledger *ledger)
 {
-    free(ledger->site_ids.slots);
-    free(ledger->name_hashes);
-    free(ledger->label_times.slots);
-    free(ledger->tallies.slots);
+    uh_free(ledger->site_ids.slots);
+    uh_free(ledger->name_hashes);
+    uh_free(ledger->label_times.slots);
+    uh_free(ledger->tallies.slots);
 }

@@ -1,7 +1,6 @@
 #include "drain/sites.h"
 
 #include <errno.h>
-#include <stdlib.h>
 
 enum {
     SEARCH_WORDS = 1 << 16, /* for the next sound entry, after one that was written over */
@@ -123,7 +122,7 @@ uh_span uh_sites_key(uh_sites *sites, uint32_t id)
 
 void uh_sites_free(uh_sites *sites)
 {
-    free(sites->ids);
-    free(sites->key_places);
+    uh_free(sites->ids);
+    uh_free(sites->key_places);
     uh_buffer_free(&sites->keys);
 }

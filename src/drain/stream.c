@@ -4,7 +4,6 @@
 
 #include <inttypes.h>
 #include <stdio.h>
-#include <stdlib.h>
 
 /* Events, whose edges stay in the fastest cache until they are packed. */
 enum {
@@ -360,5 +359,5 @@ void uh_stream_close(uh_stream *stream)
     if (stream->renamed)
         define_track(stream);
     uh_packer_close(stream->nest.packer, stream->exited ? stream->nest.now : now);
-    free(stream->nest.stack);
+    uh_free(stream->nest.stack);
 }

@@ -1,7 +1,5 @@
 #include "format/bytes.h"
 
-#include <stdlib.h>
-
 int64_t uh_take_signed(uh_cursor *cursor)
 {
     uint64_t zigzag = uh_take_varint(cursor);
@@ -25,7 +23,7 @@ uint8_t *uh_buffer_reserve(uh_buffer *buffer, size_t extra)
 {
     if (!buffer->data || extra > buffer->capacity - buffer->size) {
         size_t capacity = buffer->size + buffer->size / 2 + extra + 64;
-        uint8_t *data = realloc(buffer->data, capacity);
+        uint8_t *data = uh_reallocate(buffer->data, capacity);
         if (!data) {
             buffer->failed = true;
             return NULL;
@@ -38,7 +36,7 @@ uint8_t *uh_buffer_reserve(uh_buffer *buffer, size_t extra)
 
 void uh_buffer_free(uh_buffer *buffer)
 {
-    free(buffer->data);
+    uh_free(buffer->data);
     *buffer = (uh_buffer){0};
 }
 
@@ -78,7 +76,7 @@ bool uh_grow(void *items, size_t *capacity, size_t count, size_t item_size)
     size_t wanted = count + count / 2;
     uint8_t *data;
     memcpy(&data, items, sizeof data);
-    data = realloc(data, wanted * item_size);
+    data = uh_reallocate(data, wanted * item_size);
     if (!data)
         return false;
     memset(data + *capacity * item_size, 0, (wanted - *capacity) * item_size);

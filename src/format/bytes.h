@@ -5,6 +5,8 @@
 #ifndef UH_FORMAT_BYTES_H
 #define UH_FORMAT_BYTES_H
 
+#include "format/memory.h"
+
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>

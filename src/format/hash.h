@@ -7,4 +7,7 @@
 /* Any thread. */
 uint64_t uh_hash(uh_span bytes);
 
+/* 2^64 over the golden ratio. The top bits of its multiples spread evenly. */
+#define UH_GOLDEN_RATIO UINT64_C(0x9e3779b97f4a7c15)
+
 #endif

@@ -6,8 +6,8 @@
 
 /* Each list is indexed by kind, and ends in NULL. */
 static const char *const uh_track_kind_names[] = {"thread", "fiber", "gpu", "async", NULL};
-static const char *const uh_site_kind_names[] = {"zone", "frame",    "counter",
-                                                 "end",  "profiler", NULL};
+static const char *const uh_site_kind_names[] = {"zone",     "frame",  "counter", "end",
+                                                 "profiler", "switch", "flow",    NULL};
 
 /* The kind that a word stands for in a list, or the first if it is not there. */
 static inline unsigned uh_kind_named(const char *const *names, uh_span word)

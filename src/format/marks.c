@@ -1,7 +1,6 @@
 #include "format/marks.h"
 
 #include <math.h>
-#include <stdlib.h>
 
 /* More notes than any file has, and few enough that sums of such counts cannot overflow. */
 #define MAX_MARK_NOTES ((int64_t)1 << 40)
@@ -109,13 +108,13 @@ static bool make_room(uh_marks *marks)
     if (marks->count < marks->slot_count / 2)
         return true;
     size_t slot_count = marks->slot_count ? 2 * marks->slot_count : 8;
-    uint32_t *slots = calloc(slot_count, sizeof *slots);
+    uint32_t *slots = uh_allocate(slot_count * sizeof *slots);
     if (!slots || !uh_grow(&marks->of, &marks->capacity, slot_count / 2, sizeof *marks->of)) {
-        free(slots);
+        uh_free(slots);
         marks->failed = true;
         return false;
     }
-    free(marks->slots);
+    uh_free(marks->slots);
     marks->slots = slots;
     marks->slot_count = slot_count;
     for (uint32_t i = 0; i < marks->count; i++)
@@ -125,7 +124,7 @@ static bool make_room(uh_marks *marks)
 
 static void copy_text(uh_marks *marks, uh_mark *mark, uh_span text)
 {
-    uint8_t *copy = realloc((void *)mark->text.data, text.size + 1);
+    uint8_t *copy = uh_reallocate((void *)mark->text.data, text.size + 1);
     marks->failed |= !copy;
     if (copy && text.size > 0)
         memcpy(copy, text.data, text.size);
@@ -161,10 +160,10 @@ void uh_marks_clear(uh_marks *marks)
 {
     for (size_t i = 0; i < marks->count; i++) {
         if (marks->of[i].is_message)
-            free((void *)marks->of[i].text.data);
+            uh_free((void *)marks->of[i].text.data);
     }
-    free(marks->of);
-    free(marks->slots);
+    uh_free(marks->of);
+    uh_free(marks->slots);
     *marks = (uh_marks){.scale = marks->scale};
 }
 

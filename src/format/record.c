@@ -30,12 +30,17 @@ static const field layouts[][MAX_FIELDS + 1] = {
                        FIELD(gap.events)},
     [UH_RECORD_TALLY] = {FIELD(tally.kind), FIELD(tally.site), FIELD(tally.amount)},
     [UH_RECORD_FINISH] = {FIELD(finish.complete), FIELD(finish.end_ns), FIELD(finish.signal)},
+    [UH_RECORD_SETTING] = {FIELD(setting.kind), FIELD(setting.value), FIELD(setting.name),
+                           FIELD(setting.process), FIELD(setting.time_ns)},
+    [UH_RECORD_GREETING] = {FIELD(greeting.version), FIELD(greeting.wants_trace),
+                            FIELD(greeting.text)},
     [UH_NOTE_COUNTER] = {FIELD(counter.site), FIELD(counter.type), FIELD(counter.number)},
     [UH_NOTE_ARGUMENT] = {FIELD(argument.key), FIELD(argument.type), FIELD(argument.number),
                           FIELD(argument.text)},
     [UH_NOTE_MESSAGE] = {FIELD(message.text)},
     [UH_NOTE_BUDGET] = {FIELD(budget.ns)},
     [UH_NOTE_BOOKMARK] = {FIELD(message.text)},
+    [UH_NOTE_FLOW] = {FIELD(flow.site), FIELD(flow.id), FIELD(flow.phase)},
 };
 
 /* Kind 0 has no fields, and stands for the unknown kinds. */
@@ -58,15 +63,6 @@ static uint8_t *store_field(uint8_t *at, const uh_record *record, const field *f
     if (text.size > 0)
         memcpy(at, text.data, text.size);
     return at + text.size;
-}
-
-uh_span uh_text_cut(uh_span text, size_t limit)
-{
-    if (text.size <= limit)
-        return text;
-    while (limit > 0 && (text.data[limit] & 0xc0) == 0x80)
-        limit--;
-    return (uh_span){text.data, limit};
 }
 
 uh_record uh_counter_note(uint32_t site, double value)

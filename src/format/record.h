@@ -6,7 +6,7 @@
 #ifndef UH_FORMAT_RECORD_H
 #define UH_FORMAT_RECORD_H
 
-#include "format/bytes.h"
+#include "format/text.h"
 
 enum {
     UH_MAX_TEXT = 1 << 20, /* bytes in one text field */
@@ -22,6 +22,8 @@ typedef enum uh_record_kind {
     UH_RECORD_GAP = 6,
     UH_RECORD_TALLY = 7,
     UH_RECORD_FINISH = 8,
+    UH_RECORD_SETTING = 9,
+    UH_RECORD_GREETING = 10, /* only on a socket */
 
     UH_NOTE_COUNTER = 32,
     UH_NOTE_ARGUMENT = 33,
@@ -29,6 +31,7 @@ typedef enum uh_record_kind {
     UH_NOTE_BUDGET = 35,
     UH_NOTE_UNFINISHED = 36, /* the zone's true end is unknown, and no earlier than its edge */
     UH_NOTE_BOOKMARK = 37,   /* has the fields of a message */
+    UH_NOTE_FLOW = 38,
 } uh_record_kind;
 
 /* For a set of the kinds of notes. */
@@ -50,12 +53,25 @@ typedef enum uh_site_kind {
     UH_SITE_COUNTER,
     UH_SITE_END,      /* a UH_END, which only tallies name */
     UH_SITE_PROFILER, /* zones that are the profiler's own time, not the program's */
+    UH_SITE_SWITCH,   /* zones in which a thread runs a fiber, or a fiber is suspended */
+    UH_SITE_FLOW,
+    UH_SITE_KINDS,
 } uh_site_kind;
+
+/* Zones of these kinds are in no statistics. They are there to keep time that a track did not spend
+ * on its own code out of their parents' exclusive time. */
+static inline bool uh_is_interlude(uh_site_kind kind)
+{
+    return kind == UH_SITE_PROFILER || kind == UH_SITE_SWITCH;
+}
 
 typedef enum uh_gap_reason {
     UH_GAP_DROPPED,   /* the ring was full */
     UH_GAP_SCRIBBLED, /* the program wrote over the ring */
     UH_GAP_DAMAGED,   /* a block of the file could not be read */
+    UH_GAP_PAUSED,    /* the program asked for it, so nothing is lost */
+    UH_GAP_CLOCK,     /* the events had impossible times */
+    UH_GAP_REASONS,
 } uh_gap_reason;
 
 typedef enum uh_tally_kind {
@@ -66,7 +82,30 @@ typedef enum uh_tally_kind {
     UH_TALLY_BAD_EVENT,     /* an imported event without a usable time or duration */
     UH_TALLY_NOT_IMPORTED,  /* a sound event of a kind that the importer does not take */
     UH_TALLY_WAIT,          /* nanoseconds that threads waited for room in the ring */
+    UH_TALLY_DROPPED,       /* an event that a gap counts too; this tells its site */
+    UH_TALLY_UNSEEN_BEGIN,  /* an end whose zone may have begun before the trace, or in a gap */
+    UH_TALLY_NAMELESS,      /* a name that the process had no room for */
+    UH_TALLY_TOO_MANY_OPEN, /* an event of a fiber or an async span, past the limit on those */
+    UH_TALLY_CLOCK_CHANGE,  /* a process that gave up the cycle counter for the OS clock */
+    UH_TALLY_KINDS,
 } uh_tally_kind;
+
+typedef enum uh_setting_kind {
+    UH_SETTING_HIDDEN = 1,      /* by a category's name: 1 while it is switched off */
+    UH_SETTING_BUDGET,          /* by a frame's name: nanoseconds */
+    UH_SETTING_LOG_OVER_BUDGET, /* 0 or 1 */
+    UH_SETTING_LOG_EVERY,       /* frames */
+    UH_SETTING_LOG_INTERVAL,    /* nanoseconds */
+    UH_SETTING_MIN_DURATION,    /* nanoseconds */
+    UH_SETTING_LOG_REQUEST,     /* when the last was made: microseconds on the monotonic clock */
+    UH_SETTING_KINDS,
+} uh_setting_kind;
+
+typedef enum uh_flow_phase {
+    UH_FLOW_BEGINS,
+    UH_FLOW_STEPS,
+    UH_FLOW_ENDS,
+} uh_flow_phase;
 
 typedef enum uh_value_type {
     UH_VALUE_INTEGER,
@@ -130,6 +169,18 @@ typedef struct uh_record {
             int64_t end_ns;
             int64_t signal; /* that killed the program, or 0 */
         } finish;
+        struct uh_setting_record {
+            int64_t kind;  /* uh_setting_kind */
+            int64_t value; /* or -1 for the default */
+            uh_span name;
+            int64_t process;
+            int64_t time_ns; /* by when it had changed */
+        } setting;
+        struct uh_greeting_record {
+            int64_t version;
+            int64_t wants_trace;
+            uh_span text; /* the token or, in reply, why the peer is refused */
+        } greeting;
 
         struct uh_counter_note {
             int64_t site;
@@ -148,6 +199,11 @@ typedef struct uh_record {
         struct uh_budget_note {
             int64_t ns;
         } budget;
+        struct uh_flow_note {
+            int64_t site;
+            int64_t id;
+            int64_t phase; /* uh_flow_phase */
+        } flow;
     };
 } uh_record;
 
@@ -175,8 +231,5 @@ void uh_put_record(uh_buffer *buffer, const uh_record *record);
 /* Decodes the next record, whose texts stay the cursor's. One of an unknown kind has no fields.
  * Returns false at the end, or with the cursor failed if the record is malformed. */
 bool uh_take_record(uh_cursor *cursor, uh_record *record);
-
-/* The longest start of some UTF-8 that has at most `limit` bytes and splits no character. */
-uh_span uh_text_cut(uh_span text, size_t limit);
 
 #endif

@@ -1,7 +1,5 @@
 #include "format/sketch.h"
 
-#include <stdlib.h>
-
 /* More zones than any file has, and few enough that sums of such counts cannot overflow. */
 #define MAX_SPAN_ZONES ((uint64_t)1 << 44)
 
@@ -91,8 +89,8 @@ void uh_sketch_coarsen(uh_sketch *sketch, unsigned scale)
 void uh_sketch_clear(uh_sketch *sketch)
 {
     for (size_t index = 0; index < sketch->row_count; index++)
-        free(sketch->rows[index].spans);
-    free(sketch->rows);
+        uh_free(sketch->rows[index].spans);
+    uh_free(sketch->rows);
     *sketch = (uh_sketch){
         .first_depth = sketch->first_depth, .most_rows = sketch->most_rows, .scale = sketch->scale};
 }

@@ -1,7 +1,5 @@
 #include "format/walker.h"
 
-#include <stdlib.h>
-
 /* Puts the zones that are open at the block's beginning on the stack. */
 static bool resume(uh_walk *walk, const uh_block *block, uh_cursor *open, uint64_t unit_ns,
                    uint32_t site_count)
@@ -219,9 +217,9 @@ void uh_walk_clip(uh_walk *walk, const uh_block *block, uh_window window,
 
 void uh_walk_free(uh_walk *walk)
 {
-    free(walk->zones);
-    free(walk->notes);
-    free(walk->stack);
-    free(walk->carried);
+    uh_free(walk->zones);
+    uh_free(walk->notes);
+    uh_free(walk->stack);
+    uh_free(walk->carried);
     *walk = (uh_walk){0};
 }

@@ -15,18 +15,23 @@ const char *uh_gap_reason_text(uh_gap_reason reason)
         [UH_GAP_DROPPED] = "the recorder had to drop them",
         [UH_GAP_SCRIBBLED] = "the program wrote over the recorder's memory",
         [UH_GAP_DAMAGED] = "the file is damaged",
+        [UH_GAP_PAUSED] = "the program had paused the recording",
+        [UH_GAP_CLOCK] = "the cycle counter had jumped",
     };
     return texts[reason];
 }
 
 const char *uh_anomaly_text(uh_tally_kind kind)
 {
-    static const char *const texts[UH_TALLY_WAIT + 1] = {
+    static const char *const texts[UH_TALLY_KINDS] = {
         [UH_TALLY_STRAY_END] = "an end matched no open zone, and was ignored",
         [UH_TALLY_MISSING_END] = "a zone was never ended, and ends with the scope around it",
         [UH_TALLY_TOO_DEEP] = "a zone was nested too deeply, and was left out",
         [UH_TALLY_CLOCK_REVERSE] = "the clock went backward, and was held still",
         [UH_TALLY_BAD_EVENT] = "an event had no usable time, and was left out",
+        [UH_TALLY_NAMELESS] = "there was no room for another name",
+        [UH_TALLY_TOO_MANY_OPEN] = "too many fibers and async spans were open, and it was left out",
+        [UH_TALLY_CLOCK_CHANGE] = "the cycle counter failed, and the OS clock took over",
     };
     return texts[kind];
 }
@@ -45,7 +50,7 @@ int64_t uh_tally_total(const uh_trace *trace, uh_tally_kind kind)
 int64_t uh_anomaly_total(const uh_trace *trace)
 {
     int64_t total = 0;
-    for (uh_tally_kind kind = 0; kind <= UH_TALLY_WAIT; kind++) {
+    for (uh_tally_kind kind = 0; kind < UH_TALLY_KINDS; kind++) {
         if (uh_anomaly_text(kind))
             total = uh_add_amounts(total, uh_tally_total(trace, kind));
     }

@@ -6,43 +6,6 @@
 #include <inttypes.h>
 #include <math.h>
 
-uh_figure uh_show_count(int64_t count)
-{
-    char digits[24];
-    int length = g_snprintf(digits, sizeof digits, "%" PRId64, count);
-    uh_figure figure = {0};
-    char *out = figure.text;
-    for (int i = 0; i < length; i++) {
-        if (i > 0 && digits[i - 1] != '-' && (length - i) % 3 == 0)
-            *out++ = ',';
-        *out++ = digits[i];
-    }
-    return figure;
-}
-
-uh_figure uh_show_duration(int64_t ns)
-{
-    static const char *const units[] = {"ns", "us", "ms", "s"};
-    double value = (double)ns;
-    size_t unit = 0;
-    for (; fabs(value) >= 999.5 && unit + 1 < UH_COUNT(units); unit++)
-        value /= 1000;
-
-    int decimals = 0;
-    if (unit > 0 && fabs(value) < 99.95)
-        decimals = fabs(value) < 9.995 ? 2 : 1;
-    uh_figure figure;
-    g_snprintf(figure.text, sizeof figure.text, "%.*f %s", decimals, value, units[unit]);
-    return figure;
-}
-
-uh_figure uh_show_time(int64_t ns)
-{
-    uh_figure figure;
-    g_snprintf(figure.text, sizeof figure.text, "%.6f s", (double)ns / 1e9);
-    return figure;
-}
-
 uh_figure uh_show_bytes(int64_t bytes)
 {
     g_autofree char *size = g_format_size_full((guint64)bytes, G_FORMAT_SIZE_IEC_UNITS);

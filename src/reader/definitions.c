@@ -100,7 +100,7 @@ static void define_site(uh_trace *trace, const struct uh_site_record *record)
 {
     if (record->id == 0 || !need_site(trace, record->id))
         return;
-    bool known_kind = record->kind >= 0 && record->kind <= UH_SITE_PROFILER;
+    bool known_kind = record->kind >= 0 && record->kind < UH_SITE_KINDS;
     *uh_site_at(trace, (size_t)record->id) = (uh_source_site){
         .name = uh_trace_intern(trace, record->name),
         .file = uh_trace_intern(trace, record->file),
@@ -132,12 +132,12 @@ static void define_label(uh_trace *trace, GHashTable *places, const struct uh_la
 
 static gpointer key_of(const uh_tally *tally)
 {
-    return GUINT_TO_POINTER(tally->site * (UH_TALLY_WAIT + 1) + tally->kind);
+    return GUINT_TO_POINTER(tally->site * UH_TALLY_KINDS + tally->kind);
 }
 
 static void add_tally(uh_trace *trace, GHashTable *places, uh_tally tally)
 {
-    if (tally.kind < 0 || tally.kind > UH_TALLY_WAIT || tally.amount <= 0 ||
+    if (tally.kind < 0 || tally.kind >= UH_TALLY_KINDS || tally.amount <= 0 ||
         tally.amount >= UH_MAX_TIME)
         return;
     if (!need_site(trace, tally.site))
@@ -157,7 +157,7 @@ static void add_gap(uh_trace *trace, uh_gap gap)
 {
     if (!uh_need_track(trace, gap.track))
         gap.track = 0;
-    if (gap.reason < 0 || gap.reason > UH_GAP_DAMAGED)
+    if (gap.reason < 0 || gap.reason >= UH_GAP_REASONS)
         gap.reason = UH_GAP_DROPPED;
     if (is_time(gap.begin_ns) && is_time(gap.end_ns) && is_time(gap.events))
         g_array_append_val(trace->gaps, gap);

@@ -1,7 +1,5 @@
 #include "writer/frame_lister.h"
 
-#include <stdlib.h>
-
 enum {
     /* A live view reads the events that are in no list yet, over and over. */
     LIST_FRAMES = 4096,
@@ -85,5 +83,5 @@ void uh_frame_lister_close(uh_frame_lister *lister)
         end_list(lister);
     uh_frame_list_clear(&lister->frames);
     uh_frame_list_clear(&lister->bundles);
-    free(lister->sorts);
+    uh_free(lister->sorts);
 }

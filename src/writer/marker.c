@@ -1,7 +1,6 @@
 #include "writer/marker.h"
 
 #include <errno.h>
-#include <stdlib.h>
 
 /* A summary has the finest cells that keep it small, so one of few notes holds each exactly. */
 enum {
@@ -117,5 +116,5 @@ void uh_marker_free(uh_marker *marker)
     uh_marks_clear(&marker->marks);
     for (size_t i = 0; i < marker->level_count; i++)
         uh_buffer_free(&marker->levels[i].stored);
-    free(marker->levels);
+    uh_free(marker->levels);
 }

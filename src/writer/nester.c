@@ -1,7 +1,6 @@
 #include "writer/nester.h"
 
 #include <errno.h>
-#include <stdlib.h>
 
 static void flush(uh_nester *nester)
 {
@@ -50,7 +49,7 @@ void uh_nester_close(uh_nester *nester)
 {
     if (nester->packer)
         end_track(nester);
-    free(nester->ends);
+    uh_free(nester->ends);
     nester->packer = NULL;
     nester->ends = NULL;
     nester->capacity = 0;

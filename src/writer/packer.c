@@ -3,7 +3,6 @@
 #include "writer/summariser.h"
 
 #include <errno.h>
-#include <stdlib.h>
 
 enum {
     /* Enough to make a block's fixed costs small, while its zones, once walked, fit in the cache.
@@ -231,9 +230,9 @@ static bool pack(uh_packer *packer, const uh_edge *edges, size_t count)
 
 uh_packer *uh_packer_new(uh_writer *writer, uint32_t track, uint32_t unit_ns)
 {
-    uh_packer *packer = calloc(1, sizeof *packer);
+    uh_packer *packer = uh_allocate(sizeof *packer);
     if (!packer || !uh_grow(&packer->stack, &packer->stack_capacity, 1, sizeof *packer->stack)) {
-        free(packer);
+        uh_free(packer);
         uh_writer_fail(writer, ENOMEM);
         return NULL;
     }
@@ -268,7 +267,7 @@ static open_zone *single_out(uh_packer *packer)
 void uh_packer_begin(uh_packer *packer, int64_t time, uint32_t site, uh_site_kind kind)
 {
     uh_packer_add_edges(packer, &(uh_edge){time, uh_op_begin(site)}, 1);
-    packer->block.zones -= kind == UH_SITE_PROFILER;
+    packer->block.zones -= uh_is_interlude(kind);
     if (kind == UH_SITE_FRAME) {
         packer->block.frames++;
         single_out(packer)->is_frame = true;
@@ -317,7 +316,7 @@ void uh_packer_flush(uh_packer *packer)
         uh_buffer_free(&packer->columns[id]);
 
     size_t needed = packer->depth + 1;
-    level *stack = realloc(packer->stack, needed * sizeof *stack);
+    level *stack = uh_reallocate(packer->stack, needed * sizeof *stack);
     if (stack) {
         packer->stack = stack;
         packer->stack_capacity = needed;
@@ -333,6 +332,6 @@ void uh_packer_close(uh_packer *packer, int64_t time)
     }
     uh_packer_flush(packer);
     uh_summariser_close(&packer->summariser);
-    free(packer->stack);
-    free(packer);
+    uh_free(packer->stack);
+    uh_free(packer);
 }

@@ -1,7 +1,6 @@
 #include "writer/summariser.h"
 
 #include <errno.h>
-#include <stdlib.h>
 
 /* A summary is written only where it is small beside the events that it saves reading. */
 enum {
@@ -114,5 +113,5 @@ void uh_summariser_close(uh_summariser *summariser)
     uh_sketch_clear(&summariser->sketch);
     for (size_t i = 0; i < summariser->level_count; i++)
         uh_buffer_free(&summariser->levels[i].stored);
-    free(summariser->levels);
+    uh_free(summariser->levels);
 }

@@ -1,7 +1,6 @@
 #include "writer/writer.h"
 
 #include <errno.h>
-#include <stdlib.h>
 
 enum {
     OUTPUT_BATCH = 256 << 10, /* bytes gathered for one call to the sink */
@@ -122,7 +121,7 @@ static void put_index(uh_writer *writer)
 
 uh_writer *uh_writer_new(uh_sink sink, uh_compressor compressor)
 {
-    uh_writer *writer = calloc(1, sizeof *writer);
+    uh_writer *writer = uh_allocate(sizeof *writer);
     if (!writer)
         return NULL;
     writer->sink = sink;
@@ -142,7 +141,7 @@ void uh_writer_free(uh_writer *writer)
     uh_buffer_free(&writer->compressed);
     uh_buffer_free(&writer->records);
     uh_buffer_free(&writer->entries);
-    free(writer);
+    uh_free(writer);
 }
 
 void uh_writer_define(uh_writer *writer, const uh_record *record)

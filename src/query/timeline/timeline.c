@@ -180,7 +180,7 @@ static const char *match_of(const uh_sketch_span *drawn)
 
 static const void *make_span(void *context, size_t index)
 {
-    static const char *const kinds[UH_SITE_PROFILER + 1] = {
+    static const char *const kinds[UH_SITE_KINDS] = {
         [UH_SITE_FRAME] = "frame", [UH_SITE_PROFILER] = "profiler"};
     row *r = context;
     const uh_sketch_span *drawn = &r->drawn[index];
