@@ -24,14 +24,16 @@ RECORDS = {
     6: ("gap", "track reason begin end events"),
     7: ("tally", "kind site amount"),
     8: ("finish", "complete end signal"),
+    9: ("setting", "kind value 'name process time"),
     32: ("counter", "site type number"),
     33: ("argument", "'key type number 'text"),
     34: ("message", "'text"),
     35: ("budget", "ns"),
     36: ("unfinished", ""),
     37: ("bookmark", "'text"),
+    38: ("flow", "site id phase"),
 }
-PROFILER_SITE, FRAME_SITE = 4, 1
+FRAME_SITE, PROFILER_SITE, SWITCH_SITE = 1, 4, 5
 
 
 class Cursor:
@@ -369,7 +371,7 @@ class Trace:
         if stack:
             stack[-1].exclusive += block.end - now
         assert now <= block.end and not (records or begins or ends)
-        assert block.zones == len(kinds) - kinds.count(PROFILER_SITE)
+        assert block.zones == len(kinds) - kinds.count(PROFILER_SITE) - kinds.count(SWITCH_SITE)
         assert block.frames == kinds.count(FRAME_SITE)
         return ended
 

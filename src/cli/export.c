@@ -79,8 +79,9 @@ static void export_to_standard_output(const uh_exporter *exporter, const uh_give
 
 static int run(char **arguments)
 {
-    static const uh_parameter *const parameters[] = {&uh_parameter_from, &uh_parameter_to,
-                                                     &uh_parameter_thread, &uh_parameter_gpu, NULL};
+    static const uh_parameter *const parameters[] = {&uh_parameter_from,   &uh_parameter_to,
+                                                     &uh_parameter_thread, &uh_parameter_gpu,
+                                                     &uh_parameter_async,  NULL};
     g_autofree char *format = NULL;
     g_autofree char *output = NULL;
     gboolean force = FALSE;

@@ -1,13 +1,9 @@
 #include "query/caveats.h"
 
+#include "query/settings.h"
 #include "query/units.h"
 
 #include <inttypes.h>
-
-/* Warnings of one kind, before the rest are only counted. */
-enum {
-    LISTED = 5
-};
 
 const char *uh_gap_reason_text(uh_gap_reason reason)
 {
@@ -60,15 +56,16 @@ int64_t uh_anomaly_total(const uh_trace *trace)
 static void warn_of_file(const uh_trace *trace, uh_report *report)
 {
     const GArray *holes = trace->contents.holes;
-    for (guint i = 0; i < MIN(holes->len, LISTED); i++) {
+    for (guint i = 0; i < MIN(holes->len, UH_WARNINGS_OF_A_KIND); i++) {
         const uh_hole *hole = &g_array_index(holes, uh_hole, i);
         bool cut = !trace->contents.has_end && hole->offset + hole->size == trace->size;
         uh_report_warn(report, "%s at offset %" PRIu64 " of the file: %s left out",
                        cut ? "a block is cut off" : "there is damage", hole->offset,
                        uh_show_bytes((int64_t)hole->size).text);
     }
-    if (holes->len > LISTED)
-        uh_report_warn(report, "the file is damaged in %u more places", holes->len - LISTED);
+    if (holes->len > UH_WARNINGS_OF_A_KIND)
+        uh_report_warn(report, "the file is damaged in %u more places",
+                       holes->len - UH_WARNINGS_OF_A_KIND);
 
     if (!trace->contents.has_end)
         uh_report_warn(report,
@@ -79,7 +76,24 @@ static void warn_of_file(const uh_trace *trace, uh_report *report)
         uh_report_warn(report, "the trace is incomplete: its source was cut short or damaged");
 }
 
-static void warn_of_gaps(const uh_question *question)
+static void warn_of_gap(const uh_trace *trace, const uh_gap *gap, uh_report *report)
+{
+    uh_figure from = uh_show_time(gap->begin_ns);
+    uh_figure to = uh_show_time(gap->end_ns);
+    if (gap->reason == UH_GAP_PAUSED) {
+        uh_report_warn(report, "the program paused the recording from %s to %s", from.text,
+                       to.text);
+        return;
+    }
+    uh_report_warn(report, "%s%sevents of %s %s missing between %s and %s: %s",
+                   gap->events ? uh_show_count(gap->events).text : "", gap->events ? " " : "",
+                   gap->track ? uh_track_at(trace, (size_t)gap->track)->name : "some thread",
+                   gap->track || gap->events ? "are" : "may be", from.text, to.text,
+                   uh_gap_reason_text((uh_gap_reason)gap->reason));
+}
+
+/* Pauses are told apart, so that many of them cannot crowd out a loss. */
+static void warn_of_gaps(const uh_question *question, bool pauses)
 {
     const uh_trace *trace = question->trace;
     uh_window window = question->request->window;
@@ -88,18 +102,13 @@ static void warn_of_gaps(const uh_question *question)
         const uh_gap *gap = &g_array_index(trace->gaps, uh_gap, i);
         bool concerns = (gap->track == 0 || question->tracks[gap->track]) &&
                         gap->begin_ns < window.to_ns && gap->end_ns >= window.from_ns;
-        if (!concerns || ++found > LISTED)
-            continue;
-        uh_report_warn(question->report, "%s%sevents of %s %s missing between %s and %s: %s",
-                       gap->events ? uh_show_count(gap->events).text : "", gap->events ? " " : "",
-                       gap->track ? uh_track_at(trace, (size_t)gap->track)->name : "some thread",
-                       gap->track || gap->events ? "are" : "may be",
-                       uh_show_time(gap->begin_ns).text, uh_show_time(gap->end_ns).text,
-                       uh_gap_reason_text((uh_gap_reason)gap->reason));
+        if (concerns && (gap->reason == UH_GAP_PAUSED) == pauses &&
+            ++found <= UH_WARNINGS_OF_A_KIND)
+            warn_of_gap(trace, gap, question->report);
     }
-    if (found > LISTED)
-        uh_report_warn(question->report, "there are %u more gaps, which `unhitch info` lists",
-                       found - LISTED);
+    if (found > UH_WARNINGS_OF_A_KIND)
+        uh_report_warn(question->report, "there are %u more %s, which `unhitch info` lists",
+                       found - UH_WARNINGS_OF_A_KIND, pauses ? "pauses" : "gaps");
 }
 
 void uh_add_caveats(const uh_question *question)
@@ -107,8 +116,11 @@ void uh_add_caveats(const uh_question *question)
     warn_of_file(question->trace, question->report);
     if (!question->report->answer && uh_trace_complete(question->trace))
         return;
-    if (question->tracks)
-        warn_of_gaps(question);
+    if (question->tracks) {
+        warn_of_gaps(question, false);
+        warn_of_gaps(question, true);
+        uh_warn_of_categories(question);
+    }
     int64_t anomalies = uh_anomaly_total(question->trace);
     if (anomalies > 0)
         uh_report_warn(question->report,

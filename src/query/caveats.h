@@ -4,6 +4,10 @@
 
 #include "query/query.h"
 
+enum {
+    UH_WARNINGS_OF_A_KIND = 5 /* after which the rest are only counted */
+};
+
 /* Warns of whatever bears on the question's window and tracks. Call it after scanning, which is
  * when damage comes to light. */
 void uh_add_caveats(const uh_question *question);

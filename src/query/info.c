@@ -1,5 +1,8 @@
 /* The `info` query: what a trace holds, where it came from, and what is missing from it. */
+#include "format/kind_names.h"
 #include "query/caveats.h"
+#include "query/rank.h"
+#include "query/settings.h"
 #include "query/units.h"
 #include "query/whereabouts.h"
 #include "reader/scan.h"
@@ -41,14 +44,15 @@ typedef struct gap_row {
     const char *track;
     uh_gap gap;
     const char *reason;
+    bool paused;
 } gap_row;
 
-typedef struct anomaly_row {
+typedef struct tally_row {
     int64_t count;
     const char *what;
     const char *name;
     uh_place place;
-} anomaly_row;
+} tally_row;
 
 typedef struct info {
     int64_t zones;
@@ -58,6 +62,8 @@ typedef struct info {
     bool verified;
     int64_t lost_events;
     int64_t anomalies;
+    int64_t unseen_begins;
+    int64_t paused_ns;
     int64_t not_imported;
     int64_t wait_ns;
     int64_t signal;
@@ -72,8 +78,12 @@ typedef struct info {
     uh_rows processes;
     uh_rows tracks;
     uh_rows counters;
+    uh_rows categories;
+    uh_rows settings;
     uh_rows open_zones;
     uh_rows gaps;
+    uh_rows dropped_sites;
+    uh_rows unseen_begin_sites;
     uh_rows anomaly_sites;
 } info;
 
@@ -125,14 +135,19 @@ static const uh_field gap_fields[] = {
     UH_FIELD(gap_row, gap.end_ns, "to_ns", "to", TIME),
     UH_FIELD(gap_row, gap.events, "events", "events lost", COUNT_IF_ANY),
     UH_FIELD(gap_row, reason, "reason", "because", TEXT),
+    UH_FIELD(gap_row, paused, "paused", NULL, FLAG),
     {0},
 };
 
+#define TALLY_FIELDS(heading)                                                                      \
+    UH_FIELD(tally_row, count, "count", heading, COUNT),                                           \
+        UH_FIELD(tally_row, name, "name", "zone", TEXT), UH_PLACE_FIELDS(tally_row)
+
+static const uh_field dropped_fields[] = {TALLY_FIELDS("events dropped"), {0}};
+static const uh_field unseen_fields[] = {TALLY_FIELDS("ends without a seen beginning"), {0}};
 static const uh_field anomaly_fields[] = {
-    UH_FIELD(anomaly_row, what, "what", "anomaly", TEXT),
-    UH_FIELD(anomaly_row, count, "count", "count", COUNT),
-    UH_FIELD(anomaly_row, name, "name", "zone", TEXT),
-    UH_PLACE_FIELDS(anomaly_row),
+    UH_FIELD(tally_row, what, "what", "anomaly", TEXT),
+    TALLY_FIELDS("count"),
     {0},
 };
 
@@ -144,6 +159,8 @@ static const uh_field fields[] = {
     UH_FIELD(info, verified, "verified", "checksums verified", FLAG),
     UH_FIELD(info, lost_events, "lost_events", "lost events", COUNT),
     UH_FIELD(info, anomalies, "anomalies", "anomalies", COUNT),
+    UH_FIELD(info, unseen_begins, "unseen_begins", "beginnings not seen", COUNT_IF_ANY),
+    UH_FIELD(info, paused_ns, "paused_ns", "paused for", DURATION),
     UH_FIELD(info, not_imported, "not_imported", "events not imported", COUNT_IF_ANY),
     UH_FIELD(info, wait_ns, "profiler_wait_ns", "waited for the profiler", DURATION),
     UH_FIELD(info, signal, "signal", NULL, NUMBER),
@@ -158,8 +175,12 @@ static const uh_field fields[] = {
     UH_NESTED(info, processes, "processes", "", ROWS, process_fields),
     UH_NESTED(info, tracks, "tracks", "", ROWS, track_fields),
     UH_NESTED(info, counters, "counters", "", ROWS, counter_fields),
+    UH_NESTED(info, categories, "categories", "", ROWS, uh_category_fields),
+    UH_NESTED(info, settings, "settings", "", ROWS, uh_setting_fields),
     UH_NESTED(info, open_zones, "open_zones", "", ROWS, open_fields),
     UH_NESTED(info, gaps, "gaps", "", ROWS, gap_fields),
+    UH_NESTED(info, dropped_sites, "dropped_sites", "", ROWS, dropped_fields),
+    UH_NESTED(info, unseen_begin_sites, "unseen_begin_sites", "", ROWS, unseen_fields),
     UH_NESTED(info, anomaly_sites, "anomaly_sites", "", ROWS, anomaly_fields),
     {0},
 };
@@ -193,7 +214,6 @@ static const char *short_name(const uh_process *process)
 /* A lane's zones count toward its owner, which always comes before it. */
 static GArray *list_tracks(const uh_trace *trace, info *totals)
 {
-    static const char *const kinds[] = {"thread", "fiber", "gpu", "async"};
     GArray *rows = g_array_new(FALSE, FALSE, sizeof(track_row));
     g_autofree guint *row_of = g_new0(guint, trace->tracks->len);
     for (guint id = 1; id < trace->tracks->len; id++) {
@@ -204,7 +224,7 @@ static GArray *list_tracks(const uh_trace *trace, info *totals)
             track_row row = {
                 .name = track->name,
                 .number = id,
-                .kind = kinds[track->kind],
+                .kind = uh_track_kind_names[track->kind],
                 .pid = process->os_id,
                 .process_name = short_name(process),
                 .tid = track->os_id,
@@ -268,28 +288,34 @@ static GArray *list_open_zones(uh_trace *trace, uh_report *report)
 static GArray *list_gaps(const uh_trace *trace, info *totals)
 {
     GArray *rows = g_array_new(FALSE, FALSE, sizeof(gap_row));
+    totals->paused_ns = UH_ABSENT;
     for (guint i = 0; i < trace->gaps->len; i++) {
         uh_gap gap = g_array_index(trace->gaps, uh_gap, i);
         gap_row row = {gap.track ? uh_track_at(trace, (size_t)gap.track)->name : NULL, gap,
-                       uh_gap_reason_text((uh_gap_reason)gap.reason)};
+                       uh_gap_reason_text((uh_gap_reason)gap.reason), gap.reason == UH_GAP_PAUSED};
         g_array_append_val(rows, row);
         totals->lost_events = uh_add_amounts(totals->lost_events, gap.events);
+        if (row.paused)
+            totals->paused_ns =
+                uh_add_amounts(uh_max(totals->paused_ns, 0), uh_max(gap.end_ns - gap.begin_ns, 0));
     }
     return rows;
 }
 
-static GArray *list_anomalies(const uh_trace *trace, uh_report *report)
+/* Those of one kind or, for UH_TALLY_KINDS, all that are anomalies. The largest come first. */
+static uh_rows list_tallies(const uh_trace *trace, uh_tally_kind kind, uh_report *report)
 {
-    GArray *rows = g_array_new(FALSE, FALSE, sizeof(anomaly_row));
+    GArray *rows = g_array_new(FALSE, FALSE, sizeof(tally_row));
     for (guint i = 0; i < trace->tallies->len; i++) {
         const uh_tally *tally = &g_array_index(trace->tallies, uh_tally, i);
         const uh_source_site *site = uh_site_at(trace, (size_t)tally->site);
-        anomaly_row row = {tally->amount, uh_anomaly_text((uh_tally_kind)tally->kind),
-                           tally->site ? site->name : NULL, uh_place_of(report, site)};
-        if (row.what)
+        tally_row row = {tally->amount, uh_anomaly_text((uh_tally_kind)tally->kind),
+                         tally->site ? site->name : NULL, uh_place_of(report, site)};
+        if (kind == UH_TALLY_KINDS ? row.what != NULL : tally->kind == kind)
             g_array_append_val(rows, row);
     }
-    return rows;
+    uh_sort_descending(rows, offsetof(tally_row, count));
+    return uh_report_rows(report, rows);
 }
 
 static void describe_origin(const uh_trace *trace, info *result, uh_report *report)
@@ -321,6 +347,7 @@ static const void *answer(const uh_question *question, GError **error G_GNUC_UNU
     result->duration_ns = trace->duration_ns;
     result->complete = uh_trace_complete(trace);
     result->anomalies = uh_anomaly_total(trace);
+    result->unseen_begins = uh_tally_total(trace, UH_TALLY_UNSEEN_BEGIN);
     result->not_imported = uh_tally_total(trace, UH_TALLY_NOT_IMPORTED);
     int64_t wait_ns = uh_tally_total(trace, UH_TALLY_WAIT);
     result->wait_ns = wait_ns ? wait_ns : UH_ABSENT;
@@ -330,7 +357,11 @@ static const void *answer(const uh_question *question, GError **error G_GNUC_UNU
     result->tracks = uh_report_rows(report, list_tracks(trace, result));
     result->counters = uh_report_rows(report, list_counters(trace));
     result->gaps = uh_report_rows(report, list_gaps(trace, result));
-    result->anomaly_sites = uh_report_rows(report, list_anomalies(trace, report));
+    result->categories = uh_list_categories(trace, report);
+    result->settings = uh_list_settings(trace, report);
+    result->dropped_sites = list_tallies(trace, UH_TALLY_DROPPED, report);
+    result->unseen_begin_sites = list_tallies(trace, UH_TALLY_UNSEEN_BEGIN, report);
+    result->anomaly_sites = list_tallies(trace, UH_TALLY_KINDS, report);
     return result;
 }
 
@@ -341,7 +372,8 @@ static const uh_parameter verify = {"verify", NULL,
 const uh_query uh_query_info = {
     .name = "info",
     .summary = "Show what a trace holds, where it came from, and what is missing",
-    .parameters = (const uh_parameter *const[]){&verify, &uh_parameter_top, NULL},
+    .parameters =
+        (const uh_parameter *const[]){&verify, &uh_parameter_table, &uh_parameter_top, NULL},
     .fields = fields,
     .answer = answer,
 };

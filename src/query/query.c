@@ -8,14 +8,31 @@ const uh_query *const uh_queries[] = {
     &uh_query_info,    &uh_query_strip,  &uh_query_marks,    &uh_query_zone,     NULL,
 };
 
+static bool has_table(const uh_query *query, const char *key, GError **error)
+{
+    g_autoptr(GString) keys = g_string_new(NULL);
+    for (const uh_field *field = query->fields; uh_field_exists(field); field++) {
+        if (!field->key || (field->type != UH_FIELD_ROWS && field->type != UH_FIELD_ALL_ROWS))
+            continue;
+        if (strcmp(field->key, key) == 0)
+            return true;
+        g_string_append_printf(keys, "%s%s", keys->len > 0 ? ", " : "", field->key);
+    }
+    g_set_error(error, G_OPTION_ERROR, G_OPTION_ERROR_BAD_VALUE,
+                "--table needs one of %s, not '%s'", keys->str, key);
+    return false;
+}
+
 uh_report *uh_query_run(const uh_query *query, uh_trace *trace, const uh_request *request,
                         GError **error)
 {
     g_autofree bool *tracks = uh_request_tracks(request, trace, error);
     uh_question question = {trace, request, tracks, uh_report_new()};
     question.report->main_rows = query->main_rows;
-    if (tracks)
+    if (tracks && (!request->table || has_table(query, request->table, error)))
         question.report->answer = query->answer(&question, error);
+    if (request->table)
+        question.report->main_rows = request->table;
     uh_add_caveats(&question);
     return question.report;
 }

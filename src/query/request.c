@@ -20,6 +20,11 @@ const uh_parameter uh_parameter_track = {
     UH_PARAMETER_TEXTS, offsetof(uh_request, tracks)};
 const uh_parameter uh_parameter_gpu = {"gpu", NULL, "Take GPU queues too", UH_PARAMETER_FLAG,
                                        offsetof(uh_request, gpu)};
+const uh_parameter uh_parameter_async = {"async", NULL, "Take async spans too", UH_PARAMETER_FLAG,
+                                         offsetof(uh_request, async)};
+const uh_parameter uh_parameter_table = {"table", "KEY",
+                                         "Have CSV hold the table that has this key in JSON",
+                                         UH_PARAMETER_TEXT, offsetof(uh_request, table)};
 const uh_parameter uh_parameter_frame = {"frame", "NAME", "Take the zones of this name as frames",
                                          UH_PARAMETER_TEXT, offsetof(uh_request, frame)};
 const uh_parameter uh_parameter_frame_depth = {
@@ -203,7 +208,8 @@ bool *uh_request_tracks(const uh_request *request, const uh_trace *trace, GError
     for (guint id = 1; !uh_request_names_tracks(request) && id < trace->tracks->len; id++) {
         uh_track_kind kind = uh_track_at(trace, id)->kind;
         taken[id] = kind == UH_TRACK_THREAD || kind == UH_TRACK_FIBER ||
-                    (kind == UH_TRACK_GPU && request->gpu);
+                    (kind == UH_TRACK_GPU && request->gpu) ||
+                    (kind == UH_TRACK_ASYNC && request->async);
     }
     return g_steal_pointer(&taken);
 }

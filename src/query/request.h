@@ -11,12 +11,14 @@ typedef struct uh_request {
     const char *const *threads; /* names or ids; ends in NULL, or is NULL */
     const char *const *tracks;  /* numbers, likewise. With neither, all are meant. */
     bool gpu;
+    bool async;
     const char *frame;   /* NULL for the marked frames */
     int64_t frame_depth; /* -1 for any */
     int64_t budget_ns;   /* -1 for each frame's own */
     int64_t top;         /* -1 if not given */
     const char *sort;    /* NULL for the query's own order */
     const char *by;
+    const char *table; /* the key of the rows that CSV is to hold, or NULL */
     bool verify;
     bool bookmarks;           /* and no other messages */
     bool exclusive;           /* durations are exclusive times */
@@ -55,8 +57,9 @@ typedef struct uh_parameter {
 } uh_parameter;
 
 extern const uh_parameter uh_parameter_from, uh_parameter_to, uh_parameter_thread,
-    uh_parameter_track, uh_parameter_gpu, uh_parameter_frame, uh_parameter_frame_depth,
-    uh_parameter_budget, uh_parameter_top, uh_parameter_timer, uh_parameter_width;
+    uh_parameter_track, uh_parameter_gpu, uh_parameter_async, uh_parameter_table,
+    uh_parameter_frame, uh_parameter_frame_depth, uh_parameter_budget, uh_parameter_top,
+    uh_parameter_timer, uh_parameter_width;
 
 uh_request uh_request_default(void);
 

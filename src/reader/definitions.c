@@ -163,16 +163,64 @@ static void add_gap(uh_trace *trace, uh_gap gap)
         g_array_append_val(trace->gaps, gap);
 }
 
-void uh_apply_definitions(uh_trace *trace, const GByteArray *definitions)
+static void add_setting(uh_trace *trace, const struct uh_setting_record *record)
 {
-    g_autoptr(GHashTable) labels = g_hash_table_new(NULL, NULL);
-    g_autoptr(GHashTable) tallies = g_hash_table_new(NULL, NULL);
+    if (record->kind <= 0 || record->kind >= UH_SETTING_KINDS || !is_time(record->time_ns))
+        return;
+    uh_trace_setting setting = {
+        .kind = (uh_setting_kind)record->kind,
+        .process = need_process(trace, record->process) ? (uint32_t)record->process : 0,
+        .name = uh_trace_intern(trace, record->name),
+        .value = uh_max(record->value, -1),
+        .since_ns = record->time_ns,
+        .until_ns = UH_MAX_TIME,
+    };
+    g_array_append_val(trace->settings, setting);
+}
+
+static guint hash_setting(gconstpointer key)
+{
+    const uh_trace_setting *setting = key;
+    return g_direct_hash(setting->name) ^
+           (setting->process * UH_SETTING_KINDS + setting->kind) * 0x9e3779b9U;
+}
+
+static gboolean same_setting(gconstpointer left, gconstpointer right)
+{
+    const uh_trace_setting *a = left;
+    const uh_trace_setting *b = right;
+    return a->kind == b->kind && a->process == b->process && a->name == b->name;
+}
+
+/* Each value lasts until the next of the same setting. */
+static void end_replaced_settings(uh_trace *trace)
+{
+    g_autoptr(GHashTable) latest = g_hash_table_new(hash_setting, same_setting);
+    for (guint i = 0; i < trace->settings->len; i++) {
+        uh_trace_setting *setting = uh_setting_at(trace, i);
+        uh_trace_setting *before = g_hash_table_lookup(latest, setting);
+        if (before)
+            before->until_ns = setting->since_ns = uh_max(setting->since_ns, before->since_ns);
+        g_hash_table_add(latest, setting);
+    }
+}
+
+/* For place_of. */
+static void find_places(const uh_trace *trace, GHashTable *labels, GHashTable *tallies)
+{
     for (guint i = 0; i < trace->labels->len; i++)
         g_hash_table_insert(labels, (gpointer)g_array_index(trace->labels, uh_trace_label, i).key,
                             GUINT_TO_POINTER(i + 1));
     for (guint i = 0; i < trace->tallies->len; i++)
         g_hash_table_insert(tallies, key_of(&g_array_index(trace->tallies, uh_tally, i)),
                             GUINT_TO_POINTER(i + 1));
+}
+
+void uh_apply_definitions(uh_trace *trace, const GByteArray *definitions)
+{
+    g_autoptr(GHashTable) labels = g_hash_table_new(NULL, NULL);
+    g_autoptr(GHashTable) tallies = g_hash_table_new(NULL, NULL);
+    find_places(trace, labels, tallies);
     if (!trace->host)
         trace->host = trace->source = constant(trace, "");
     need_process(trace, 0);
@@ -206,6 +254,9 @@ void uh_apply_definitions(uh_trace *trace, const GByteArray *definitions)
         case UH_RECORD_TALLY:
             add_tally(trace, tallies, record.tally);
             break;
+        case UH_RECORD_SETTING:
+            add_setting(trace, &record.setting);
+            break;
         case UH_RECORD_FINISH:
             trace->finished = record.finish.complete && trace->contents.has_end;
             trace->duration_ns = is_time(record.finish.end_ns) ? record.finish.end_ns : 0;
@@ -215,5 +266,6 @@ void uh_apply_definitions(uh_trace *trace, const GByteArray *definitions)
             break;
         }
     }
+    end_replaced_settings(trace);
     trace->finished &= !cursor.failed;
 }

@@ -217,7 +217,8 @@ static uh_trace *grown(uh_follower *f, const uh_contents *news, uint64_t size)
     trace->size = size;
     unshare_array(&trace->tracks);
     if (news->definitions->len > 0) {
-        GArray **defined[] = {&trace->processes, &trace->sites, &trace->labels, &trace->tallies};
+        GArray **defined[] = {&trace->processes, &trace->sites, &trace->labels, &trace->tallies,
+                              &trace->settings};
         for (size_t i = 0; i < UH_COUNT(defined); i++)
             unshare_array(defined[i]);
         uh_apply_definitions(trace, news->definitions);

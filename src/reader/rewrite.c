@@ -157,6 +157,17 @@ static void copy_definitions(rewriting *r)
     }
 }
 
+static void copy_settings(const rewriting *r)
+{
+    for (guint i = 0; i < r->trace->settings->len; i++) {
+        const uh_trace_setting *s = uh_setting_at(r->trace, i);
+        if (uh_setting_holds_in(s, r->window))
+            define(r, (uh_record){UH_RECORD_SETTING,
+                                  .setting = {s->kind, s->value, uh_text(s->name), s->process,
+                                              uh_max(s->since_ns - r->window.from_ns, 0)}});
+    }
+}
+
 /* Writes what is known only once the blocks have been read. */
 static int finish(const rewriting *r, const bool *tracks)
 {
@@ -193,6 +204,7 @@ int uh_rewrite(uh_trace *trace, uh_window window, const bool *tracks, uh_writer 
         .site_count = trace->sites->len - 1,
     };
     copy_definitions(&r);
+    copy_settings(&r);
     uh_replay(trace, window, tracks, &(uh_listener){.in_turn = write_walk, .context = &r});
     uh_nester_close(&r.nester);
     uh_loader_free(&r.loader);

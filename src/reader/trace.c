@@ -162,6 +162,7 @@ uh_trace *uh_trace_open(int fd, GError **error)
     trace->sites = g_array_new(FALSE, TRUE, sizeof(uh_source_site));
     trace->labels = g_array_new(FALSE, TRUE, sizeof(uh_trace_label));
     trace->tallies = g_array_new(FALSE, TRUE, sizeof(uh_tally));
+    trace->settings = g_array_new(FALSE, TRUE, sizeof(uh_trace_setting));
     trace->gaps = g_array_new(FALSE, TRUE, sizeof(uh_gap));
     trace->shelves = g_ptr_array_new();
     trace->texts = g_string_chunk_new(1 << 16);
@@ -186,8 +187,8 @@ uh_trace *uh_trace_copy(const uh_trace *trace)
     pthread_mutex_unlock(&trace->kin->lock);
 
     uh_trace *copy = g_memdup2(trace, sizeof *trace);
-    GArray *shared[] = {trace->processes, trace->tracks,  trace->sites,
-                        trace->labels,    trace->tallies, trace->summarised};
+    GArray *shared[] = {trace->processes, trace->tracks,   trace->sites,     trace->labels,
+                        trace->tallies,   trace->settings, trace->summarised};
     for (size_t i = 0; i < UH_COUNT(shared); i++)
         g_array_ref(shared[i]);
     g_ptr_array_ref(copy->shelves);
@@ -204,8 +205,8 @@ void uh_trace_close(uh_trace *trace)
 {
     pthread_mutex_lock(&trace->kin->lock);
     uh_contents_free(&trace->contents);
-    GArray *arrays[] = {trace->processes, trace->tracks, trace->sites,     trace->labels,
-                        trace->tallies,   trace->gaps,   trace->summarised};
+    GArray *arrays[] = {trace->processes, trace->tracks,   trace->sites, trace->labels,
+                        trace->tallies,   trace->settings, trace->gaps,  trace->summarised};
     for (size_t i = 0; i < UH_COUNT(arrays); i++)
         g_array_unref(arrays[i]);
     g_ptr_array_unref(trace->shelves);

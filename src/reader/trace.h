@@ -5,7 +5,7 @@
 #ifndef UH_READER_TRACE_H
 #define UH_READER_TRACE_H
 
-#include "format/record.h"
+#include "format/walker.h"
 #include "reader/contents.h"
 
 #include <pthread.h>
@@ -52,6 +52,16 @@ typedef struct uh_trace_label {
     const char *value;
 } uh_trace_label;
 
+/* A value that one of a process's settings had for a while. */
+typedef struct uh_trace_setting {
+    uh_setting_kind kind;
+    uint32_t process;
+    const char *name;
+    int64_t value; /* -1 for the default */
+    int64_t since_ns;
+    int64_t until_ns; /* UH_MAX_TIME if it still has it */
+} uh_trace_setting;
+
 typedef struct uh_gap_record uh_gap;
 typedef struct uh_tally_record uh_tally;
 
@@ -84,9 +94,10 @@ typedef struct uh_trace {
     GArray *tracks;    /* uh_track */
     GArray *sites;     /* uh_source_site */
 
-    GArray *labels;  /* uh_trace_label */
-    GArray *tallies; /* uh_tally, one for each kind and site */
-    GArray *gaps;    /* uh_gap; scans add those that they find, so read it between scans */
+    GArray *labels;   /* uh_trace_label */
+    GArray *tallies;  /* uh_tally, one for each kind and site */
+    GArray *settings; /* uh_trace_setting, in the order in which they were written */
+    GArray *gaps;     /* uh_gap; scans add those that they find, so read it between scans */
 
     uh_watcher watcher;
     atomic_bool cancelled; /* relaxed: it orders nothing */
@@ -155,6 +166,16 @@ static inline uh_track *uh_track_at(const uh_trace *trace, size_t id)
 static inline uh_source_site *uh_site_at(const uh_trace *trace, size_t id)
 {
     return &g_array_index(trace->sites, uh_source_site, id);
+}
+
+static inline uh_trace_setting *uh_setting_at(const uh_trace *trace, size_t index)
+{
+    return &g_array_index(trace->settings, uh_trace_setting, index);
+}
+
+static inline bool uh_setting_holds_in(const uh_trace_setting *setting, uh_window window)
+{
+    return uh_max(setting->since_ns, window.from_ns) < uh_min(setting->until_ns, window.to_ns);
 }
 
 #endif

@@ -161,10 +161,12 @@ static void warn_of_numbering(const uh_question *question, const uh_series *seri
     const GArray *gaps = question->trace->gaps;
     for (guint i = 0; i < gaps->len; i++) {
         const uh_gap *gap = &g_array_index(gaps, uh_gap, i);
-        if (gap->track == last.track && gap->begin_ns <= last.start_ns) {
+        bool paused = gap->reason == UH_GAP_PAUSED;
+        if ((paused || gap->track == last.track) && gap->begin_ns <= last.start_ns) {
             uh_report_warn(question->report,
-                           "frames that are lost in a gap have no number, so those after it may "
-                           "have lower numbers than in the program");
+                           "frames %s have no number, so those after it may have lower numbers "
+                           "than in the program",
+                           paused ? "in a pause" : "that are lost in a gap");
             return;
         }
     }

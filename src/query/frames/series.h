@@ -41,7 +41,7 @@ extern const uh_field uh_series_fields[];
 #define UH_SERIES_PARAMETERS                                                                       \
     &uh_parameter_frame, &uh_parameter_frame_depth, &uh_parameter_budget, &uh_parameter_from,      \
         &uh_parameter_to, &uh_parameter_thread, &uh_parameter_track, &uh_parameter_gpu,            \
-        &uh_parameter_top
+        &uh_parameter_async, &uh_parameter_top
 
 typedef struct uh_frame_pages uh_frame_pages;
 

@@ -171,7 +171,7 @@ const uh_query uh_query_spikes = {
         (const uh_parameter *const[]){&uh_parameter_frame, &uh_parameter_frame_depth,
                                       &uh_parameter_budget, &frame_index, &uh_parameter_from,
                                       &uh_parameter_to, &uh_parameter_thread, &uh_parameter_gpu,
-                                      &uh_parameter_top, NULL},
+                                      &uh_parameter_async, &uh_parameter_top, NULL},
     .fields = fields,
     .main_rows = "spikes",
     .answer = answer,

@@ -180,8 +180,8 @@ const uh_query uh_query_stats = {
     .summary = "Show the count, and the inclusive and exclusive time, of each timer",
     .parameters =
         (const uh_parameter *const[]){&uh_parameter_from, &uh_parameter_to, &uh_parameter_thread,
-                                      &uh_parameter_track, &uh_parameter_gpu, &by, &sort,
-                                      &uh_parameter_top, NULL},
+                                      &uh_parameter_track, &uh_parameter_gpu, &uh_parameter_async,
+                                      &by, &sort, &uh_parameter_top, NULL},
     .fields = fields,
     .main_rows = "timers",
     .zones_only = true,

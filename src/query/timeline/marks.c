@@ -156,8 +156,8 @@ const uh_query uh_query_marks = {
     .summary = "Give counters and messages over time, in as much detail as a width allows",
     .parameters =
         (const uh_parameter *const[]){&uh_parameter_from, &uh_parameter_to, &uh_parameter_thread,
-                                      &uh_parameter_track, &uh_parameter_gpu, &uh_parameter_width,
-                                      &only_counter, NULL},
+                                      &uh_parameter_track, &uh_parameter_gpu, &uh_parameter_async,
+                                      &uh_parameter_width, &only_counter, NULL},
     .fields = fields,
     .main_rows = "counters",
     .unlisted = true,

@@ -366,8 +366,9 @@ const uh_query uh_query_timeline = {
     .summary = "Show each track's zones over time, in as much detail as a width in pixels allows",
     .parameters =
         (const uh_parameter *const[]){&uh_parameter_from, &uh_parameter_to, &uh_parameter_thread,
-                                      &uh_parameter_track, &uh_parameter_gpu, &uh_parameter_width,
-                                      &depth, &first_depth, &match, &uh_parameter_top, NULL},
+                                      &uh_parameter_track, &uh_parameter_gpu, &uh_parameter_async,
+                                      &uh_parameter_width, &depth, &first_depth, &match,
+                                      &uh_parameter_top, NULL},
     .fields = fields,
     .main_rows = "rows",
     .zones_only = true,

@@ -152,15 +152,11 @@ static const uh_parameter depth = {"depth", "N", "Show only the first N levels",
 
 /* `tree` takes all but the first. */
 static const uh_parameter *const parameters[] = {
-    &uh_parameter_timer,
-    &uh_parameter_from,
-    &uh_parameter_to,
-    &uh_parameter_thread,
-    &uh_parameter_track,
-    &uh_parameter_gpu,
-    &depth,
-    &uh_parameter_top,
-    NULL,
+    &uh_parameter_timer, &uh_parameter_from,
+    &uh_parameter_to,    &uh_parameter_thread,
+    &uh_parameter_track, &uh_parameter_gpu,
+    &uh_parameter_async, &depth,
+    &uh_parameter_top,   NULL,
 };
 
 const uh_query uh_query_tree = {
