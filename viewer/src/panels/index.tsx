@@ -2,7 +2,7 @@
 import type { FunctionComponent } from "preact";
 import { useAnswer } from "../api/resource";
 import { openPanel } from "../state/actions";
-import { info } from "../state/answers";
+import { info, useSeries } from "../state/answers";
 import { useView } from "../state/view";
 import { Flame } from "./flame";
 import { Messages } from "./messages";
@@ -23,7 +23,7 @@ interface Panel {
 }
 
 const PANELS: readonly [Panel, ...Panel[]] = [
-  { id: "", title: "Why", Content: Why },
+  { id: "why", title: "Why", Content: Why },
   { id: "timers", title: "Timers", Content: Timers, scoped: true },
   { id: "timer", title: "Timer", Content: TimerPanel, scoped: true },
   { id: "flame", title: "Flame graph", Content: Flame, scoped: true },
@@ -45,7 +45,9 @@ function Aside({ panel }: { panel: Panel }) {
 }
 
 export function Panels() {
-  const id = useView("panel");
+  const series = useSeries();
+  const frameless = useAnswer(info).data !== null && !series;
+  const id = useView("panel") || (frameless ? "timers" : "why");
   const open = PANELS.find((panel) => panel.id === id) ?? PANELS[0];
   return (
     <div class="panels">

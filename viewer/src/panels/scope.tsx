@@ -43,7 +43,9 @@ function RangeChip() {
           Only frame {frame.frame}
         </button>
       )}
-      <span title="Drag in the timeline to select a range">Whole trace</span>
+      <span class="chip unset" title="Drag in the timeline to select a range">
+        Whole trace
+      </span>
     </>
   );
 }
@@ -51,7 +53,12 @@ function RangeChip() {
 function TracksChip() {
   const tracks = useView("tracks");
   const known = useAnswer(info).data?.tracks;
-  if (tracks.length === 0) return <span>All threads</span>;
+  if (tracks.length === 0)
+    return (
+      <span class="chip unset" title="Click a track's name to select it">
+        All threads
+      </span>
+    );
   const only = tracks.length === 1 && known?.find((track) => track.track_number === tracks[0]);
   const text = only ? only.name : showCountOf(tracks.length, "track");
   return <Chip text={text} undo="Take all threads" onUndo={() => selectTracks([])} />;

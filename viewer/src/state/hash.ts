@@ -21,7 +21,7 @@ export interface View {
   tracks: readonly number[];
   timer: string | null;
   search: string;
-  /** The open panel. Empty for the first. */
+  /** The open panel. Empty for the spikes or, if there are no frames, the timers. */
   panel: string;
   /** Keys of the groups and tracks that are folded. */
   folded: readonly string[];

@@ -13,7 +13,8 @@ interface Entry {
 }
 
 function entryOf({ name, track, track_number }: Series | Suggestion): Entry {
-  return { label: `${name} on ${track}`, choice: { name, track: track_number } };
+  const label = name === track ? name : `${name} on ${track}`;
+  return { label, choice: { name, track: track_number } };
 }
 
 export function SeriesPicker() {

@@ -14,6 +14,7 @@ import { type Ruler, rulerFor } from "./ticks";
 
 const TICK_SPACING = 90;
 const NARROWEST_LABEL = 20;
+const FRAME_BOX = { y: RULER + 1, height: FRAME_ROW - 4 };
 
 /** Frames that are nearer than this get no lines through the tracks. */
 const BOUNDARY_SPACING = 40;
@@ -34,17 +35,13 @@ export function drawGrid(pen: Pen, axis: Axis, top: number): void {
   }
 }
 
-/** A bar of several frames is one grey box, with its longest frame on top if that stands out. */
+/** A bar's only frame or, if it stands out, the longest of several. */
 function drawFrame(pen: Pen, axis: Axis, bar: Bar, spikeColour: string | undefined): void {
   const { theme } = pen;
-  const [y, height] = [RULER + 1, FRAME_ROW - 4];
+  const { y, height } = FRAME_BOX;
   const left = axis.nearX(bar.start_ns);
   const width = axis.nearX(bar.start_ns + bar.duration_ns) - left;
-  if (bar.count > 1) {
-    const from = axis.nearX(bar.from_ns);
-    pen.box(theme.hover, from, y, axis.nearX(bar.to_ns) - from, height);
-    if (!spikeColour && width < NARROWEST_LABEL) return;
-  }
+  if (bar.count > 1 && !spikeColour && width < NARROWEST_LABEL) return;
   const inked = width > 4 ? width - 1 : width;
   pen.box(spikeColour ?? theme.bar, left, y, inked, height, spikeColour && width < 8 ? 1 : 0.35);
   if (spikeColour) pen.box(spikeColour, left, y + height - 2, inked, 2);
@@ -59,8 +56,22 @@ function drawFrame(pen: Pen, axis: Axis, bar: Bar, spikeColour: string | undefin
     pen.text(ink, label, Math.max(left, 0) + (room - pen.measure(label)) / 2, y + height / 2);
 }
 
+/** Bars of several frames are grey, in one box for as long as no pixel parts them. */
+function drawCrowds(pen: Pen, axis: Axis, bars: readonly Bar[]): void {
+  const crowds: { left: number; right: number }[] = [];
+  for (const bar of bars.filter(({ count }) => count > 1)) {
+    const [left, right] = [axis.nearX(bar.from_ns), axis.nearX(bar.to_ns)];
+    const last = crowds.at(-1);
+    if (last && left - last.right < 1) last.right = right;
+    else crowds.push({ left, right });
+  }
+  for (const { left, right } of crowds)
+    pen.box(pen.theme.hover, left, FRAME_BOX.y, right - left, FRAME_BOX.height);
+}
+
 function drawFrames(pen: Pen, axis: Axis): void {
   const bars = frames.now.data?.bars ?? [];
+  drawCrowds(pen, axis, bars);
   const colours = new Map<Bar | undefined, string>();
   for (const { frame, cluster } of settled(spikes)?.spikes ?? []) {
     const bar = barOfFrame(bars, frame);

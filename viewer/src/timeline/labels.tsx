@@ -66,7 +66,7 @@ function Name({ band, selected }: { band: Band; selected: boolean }) {
         else if (event.key === "Enter" && selectable) select(band, event.ctrlKey || event.shiftKey);
       }}
     >
-      {band.name} <span class="band-note">{band.note}</span>
+      <span class="band-title">{band.name}</span> <span class="band-note">{band.note}</span>
     </span>
   );
 }

@@ -20,9 +20,11 @@ for (const { name, frames, timer } of CASES) {
     const trace = join(SAMPLES, `${name}.json.gz`);
     const command = commandOn(trace);
     const { tab } = await view(t, [trace]);
-    await tab.page.getByText("This trace marks no frames").waitFor();
+    await tab.pane("Timers").waitFor();
     await tab.fits(0, command.json("info").duration_ns);
 
+    await tab.open("Why");
+    await tab.page.getByText("This trace marks no frames").waitFor();
     await tab.button("Show the timers").click();
     const filter = tab.page.getByLabel("Filter timers");
     await filter.fill(frames);
