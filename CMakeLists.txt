@@ -1,4 +1,4 @@
-cmake_minimum_required(VERSION 3.21)
+cmake_minimum_required(VERSION 4.4)
 project(unhitch VERSION 0.1.0 LANGUAGES C
         DESCRIPTION "A frame profiler that says why a frame was slow")
 
@@ -7,7 +7,7 @@ option(UNHITCH_DEMO "Build the demo" OFF)
 option(UNHITCH_TESTS "Build the tests" OFF)
 option(UNHITCH_BENCH "Build the benchmarks" OFF)
 
-set(CMAKE_C_STANDARD 11)
+set(CMAKE_C_STANDARD 23)
 set(CMAKE_C_STANDARD_REQUIRED ON)
 set(CMAKE_C_VISIBILITY_PRESET hidden)
 set(CMAKE_POSITION_INDEPENDENT_CODE ON)
@@ -25,6 +25,10 @@ endif()
 include(GNUInstallDirs)
 find_package(Threads REQUIRED)
 if(UNHITCH_TOOLS)
+    if(CMAKE_C_COMPILER_ID STREQUAL GNU AND CMAKE_C_COMPILER_VERSION VERSION_LESS 16)
+        message(FATAL_ERROR "The unhitch command needs GCC 16, and ${CMAKE_C_COMPILER} is "
+                "${CMAKE_C_COMPILER_VERSION}. The recorder alone (-DUNHITCH_TOOLS=OFF) does not.")
+    endif()
     find_package(PkgConfig REQUIRED)
     pkg_check_modules(glib REQUIRED IMPORTED_TARGET glib-2.0>=2.70)
     pkg_check_modules(jansson REQUIRED IMPORTED_TARGET jansson)

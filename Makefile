@@ -93,14 +93,15 @@ test-all:
 lint:
 	$(call need,demo test lint)
 	$(call configure,lint)
-	@clang-format --dry-run --Werror $(c_files)
+	@cmake --build build/lint --target uh_page >/dev/null
+	@clang-format-22 --dry-run --Werror $(c_files)
 	@flake8 --max-line-length=100 $(python_files)
 	@mypy --strict --cache-dir=build/lint/mypy $(filter-out tests/%,$(python_files))
 	$(install_viewer_tools)
 	@$(call viewer,check)
 	@$(call viewer,lint)
-	@echo $(filter %.c %.cpp,$(c_files)) | xargs -n 1 -P $(JOBS) clang-tidy -p build/lint --quiet \
-	    --warnings-as-errors='*' --extra-arg=-fno-caret-diagnostics --extra-arg='-I$(CURDIR)/include'
+	@echo $(filter %.c %.cpp,$(c_files)) | xargs -n 1 -P $(JOBS) clang-tidy-22 -p build/lint \
+	    --quiet --warnings-as-errors='*' --extra-arg=-fno-caret-diagnostics --extra-arg='-I$(CURDIR)/include'
 
 bench:
 	$(call need,bench)

@@ -8,7 +8,6 @@
 #include "random.h"
 
 #include <inttypes.h>
-#include <stdbool.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -167,7 +166,7 @@ int main(int argc, char **argv)
 
     trace self = {.file = fopen(argv[3], "w"), .browser = strcmp(argv[1], "browser") == 0};
     if (self.file)
-        write_trace(&self, strtol(argv[2], NULL, 10));
+        write_trace(&self, strtol(argv[2], nullptr, 10));
     if (!self.file || ferror(self.file) || fclose(self.file) != 0) {
         perror(argv[3]);
         return EXIT_FAILURE;

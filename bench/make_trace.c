@@ -158,11 +158,13 @@ static void print_facts(const film *self)
 
 int main(int argc, char **argv)
 {
-    film self = {.shape = argc == 4 || argc == 5 ? shape_named(argv[1]) : NULL};
+    film self = {.shape = argc == 4 || argc == 5 ? shape_named(argv[1]) : nullptr};
     gint64 zones = 0;
     guint64 size = 2;
-    if (!self.shape || !g_ascii_string_to_signed(argv[2], 10, 1, INT64_C(1) << 40, &zones, NULL) ||
-        (argc == 5 && !g_ascii_string_to_unsigned(argv[4], 10, 2, UH_MAX_DEPTH / 2, &size, NULL))) {
+    if (!self.shape ||
+        !g_ascii_string_to_signed(argv[2], 10, 1, INT64_C(1) << 40, &zones, nullptr) ||
+        (argc == 5 &&
+         !g_ascii_string_to_unsigned(argv[4], 10, 2, UH_MAX_DEPTH / 2, &size, nullptr))) {
         fputs("usage: bench-make-trace game|span|frames ZONES FILE\n"
               "       bench-make-trace names|depth|tracks ZONES FILE HOW_MANY\n",
               stderr);

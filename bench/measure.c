@@ -35,7 +35,7 @@ int main(int argc, char **argv)
     pid_t child;
     int status;
     struct rusage used;
-    errno = posix_spawnp(&child, argv[2], NULL, NULL, &argv[2], environ);
+    errno = posix_spawnp(&child, argv[2], nullptr, nullptr, &argv[2], environ);
     if (errno != 0 || wait4(child, &status, 0, &used) < 0)
         return fail(argv[2]);
     double elapsed_ns = wall_ns() - start;

@@ -181,11 +181,11 @@ static void play_nothing(stage *self)
 static const shape shapes[] = {
     {"game", "evaluate", FRAME_ZONES, PERIOD_NS, false, prepare_game, play_game, run_jobs},
     {"span", "evaluate", FRAME_ZONES, PERIOD_NS, true, prepare_game, play_game, run_jobs},
-    {"names", "evaluate", FRAME_ZONES, PERIOD_NS, false, prepare_names, play_names, NULL},
-    {"depth", "evaluate", FRAME_ZONES, PERIOD_NS, false, prepare_depth, play_depth, NULL},
+    {"names", "evaluate", FRAME_ZONES, PERIOD_NS, false, prepare_names, play_names, nullptr},
+    {"depth", "evaluate", FRAME_ZONES, PERIOD_NS, false, prepare_depth, play_depth, nullptr},
     {"tracks", "evaluate", FRAME_ZONES, PERIOD_NS, false, prepare_tracks, wait_for_workers,
      run_share_of_jobs},
-    {"frames", "frame", 1, 2000, false, NULL, play_nothing, NULL},
+    {"frames", "frame", 1, 2000, false, nullptr, play_nothing, nullptr},
 };
 
 const shape *shape_named(const char *name)
@@ -194,5 +194,5 @@ const shape *shape_named(const char *name)
         if (strcmp(shapes[i].name, name) == 0)
             return &shapes[i];
     }
-    return NULL;
+    return nullptr;
 }

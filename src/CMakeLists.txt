@@ -9,10 +9,15 @@ function(unhitch_folder name type)
     target_link_libraries(uh_${name} PUBLIC ${arg_USES})
 endfunction()
 
-add_subdirectory(format)
-add_subdirectory(writer)
-add_subdirectory(drain)
-add_subdirectory(recorder)
+# What goes into a profiled program is built by that program's compiler: MSVC, or a robot's cross
+# compiler.
+block()
+    set(CMAKE_C_STANDARD 17)
+    add_subdirectory(format)
+    add_subdirectory(writer)
+    add_subdirectory(drain)
+    add_subdirectory(recorder)
+endblock()
 
 if(UNHITCH_TOOLS)
     add_subdirectory(collect)

@@ -44,7 +44,7 @@ def test_pkg_config(prefix, tmp_path, trace, package, linking):
 ], ids=["static", "shared", "from source"])
 def test_cmake(prefix, tmp_path, trace, source, target):
     (tmp_path / "CMakeLists.txt").write_text(
-        f'cmake_minimum_required(VERSION 3.21)\nproject(game C)\n{source}\n'
+        f'cmake_minimum_required(VERSION 4.4)\nproject(game C)\n{source}\n'
         f'add_executable(game "{MACROS}")\ntarget_link_libraries(game {target})\n')
     build = tmp_path / "build"
     subprocess.run(["cmake", "-S", tmp_path, "-B", build, f"-DCMAKE_PREFIX_PATH={prefix}"],

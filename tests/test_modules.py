@@ -12,7 +12,7 @@ from trace_reader import Trace
 RECORDER = [BUILD / "libunhitch.a", "-pthread"]
 SHARED_PATHS = [("first",), ("first", "second"), ("first", "second", "shared"),
                 *(("first", "second", "shared", leaf) for leaf in ("lambda", "wheel", "arm"))]
-COMPILERS = ["g++", "clang++"] if os.environ.get("UNHITCH_HEAVY") == "1" else ["g++"]
+COMPILERS = ["g++", "clang++-22"] if os.environ.get("UNHITCH_HEAVY") == "1" else ["g++"]
 unloads = pytest.mark.skipif(SANITIZER != "", reason="sanitizers lose track of unloaded code")
 
 

@@ -19,10 +19,10 @@ from trace_reader import Trace, value_of
 HEAVY = os.environ.get("UNHITCH_HEAVY") == "1"
 MACROS = ROOT / "tests/programs/macros.c"
 MACRO_COUNTS = {"scoped": 10, "step": 10, "even": 5, "cull": 10, "draw": 10, "marked": 3}
-LANGUAGES = [["gcc", "-std=c99"], ["gcc", "-std=c17"], ["g++", "-xc++", "-std=c++11"],
-             ["g++", "-xc++", "-std=c++20", "-Wold-style-cast"]]
+LANGUAGES = [["gcc", "-std=c99"], ["gcc", "-std=c23"], ["g++", "-xc++", "-std=c++11"],
+             ["g++", "-xc++", "-std=c++23", "-Wold-style-cast"]]
 if HEAVY:
-    LANGUAGES += [["clang", "-std=c99"], ["clang++", "-xc++", "-std=c++17", "-Wold-style-cast"]]
+    LANGUAGES += [["clang-22", "-std=c99"], ["clang++-22", "-xc++", "-std=c++17", "-Wold-style-cast"]]
 
 
 def counts(unhitch, trace):

@@ -92,9 +92,9 @@ def test_installs_only_what_the_groups_lack(machine):
 
 @pytest.mark.parametrize("status", ["config-files", "half-installed"])
 def test_remains_of_a_package_do_not_count(machine, status):
-    machine.lack("clang", status=status)
+    machine.lack("clang-22", status=status)
     machine.need("heavy")
-    assert machine.calls() == [UPDATE, f"{INSTALL} clang"]
+    assert machine.calls() == [UPDATE, f"{INSTALL} clang-22"]
 
 
 @pytest.mark.parametrize("group, package, tool", [

@@ -33,7 +33,7 @@ FILE *level_generate(int number)
     UH_ZONE("generate level");
     FILE *file = tmpfile();
     if (!file)
-        return NULL;
+        return nullptr;
 
     fprintf(file, "P2 %d %d %d\n", LEVEL_WIDTH, LEVEL_HEIGHT, MAX_DENSITY);
     for (int y = LEVEL_HEIGHT - 1; y >= 0; y--) {
@@ -42,7 +42,7 @@ FILE *level_generate(int number)
     }
     if (fflush(file) != 0 || ferror(file)) {
         fclose(file);
-        return NULL;
+        return nullptr;
     }
     return file;
 }
@@ -53,7 +53,7 @@ static char *read_text(FILE *file)
     UH_ZONE("read file");
     struct stat status;
     if (fstat(fileno(file), &status) != 0 || fseek(file, 0, SEEK_SET) != 0)
-        return NULL;
+        return nullptr;
 
     UH_META_INT("bytes", status.st_size);
     char *text = malloc((size_t)status.st_size + 1);
@@ -142,7 +142,7 @@ bool level_load(const char *name, FILE *file, cpSpace *space)
     UH_ZONE("load level");
     UH_META_TEXT("level", name);
     char *text = read_text(file);
-    density_map *map = text ? malloc(sizeof *map) : NULL;
+    density_map *map = text ? malloc(sizeof *map) : nullptr;
     bool parsed = map && parse(text, map);
     if (parsed)
         build_walls(map, space);

@@ -4,7 +4,6 @@
 
 #include <chipmunk/chipmunk.h>
 
-#include <stdbool.h>
 #include <stdio.h>
 
 enum {

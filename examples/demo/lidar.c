@@ -2,8 +2,6 @@
 
 #include <unhitch.h>
 
-#include <stdbool.h>
-
 enum {
     RAYS = 240,
     RANGE = 400,

@@ -11,7 +11,6 @@
 
 #include <unhitch.h>
 
-#include <stdbool.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <time.h>
@@ -82,7 +81,7 @@ static void wait_for_refresh(void)
     struct timespec now;
     clock_gettime(CLOCK_MONOTONIC, &now);
     long long now_ns = (long long)now.tv_sec * SECOND_NS + now.tv_nsec;
-    nanosleep(&(struct timespec){.tv_nsec = period_ns - (long)(now_ns % period_ns)}, NULL);
+    nanosleep(&(struct timespec){.tv_nsec = period_ns - (long)(now_ns % period_ns)}, nullptr);
 }
 
 static bool start(game *self)
@@ -126,7 +125,7 @@ static bool play(long frames)
 
 int main(int argc, char **argv)
 {
-    char *rest = NULL;
+    char *rest = nullptr;
     long frames = argc > 1 ? strtol(argv[1], &rest, 10) : DEFAULT_FRAMES;
     if (argc > 2 || frames < 1 || (rest && *rest)) {
         fputs("usage: unhitch-demo [FRAMES]\n", stderr);

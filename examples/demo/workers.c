@@ -4,7 +4,6 @@
 
 #include <errno.h>
 #include <pthread.h>
-#include <stdbool.h>
 #include <stdio.h>
 #include <stdlib.h>
 
@@ -48,24 +47,24 @@ static void *work(void *argument)
             pthread_cond_signal(&self->work_done);
     }
     pthread_mutex_unlock(&self->lock);
-    return NULL;
+    return nullptr;
 }
 
 workers *workers_new(int count)
 {
     workers *self = calloc(1, sizeof *self + (size_t)count * sizeof *self->threads);
     if (!self)
-        return NULL;
-    pthread_mutex_init(&self->lock, NULL);
-    pthread_cond_init(&self->work_came, NULL);
-    pthread_cond_init(&self->work_done, NULL);
+        return nullptr;
+    pthread_mutex_init(&self->lock, nullptr);
+    pthread_cond_init(&self->work_came, nullptr);
+    pthread_cond_init(&self->work_done, nullptr);
 
     for (; self->thread_count < count; self->thread_count++) {
-        int error = pthread_create(&self->threads[self->thread_count], NULL, work, self);
+        int error = pthread_create(&self->threads[self->thread_count], nullptr, work, self);
         if (error) {
             workers_free(self);
             errno = error;
-            return NULL;
+            return nullptr;
         }
     }
     return self;
@@ -95,7 +94,7 @@ void workers_free(workers *self)
     pthread_mutex_unlock(&self->lock);
 
     for (int i = 0; i < self->thread_count; i++)
-        pthread_join(self->threads[i], NULL);
+        pthread_join(self->threads[i], nullptr);
     pthread_cond_destroy(&self->work_done);
     pthread_cond_destroy(&self->work_came);
     pthread_mutex_destroy(&self->lock);

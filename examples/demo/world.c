@@ -112,7 +112,7 @@ world *world_new(void)
 {
     world *self = calloc(1, sizeof *self);
     if (!self)
-        return NULL;
+        return nullptr;
     self->space = cpSpaceNew();
     cpSpaceSetGravity(self->space, cpv(0, -400));
     return self;

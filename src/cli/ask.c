@@ -13,10 +13,10 @@ void uh_say_warnings(const uh_report *report)
 int uh_print_report(const uh_query *query, const char *path, const uh_request *request,
                     uh_renderer *render)
 {
-    GError *error = NULL;
+    GError *error = nullptr;
     g_autoptr(uh_trace) trace = uh_source_open(path, query->zones_only, &error);
-    g_autoptr(uh_report) report = trace ? uh_query_run(query, trace, request, &error) : NULL;
-    uh_progress_title(NULL);
+    g_autoptr(uh_report) report = trace ? uh_query_run(query, trace, request, &error) : nullptr;
+    uh_progress_title(nullptr);
     if (!error)
         render(query, report, request->top);
     fflush(stdout);
@@ -26,13 +26,13 @@ int uh_print_report(const uh_query *query, const char *path, const uh_request *r
 
 int uh_ask(const uh_query *query, char **arguments)
 {
-    g_autofree char *format = NULL;
+    g_autofree char *format = nullptr;
     const GOptionEntry options[] = {uh_format_option(&format), {0}};
     uh_usage usage = {query->name, "TRACE", query->summary, options, false};
 
-    GError *error = NULL;
-    g_auto(uh_given) given = {0};
+    GError *error = nullptr;
+    g_auto(uh_given) given = {};
     bool understood = uh_parse_request(&usage, query->parameters, arguments, &given, &error);
-    uh_renderer *render = understood ? uh_renderer_named(format, &error) : NULL;
+    uh_renderer *render = understood ? uh_renderer_named(format, &error) : nullptr;
     return render ? uh_print_report(query, given.path, &given.request, render) : uh_fail(error);
 }

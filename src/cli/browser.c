@@ -12,11 +12,11 @@ static bool is_set(const char *variable)
 }
 
 /* A browser that this starts must not die of the Ctrl-C that ends the command. */
-static void set_free(void *unused G_GNUC_UNUSED)
+static void set_free(void *unused [[maybe_unused]])
 {
     sigset_t none;
     sigemptyset(&none);
-    sigprocmask(SIG_SETMASK, &none, NULL);
+    sigprocmask(SIG_SETMASK, &none, nullptr);
     setsid();
 }
 
@@ -24,10 +24,10 @@ void uh_open_browser(const char *address)
 {
     if (!is_set("DISPLAY") && !is_set("WAYLAND_DISPLAY"))
         return;
-    char *command[] = {"xdg-open", (char *)address, NULL};
+    char *command[] = {"xdg-open", (char *)address, nullptr};
     GSpawnFlags flags =
         G_SPAWN_SEARCH_PATH | G_SPAWN_STDOUT_TO_DEV_NULL | G_SPAWN_STDERR_TO_DEV_NULL;
-    g_autoptr(GError) error = NULL;
-    if (!g_spawn_async(NULL, command, NULL, flags, set_free, NULL, NULL, &error))
+    g_autoptr(GError) error = nullptr;
+    if (!g_spawn_async(nullptr, command, nullptr, flags, set_free, nullptr, nullptr, &error))
         uh_say("cannot open a browser, so open the URL yourself: %s", error->message);
 }

@@ -39,7 +39,7 @@ bool uh_child_start(uh_child *child, const uh_recording *recording, char **progr
     if (pid == 0) {
         close(ends[0]);
         close(unwanted_fd);
-        sigprocmask(SIG_SETMASK, mask, NULL);
+        sigprocmask(SIG_SETMASK, mask, nullptr);
         herald h = {first_line, ends[1]};
         _exit(uh_record_program(recording, program, &(uh_onlooker){on_starting, on_published, &h}));
     }
@@ -57,5 +57,5 @@ char *uh_child_update(uh_child *child)
     waitpid(child->pid, &child->status, 0);
     close(child->fd);
     *child = (uh_child){0, child->status, -1};
-    return NULL;
+    return nullptr;
 }

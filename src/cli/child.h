@@ -6,7 +6,6 @@
 #include "cli/recording.h"
 
 #include <signal.h>
-#include <stdbool.h>
 
 typedef struct uh_child {
     pid_t pid;  /* 0 if there is none, or once it has ended */

@@ -8,7 +8,7 @@
 static bool fill(uh_destination *destination, const uh_given *given, GError **error)
 {
     bool copied = uh_source_copy(given->path, &given->request, destination->writer, error);
-    uh_progress_title(NULL);
+    uh_progress_title(nullptr);
     int number =
         copied ? uh_destination_publish(destination) : uh_writer_error(destination->writer);
     if (number) {
@@ -38,23 +38,23 @@ static bool convert(const uh_given *given, const char *output, bool force, GErro
 static int run(char **arguments)
 {
     static const uh_parameter *const parameters[] = {&uh_parameter_from, &uh_parameter_to,
-                                                     &uh_parameter_thread, NULL};
-    g_autofree char *output = NULL;
-    g_autofree char *format = NULL;
+                                                     &uh_parameter_thread, nullptr};
+    g_autofree char *output = nullptr;
+    g_autofree char *format = nullptr;
     gboolean force = FALSE;
     const GOptionEntry options[] = {
         {"output", 'o', 0, G_OPTION_ARG_FILENAME, &output, "The trace to write", "FILE"},
-        {"force", 0, 0, G_OPTION_ARG_NONE, &force, "Replace FILE if it exists", NULL},
+        {"force", 0, 0, G_OPTION_ARG_NONE, &force, "Replace FILE if it exists", nullptr},
         uh_format_option(&format),
         {0},
     };
     uh_usage usage = {uh_command_convert.name, "TRACE -o FILE", uh_command_convert.summary, options,
                       false};
 
-    GError *error = NULL;
-    g_auto(uh_given) given = {0};
+    GError *error = nullptr;
+    g_auto(uh_given) given = {};
     bool understood = uh_parse_request(&usage, parameters, arguments, &given, &error);
-    uh_renderer *render = understood ? uh_renderer_named(format, &error) : NULL;
+    uh_renderer *render = understood ? uh_renderer_named(format, &error) : nullptr;
     if (!render || !convert(&given, output, force, &error))
         return uh_fail(error);
 

@@ -6,7 +6,7 @@
 
 int uh_destination_open(uh_destination *destination, const char *path, uh_clash clash)
 {
-    *destination = (uh_destination){0};
+    *destination = (uh_destination){};
     int error = uh_draft_open(&destination->draft, path, clash);
     if (error)
         return error;

@@ -49,7 +49,7 @@ static int open_file(uh_draft *draft)
             return -1;
     }
     g_autofree char *folder = g_path_get_dirname(draft->target);
-    g_autofree char *name = g_build_filename(folder, ".unhitch-XXXXXX", NULL);
+    g_autofree char *name = g_build_filename(folder, ".unhitch-XXXXXX", nullptr);
     int fd = g_mkstemp_full(name, O_WRONLY | O_CLOEXEC, 0666);
     if (fd >= 0) {
         remove_on_signal(name);

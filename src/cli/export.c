@@ -16,7 +16,7 @@ static const uh_exporter *choose_exporter(const char *name, const char *path, GE
     if (g_str_has_suffix(plain_path, GZIP_ENDING))
         *strrchr(plain_path, '.') = '\0';
     g_autoptr(GPtrArray) names = g_ptr_array_new();
-    g_autoptr(GString) choices = g_string_new(NULL);
+    g_autoptr(GString) choices = g_string_new(nullptr);
     for (const uh_exporter *const *each = uh_exporters; *each; each++) {
         if (name ? strcmp(name, (*each)->name) == 0 : g_str_has_suffix(plain_path, (*each)->ending))
             return *each;
@@ -30,7 +30,7 @@ static const uh_exporter *choose_exporter(const char *name, const char *path, GE
         g_set_error(error, G_OPTION_ERROR, G_OPTION_ERROR_FAILED,
                     "export needs --as FORMAT, or -o FILE with the ending of one: %s",
                     choices->str);
-    return NULL;
+    return nullptr;
 }
 
 /* Returns the errno value of a failure to write, or 0. */
@@ -43,10 +43,10 @@ static int export_to(int fd, bool gzip, const uh_exporter *exporter, const uh_gi
     uh_file_sink file;
     uh_outlet outlet;
     uh_outlet_init(&outlet, uh_file_sink_over(&file, fd), gzip, isatty(fd));
-    uh_progress_title(outlet.is_terminal ? NULL : "exporting");
+    uh_progress_title(outlet.is_terminal ? nullptr : "exporting");
     g_autoptr(uh_report) report = uh_export(exporter, trace, &given->request, &outlet, error);
     int number = *error ? 0 : uh_outlet_finish(&outlet);
-    uh_progress_title(NULL);
+    uh_progress_title(nullptr);
     uh_say_warnings(report);
     uh_outlet_clear(&outlet);
     return number;
@@ -81,22 +81,22 @@ static int run(char **arguments)
 {
     static const uh_parameter *const parameters[] = {&uh_parameter_from,   &uh_parameter_to,
                                                      &uh_parameter_thread, &uh_parameter_gpu,
-                                                     &uh_parameter_async,  NULL};
-    g_autofree char *format = NULL;
-    g_autofree char *output = NULL;
+                                                     &uh_parameter_async,  nullptr};
+    g_autofree char *format = nullptr;
+    g_autofree char *output = nullptr;
     gboolean force = FALSE;
     const GOptionEntry options[] = {
         {"as", 0, 0, G_OPTION_ARG_FILENAME, &format,
          "Write chrome, folded or csv; by default, what the ending of FILE says", "FORMAT"},
         {"output", 'o', 0, G_OPTION_ARG_FILENAME, &output,
          "Write here, not to standard output; gzipped if it ends in " GZIP_ENDING, "FILE"},
-        {"force", 0, 0, G_OPTION_ARG_NONE, &force, "Replace FILE if it exists", NULL},
+        {"force", 0, 0, G_OPTION_ARG_NONE, &force, "Replace FILE if it exists", nullptr},
         {0},
     };
     uh_usage usage = {uh_command_export.name, "TRACE", uh_command_export.summary, options, false};
 
-    GError *error = NULL;
-    g_auto(uh_given) given = {0};
+    GError *error = nullptr;
+    g_auto(uh_given) given = {};
     if (!uh_parse_request(&usage, parameters, arguments, &given, &error))
         return uh_fail(error);
     const char *path = output ? output : "-";

@@ -7,7 +7,7 @@
 #include <signal.h>
 
 static const uh_command *const commands[] = {&uh_command_record, &uh_command_view,
-                                             &uh_command_convert, &uh_command_export, NULL};
+                                             &uh_command_convert, &uh_command_export, nullptr};
 
 static void print_help(FILE *out)
 {
@@ -28,7 +28,7 @@ static int run(char **arguments)
         print_help(stderr);
         return UH_EXIT_BAD_INPUT;
     }
-    if (g_strv_contains((const char *[]){"--help", "-h", "help", NULL}, name)) {
+    if (g_strv_contains((const char *[]){"--help", "-h", "help", nullptr}, name)) {
         print_help(stdout);
         return UH_EXIT_FINE;
     }
@@ -48,12 +48,12 @@ static int run(char **arguments)
             return uh_ask(*query, arguments);
         g_ptr_array_add(names, (gpointer)(*query)->name);
     }
-    GError *error = NULL;
+    GError *error = nullptr;
     uh_set_unknown_name(&error, "command", name, names);
     return uh_fail(error);
 }
 
-static void do_nothing(int number G_GNUC_UNUSED)
+static void do_nothing(int number [[maybe_unused]])
 {
 }
 

@@ -2,19 +2,19 @@
 
 char **uh_parse_arguments(const uh_usage *usage, char **arguments, GError **error)
 {
-    g_autofree char *program = g_strconcat("unhitch ", usage->command, NULL);
+    g_autofree char *program = g_strconcat("unhitch ", usage->command, nullptr);
     g_set_prgname(program);
     g_autoptr(GOptionContext) context = g_option_context_new(usage->operands);
     g_option_context_set_summary(context, usage->summary);
     g_option_context_set_strict_posix(context, usage->operands_are_a_program);
-    g_option_context_add_main_entries(context, usage->options, NULL);
+    g_option_context_add_main_entries(context, usage->options, nullptr);
 
     g_auto(GStrv) rest = g_strdupv(arguments);
-    g_autoptr(GError) refusal = NULL;
+    g_autoptr(GError) refusal = nullptr;
     if (!g_option_context_parse_strv(context, &rest, &refusal)) {
         g_set_error(error, refusal->domain, refusal->code, "%s; see `%s --help`", refusal->message,
                     program);
-        return NULL;
+        return nullptr;
     }
     /* GLib keeps the "--" if an operand after it starts with a dash. */
     return g_strdupv(rest + (g_strcmp0(rest[1], "--") == 0 ? 2 : 1));
@@ -36,19 +36,19 @@ static char *parse_path(const uh_usage *usage, char **arguments, GError **error)
 {
     g_auto(GStrv) operands = uh_parse_arguments(usage, arguments, error);
     if (!operands)
-        return NULL;
+        return nullptr;
     if (g_strv_length(operands) == 1)
         return g_strdup(operands[0]);
     g_set_error(error, G_OPTION_ERROR, G_OPTION_ERROR_FAILED,
                 "%s needs one trace, or - for standard input; see `unhitch %s --help`",
                 usage->command, usage->command);
-    return NULL;
+    return nullptr;
 }
 
 bool uh_parse_request(const uh_usage *usage, const uh_parameter *const *parameters,
                       char **arguments, uh_given *given, GError **error)
 {
-    gboolean flags[UH_MAX_PARAMETERS] = {0};
+    gboolean flags[UH_MAX_PARAMETERS] = {};
     g_autoptr(GArray) options = g_array_new(TRUE, FALSE, sizeof(GOptionEntry));
     for (size_t i = 0; parameters[i]; i++) {
         g_assert(i < UH_MAX_PARAMETERS);
@@ -63,12 +63,12 @@ bool uh_parse_request(const uh_usage *usage, const uh_parameter *const *paramete
     given->path = parse_path(&with_parameters, arguments, error);
     given->request = uh_request_default();
     for (size_t i = 0; given->path && parameters[i]; i++) {
-        static const char *const raised[] = {"", NULL};
+        static const char *const raised[] = {"", nullptr};
         const char *const *values = flags[i] ? raised : (const char *const *)given->values[i];
         if (values && !uh_request_set(&given->request, parameters[i], values, error))
             return false;
     }
-    return given->path != NULL;
+    return given->path != nullptr;
 }
 
 void uh_given_clear(uh_given *given)
@@ -95,5 +95,5 @@ uh_renderer *uh_renderer_named(const char *name, GError **error)
         return uh_render_csv;
     g_set_error(error, G_OPTION_ERROR, G_OPTION_ERROR_BAD_VALUE,
                 "--format needs text, json or csv, not '%s'", name);
-    return NULL;
+    return nullptr;
 }

@@ -6,13 +6,13 @@
 
 static int run(char **arguments)
 {
-    g_auto(uh_recording) recording = {0};
+    g_auto(uh_recording) recording = {};
     g_autoptr(GArray) options = g_array_new(TRUE, FALSE, sizeof(GOptionEntry));
     uh_add_recording_options(options, &recording);
     uh_usage usage = {uh_command_record.name, "-- PROGRAM [ARGUMENT...]", uh_command_record.summary,
                       (const GOptionEntry *)options->data, true};
 
-    GError *error = NULL;
+    GError *error = nullptr;
     g_auto(GStrv) program = uh_parse_arguments(&usage, arguments, &error);
     if (!program)
         return uh_fail(error);
@@ -20,7 +20,7 @@ static int run(char **arguments)
         uh_say("record needs a program to run, as in `unhitch record -- ./game`");
         return UH_EXIT_BAD_INPUT;
     }
-    return uh_record_program(&recording, program, NULL);
+    return uh_record_program(&recording, program, nullptr);
 }
 
 const uh_command uh_command_record = {

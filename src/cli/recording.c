@@ -23,7 +23,7 @@ void uh_add_recording_options(GArray *options, uh_recording *recording)
     const GOptionEntry entries[] = {
         {"output", 'o', 0, G_OPTION_ARG_FILENAME, &recording->output,
          "The trace to write; by default PROGRAM.unhitch, numbered if that exists", "FILE"},
-        {"force", 0, 0, G_OPTION_ARG_NONE, &recording->force, "Replace FILE if it exists", NULL},
+        {"force", 0, 0, G_OPTION_ARG_NONE, &recording->force, "Replace FILE if it exists", nullptr},
         {"label", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &recording->labels,
          "Label the trace; may be repeated", "KEY=VALUE"},
     };
@@ -61,7 +61,7 @@ static void on_remark(const char *text)
 static char *default_path(const char *program)
 {
     g_autofree char *name = g_path_get_basename(program);
-    return g_strconcat(name, ".unhitch", NULL);
+    return g_strconcat(name, ".unhitch", nullptr);
 }
 
 static bool add_labels(uh_writer *writer, char **labels, GError **error)
@@ -96,7 +96,7 @@ static void sum_up(const uh_destination *destination, const uh_recorded *recorde
 static int record(take *t, char **program, char **labels)
 {
     const uh_destination *destination = &t->destination;
-    GError *error = NULL;
+    GError *error = nullptr;
     if (t->onlooker && !destination->draft.name) {
         uh_say("cannot view a trace that goes to %s, which is no file", destination->draft.path);
         return UH_EXIT_BAD_INPUT;

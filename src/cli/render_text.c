@@ -50,7 +50,7 @@ static void shorten(GString *text, glong longest)
 
 static uh_figure show_number(uh_field_type type, int64_t value)
 {
-    uh_figure figure = {0};
+    uh_figure figure = {};
     if (type == UH_FIELD_DURATION)
         figure = uh_show_duration(value);
     else if (type == UH_FIELD_TIME)
@@ -66,7 +66,7 @@ static uh_figure show_number(uh_field_type type, int64_t value)
 
 static char *show(const uh_field *field, const void *value, glong longest)
 {
-    GString *text = g_string_new(NULL);
+    GString *text = g_string_new(nullptr);
     if (!value)
         return g_string_free(text, FALSE);
     uh_field_type type = uh_unwrap(field->type, &value);
@@ -126,7 +126,7 @@ static void add_row(table *t, const uh_rows *rows, const void *row)
         for (size_t column = 0; column < t->grid.count; column++) {
             const uh_field *field = t->grid.columns[column];
             bool repeated = line > 0 && column < t->grid.outer_count;
-            const void *value = repeated ? NULL : uh_grid_cell(&t->grid, row, line, column);
+            const void *value = repeated ? nullptr : uh_grid_cell(&t->grid, row, line, column);
             glong longest = column + 1 < t->grid.count ? LONGEST_NAME : LONGEST_LAST_NAME;
             char *cell = value && field->type == UH_FIELD_BAR
                              ? show_bar(field, rows, *(const int64_t *)value)
@@ -139,7 +139,7 @@ static void add_row(table *t, const uh_rows *rows, const void *row)
 
 static void print_line(const page *p, const table *t, size_t line)
 {
-    g_autoptr(GString) out = g_string_new(NULL);
+    g_autoptr(GString) out = g_string_new(nullptr);
     for (size_t column = 0; column < t->grid.count; column++) {
         const char *cell = g_ptr_array_index(t->cells, line * t->grid.count + column);
         uh_field_type type = t->grid.columns[column]->type;
@@ -188,7 +188,7 @@ static void print_prose(page *p, const uh_rows *paragraphs)
 {
     size_t wanted = p->top < 0 ? DEFAULT_PARAGRAPHS : (size_t)p->top;
     size_t count = paragraphs->count > 1 ? MIN(paragraphs->count, wanted) : paragraphs->count;
-    g_autoptr(GString) text = g_string_new(NULL);
+    g_autoptr(GString) text = g_string_new(nullptr);
     for (size_t i = 0; i < count; i++) {
         const char *const *lines = uh_row_at(paragraphs, i);
         if (i == 0 || lines[1])
@@ -229,7 +229,7 @@ void uh_render_text(const uh_query *query, const uh_report *report, int64_t top)
 {
     page p = {uh_has_colour(stdout), false, top};
     if (report->headline) {
-        g_autoptr(GString) headline = g_string_new(NULL);
+        g_autoptr(GString) headline = g_string_new(nullptr);
         uh_append_printable(headline, report->headline);
         start_part(&p);
         print_bold(&p, headline->str);

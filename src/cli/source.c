@@ -37,7 +37,7 @@ static bool open_source(const char *path, source *s, GError **error)
 {
     struct stat status;
     *s = (source){strcmp(path, "-") == 0 ? dup(STDIN_FILENO) : open(path, O_RDONLY | O_CLOEXEC),
-                  NULL};
+                  nullptr};
     if (s->fd < 0 || fstat(s->fd, &status) != 0)
         return fail_with(errno, "", error);
     if (S_ISDIR(status.st_mode)) {
@@ -50,7 +50,7 @@ static bool open_source(const char *path, source *s, GError **error)
     if (size > 0 && uh_trace_recognise((uh_span){head, (size_t)size}))
         return true;
     s->input = uh_input_open(s->fd, error);
-    return s->input != NULL;
+    return s->input != nullptr;
 }
 
 static void close_source(source *s, const char *path, GError **error)
@@ -76,7 +76,7 @@ static bool import(uh_input *input, uh_writer *writer, bool zones_only, GError *
 /* The file is read once and thrown away, so compressing it would only cost time. */
 static bool import_to(uh_sink sink, uh_input *input, bool zones_only, GError **error)
 {
-    uh_writer *writer = uh_writer_new(sink, (uh_compressor){0});
+    uh_writer *writer = uh_writer_new(sink, (uh_compressor){});
     if (!writer)
         return fail_with(ENOMEM, "", error);
     bool done = import(input, writer, zones_only, error);
@@ -116,7 +116,7 @@ static int take_trace_file(source *s, bool zones_only, GError **error)
     return -1;
 }
 
-static void show_progress(void *context G_GNUC_UNUSED, double done)
+static void show_progress(void *context [[maybe_unused]], double done)
 {
     uh_progress(done);
 }
@@ -124,7 +124,7 @@ static void show_progress(void *context G_GNUC_UNUSED, double done)
 static uh_trace *open_trace(source *s, bool zones_only, GError **error)
 {
     int fd = take_trace_file(s, zones_only, error);
-    uh_trace *trace = fd >= 0 ? uh_trace_open(fd, error) : NULL;
+    uh_trace *trace = fd >= 0 ? uh_trace_open(fd, error) : nullptr;
     uh_progress_title("reading");
     if (trace) {
         trace->watcher.progress = show_progress;
@@ -136,7 +136,7 @@ static uh_trace *open_trace(source *s, bool zones_only, GError **error)
 uh_trace *uh_source_open(const char *path, bool zones_only, GError **error)
 {
     source s;
-    uh_trace *trace = open_source(path, &s, error) ? open_trace(&s, zones_only, error) : NULL;
+    uh_trace *trace = open_source(path, &s, error) ? open_trace(&s, zones_only, error) : nullptr;
     close_source(&s, path, error);
     return trace;
 }
@@ -147,7 +147,7 @@ static bool copy(source *s, const uh_request *request, uh_writer *writer, GError
     if (is_foreign(s) && window.from_ns == 0 && window.to_ns == UH_MAX_TIME && !request->threads)
         return import(s->input, writer, false, error);
     g_autoptr(uh_trace) trace = open_trace(s, false, error);
-    g_autofree bool *tracks = trace ? uh_request_tracks(request, trace, error) : NULL;
+    g_autofree bool *tracks = trace ? uh_request_tracks(request, trace, error) : nullptr;
     if (!tracks)
         return false;
     for (guint id = 1; !request->threads && id < trace->tracks->len; id++)

@@ -57,7 +57,7 @@ int uh_fail(GError *error)
 void uh_progress_title(const char *title)
 {
     erase_progress();
-    progress.title = is_capable_terminal(stderr) ? title : NULL;
+    progress.title = is_capable_terminal(stderr) ? title : nullptr;
     if (progress.started_us == 0) {
         progress.started_us = g_get_monotonic_time();
         progress.due_us = progress.started_us + PROGRESS_DELAY_US;

@@ -48,16 +48,16 @@ static char *how_it_ended(const viewing *v)
 /* Gives the subject what is new. */
 static void catch_up(viewing *v)
 {
-    uh_trace *trace = v->follower ? uh_follower_poll(v->follower) : NULL;
+    uh_trace *trace = v->follower ? uh_follower_poll(v->follower) : nullptr;
     if (trace && trace->growing) {
-        uh_subject_update(v->subject, trace, true, NULL);
+        uh_subject_update(v->subject, trace, true, nullptr);
         v->has_trace = true;
     } else if (trace) {
         g_clear_pointer(&v->follower, uh_follower_free);
         v->last = trace;
     }
     if (v->last && !v->child.pid) {
-        g_autofree char *ended = v->has_trace || v->records ? how_it_ended(v) : NULL;
+        g_autofree char *ended = v->has_trace || v->records ? how_it_ended(v) : nullptr;
         uh_subject_update(v->subject, g_steal_pointer(&v->last), false, ended);
         v->has_trace = true;
         if (v->records && !v->stopping)
@@ -68,7 +68,7 @@ static void catch_up(viewing *v)
 static bool take_trace(viewing *v, const char *path, GError **error)
 {
     uh_trace *trace = uh_source_open(path, false, error);
-    uh_progress_title(NULL);
+    uh_progress_title(nullptr);
     if (!trace)
         return false;
     v->follower = uh_follow(trace);
@@ -98,7 +98,7 @@ static void take_signal(viewing *v)
 static void take_news_of_child(viewing *v)
 {
     g_autofree char *path = uh_child_update(&v->child);
-    GError *error = NULL;
+    GError *error = nullptr;
     if (path && take_trace(v, path, &error))
         invite(v);
     else if (error)
@@ -139,7 +139,7 @@ static bool start_on_trace(viewing *v, const char *path, GError **error)
             uh_say("to view a program while it runs: unhitch view -- %s", path);
         return false;
     }
-    watch_signals(v, NULL);
+    watch_signals(v, nullptr);
     if (!uh_server_start(v->server, v->subject, error))
         return false;
     g_autofree char *url = uh_server_url(v->server);
@@ -164,7 +164,7 @@ static bool start_on_program(viewing *v, const uh_recording *recording, char **p
 /* `recording` is NULL if the operand is a trace. */
 static int view(viewing *v, uint16_t port, char **operands, const uh_recording *recording)
 {
-    GError *error = NULL;
+    GError *error = nullptr;
     g_autofree char *name = g_path_get_basename(*operands);
     v->subject = uh_subject_new(strcmp(name, "-") == 0 ? "standard input" : name);
     v->server = uh_server_open(port, &error);
@@ -183,10 +183,10 @@ static int run(char **arguments)
     gint port = 0;
     const GOptionEntry own[] = {
         {"no-open", 0, 0, G_OPTION_ARG_NONE, &v.no_open, "Print the URL, and open no browser",
-         NULL},
+         nullptr},
         {"port", 0, 0, G_OPTION_ARG_INT, &port, "Listen on this port, not on any free one", "N"},
     };
-    g_auto(uh_recording) recording = {0};
+    g_auto(uh_recording) recording = {};
     g_autoptr(GArray) options = g_array_new(TRUE, FALSE, sizeof(GOptionEntry));
     g_array_append_vals(options, own, G_N_ELEMENTS(own));
     uh_add_recording_options(options, &recording);
@@ -194,7 +194,7 @@ static int run(char **arguments)
     uh_usage usage = {uh_command_view.name, "TRACE | -- PROGRAM [ARGUMENT...]",
                       uh_command_view.summary, (const GOptionEntry *)options->data, is_program};
 
-    GError *error = NULL;
+    GError *error = nullptr;
     g_auto(GStrv) operands = uh_parse_arguments(&usage, arguments, &error);
     if (!operands)
         return uh_fail(error);
@@ -205,7 +205,7 @@ static int run(char **arguments)
     else if (port < 0 || port > UINT16_MAX)
         uh_say("--port needs a number up to %d, not %d", UINT16_MAX, port);
     else
-        return view(&v, (uint16_t)port, operands, is_program ? &recording : NULL);
+        return view(&v, (uint16_t)port, operands, is_program ? &recording : nullptr);
     return UH_EXIT_BAD_INPUT;
 }
 

@@ -9,7 +9,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#define SECONDS(count) ((int64_t)(count)*1000000000)
+#define SECONDS(count) ((int64_t)(count) * 1000000000)
 
 enum {
     IDLE_NS = 100000000,
@@ -47,7 +47,7 @@ static void admit_guests(collector *c)
 {
     uh_guest guest;
     uh_ring_origin origin;
-    for (GError *refusal = NULL; uh_listener_accept(&c->listener, &guest, &origin, &refusal);) {
+    for (GError *refusal = nullptr; uh_listener_accept(&c->listener, &guest, &origin, &refusal);) {
         if (refusal) {
             c->hooks->remark(refusal->message);
             g_clear_error(&refusal);
@@ -171,7 +171,7 @@ static void run(collector *c)
     int64_t now_ns = uh_monotonic_ns();
     for (int64_t sleep_ns = 0; should_go_on(c, now_ns);) {
         struct pollfd news[] = {{c->family.signal_fd, POLLIN, 0}, {c->listener.fd, POLLIN, 0}};
-        ppoll(news, G_N_ELEMENTS(news), &(struct timespec){0, (long)sleep_ns}, NULL);
+        ppoll(news, G_N_ELEMENTS(news), &(struct timespec){0, (long)sleep_ns}, nullptr);
         now_ns = uh_monotonic_ns();
         if (news[0].revents || c->family.stop_requests > 0)
             uh_family_update(&c->family);

@@ -22,7 +22,7 @@ static int spawn(pid_t *pid, char **arguments, char **environment, const sigset_
     posix_spawnattr_init(&attributes);
     posix_spawnattr_setsigmask(&attributes, mask);
     posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSIGMASK);
-    int error = posix_spawnp(pid, arguments[0], NULL, &attributes, arguments, environment);
+    int error = posix_spawnp(pid, arguments[0], nullptr, &attributes, arguments, environment);
     posix_spawnattr_destroy(&attributes);
     return error;
 }
@@ -36,7 +36,7 @@ static int spawn_script(pid_t *pid, char **arguments, char **environment, const 
     if (!path || strcmp(start, ELFMAG) == 0)
         return ENOEXEC;
     g_autoptr(GStrvBuilder) builder = g_strv_builder_new();
-    g_strv_builder_add_many(builder, "/bin/sh", path, NULL);
+    g_strv_builder_add_many(builder, "/bin/sh", path, nullptr);
     g_strv_builder_addv(builder, (const char **)arguments + 1);
     g_auto(GStrv) command = g_strv_builder_end(builder);
     return spawn(pid, command, environment, mask);
@@ -49,7 +49,8 @@ void uh_stop_signals(sigset_t *signals)
     sigaddset(signals, SIGQUIT);
     sigaddset(signals, SIGTERM);
     struct sigaction hangup;
-    if (sigaction(SIGHUP, NULL, &hangup) == 0 && hangup.sa_handler != SIG_IGN) /* as under nohup */
+    if (sigaction(SIGHUP, nullptr, &hangup) == 0 &&
+        hangup.sa_handler != SIG_IGN) /* as under nohup */
         sigaddset(signals, SIGHUP);
 }
 
@@ -91,12 +92,12 @@ static void pass_on(const uh_family *family, int number)
 {
     if (family->program)
         kill(family->program, number);
-    g_autofree char *list = NULL;
-    if (!g_file_get_contents("/proc/thread-self/children", &list, NULL, NULL))
+    g_autofree char *list = nullptr;
+    if (!g_file_get_contents("/proc/thread-self/children", &list, nullptr, nullptr))
         return;
     g_auto(GStrv) children = g_strsplit(g_strchomp(list), " ", -1);
     for (char **child = children; *child; child++) {
-        pid_t pid = (pid_t)g_ascii_strtoll(*child, NULL, 10);
+        pid_t pid = (pid_t)g_ascii_strtoll(*child, nullptr, 10);
         /* One that has left our process group would not have had it from the terminal either. */
         if (pid > 0 && pid != family->program && uh_family_hears(pid))
             kill(pid, number);

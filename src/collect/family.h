@@ -5,7 +5,6 @@
 
 #include <glib.h>
 #include <signal.h>
-#include <stdbool.h>
 #include <sys/types.h>
 
 typedef struct uh_family {

@@ -20,8 +20,8 @@ typedef struct offer {
 
 static void *attach_segment(int segment, int flags)
 {
-    void *memory = shmat(segment, NULL, flags);
-    return (intptr_t)memory == -1 ? NULL : memory;
+    void *memory = shmat(segment, nullptr, flags);
+    return (intptr_t)memory == -1 ? nullptr : memory;
 }
 
 /* Marked for removal at once, it goes with its last user. Where it cannot be made no ring can be
@@ -30,7 +30,7 @@ static void open_roll(uh_listener *listener)
 {
     listener->roll = shmget(IPC_PRIVATE, 1, 0444);
     listener->roll_memory = attach_segment(listener->roll, SHM_RDONLY);
-    shmctl(listener->roll, IPC_RMID, NULL);
+    shmctl(listener->roll, IPC_RMID, nullptr);
 }
 
 bool uh_listener_open(uh_listener *listener, GError **error)
@@ -49,7 +49,7 @@ bool uh_listener_open(uh_listener *listener, GError **error)
         return false;
     }
     g_autofree char *token = g_base64_encode(secret, sizeof secret);
-    listener->address = g_strconcat(token, address.sun_path + 1, NULL);
+    listener->address = g_strconcat(token, address.sun_path + 1, nullptr);
     open_roll(listener);
     return true;
 }
@@ -67,7 +67,7 @@ void uh_listener_close(uh_listener *listener)
 static bool receive(int fd, offer *o)
 {
     memset(o, 0, sizeof *o);
-    _Alignas(struct cmsghdr) char control[CMSG_SPACE(sizeof(struct ucred))];
+    alignas(struct cmsghdr) char control[CMSG_SPACE(sizeof(struct ucred))];
     struct iovec data = {&o->hello, sizeof o->hello};
     struct msghdr message = {.msg_name = &o->sender,
                              .msg_namelen = sizeof o->sender,
@@ -96,7 +96,7 @@ static uh_ring *attach(const offer *o)
     struct shmid_ds status;
     bool fits = is_our_version(o) && shmctl(o->hello.segment, IPC_STAT, &status) == 0 &&
                 status.shm_segsz == sizeof(uh_ring) && status.shm_cpid == o->pid;
-    return fits ? attach_segment(o->hello.segment, 0) : NULL;
+    return fits ? attach_segment(o->hello.segment, 0) : nullptr;
 }
 
 static const char *why_refused(const offer *o, bool still_waiting)
@@ -121,7 +121,7 @@ bool uh_listener_accept(uh_listener *listener, uh_guest *guest, uh_ring_origin *
     origin->executable[sizeof origin->executable - 1] = '\0';
     origin->build_id[sizeof origin->build_id - 1] = '\0';
 
-    uh_answer answer = {guest->ring != NULL, listener->roll};
+    uh_answer answer = {guest->ring != nullptr, listener->roll};
     bool heard = sendto(listener->fd, &answer, sizeof answer, MSG_NOSIGNAL,
                         (struct sockaddr *)&o.sender, o.sender_size) > 0;
     if (!guest->ring)

@@ -10,7 +10,7 @@ typedef struct uh_table {
     struct uh_table_slot {
         uint64_t key;
         uint64_t value;
-    } * slots;
+    } *slots;
     size_t capacity; /* 0 or a power of two */
     size_t count;
 } uh_table;

@@ -29,7 +29,7 @@ typedef struct numbering {
 static int64_t give_number(numbering *numbers, uint32_t id, const char *os_id)
 {
     gint64 number;
-    if (!g_ascii_string_to_signed(os_id, 10, 1, FIRST_SPARE_ID - 1, &number, NULL) ||
+    if (!g_ascii_string_to_signed(os_id, 10, 1, FIRST_SPARE_ID - 1, &number, nullptr) ||
         !g_hash_table_add(numbers->taken, GINT_TO_POINTER(number)))
         number = FIRST_SPARE_ID + id;
     return numbers->of[id] = number;
@@ -107,8 +107,8 @@ static void write_track(const chrome *c, uint32_t id, const numbering *tids)
 static void write_tracks(chrome *c, const bool *tracks)
 {
     const uh_trace *trace = c->trace;
-    numbering pids = {g_new0(int64_t, trace->processes->len), g_hash_table_new(NULL, NULL)};
-    numbering tids = {g_new0(int64_t, trace->tracks->len), g_hash_table_new(NULL, NULL)};
+    numbering pids = {g_new0(int64_t, trace->processes->len), g_hash_table_new(nullptr, nullptr)};
+    numbering tids = {g_new0(int64_t, trace->tracks->len), g_hash_table_new(nullptr, nullptr)};
     for (uint32_t id = 0; id < trace->tracks->len; id++) {
         const uh_track *track = uh_track_at(trace, uh_track_at(trace, id)->owner);
         const uh_process *process = uh_process_at(trace, track->process);
@@ -152,7 +152,7 @@ static bool are_alike(const uh_source_site *a, const uh_source_site *b)
 /* A name and a category must stand for one kind and place, which the site's mark then gives. */
 static void spell_sites(chrome *c)
 {
-    g_autoptr(GHashTable) spelled = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    g_autoptr(GHashTable) spelled = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, nullptr);
     GString *text = c->sites.text;
     for (uint32_t id = 0; id <= uh_lost_site(c->trace); id++) {
         const uh_source_site *site = uh_replayed_site(c->trace, id);
@@ -303,7 +303,7 @@ static void append_moment(GString *out, const void *context, uint32_t track, con
 }
 
 static bool write_chrome(const uh_question *question, uh_outlet *outlet,
-                         GError **error G_GNUC_UNUSED)
+                         GError **error [[maybe_unused]])
 {
     chrome c = {question->trace, outlet, uh_phrases_new(), uh_phrases_new()};
     write_opening(&c, question->request->window);

@@ -68,7 +68,8 @@ static void append_row(GString *out, const void *context, uint32_t track, const 
     uh_append(out, "\n");
 }
 
-static bool write_csv(const uh_question *question, uh_outlet *outlet, GError **error G_GNUC_UNUSED)
+static bool write_csv(const uh_question *question, uh_outlet *outlet,
+                      GError **error [[maybe_unused]])
 {
     table t = {question->trace, uh_phrases_new(), uh_phrases_new(), uh_phrases_new()};
     spell_phrases(&t, outlet);

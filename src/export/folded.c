@@ -14,7 +14,7 @@ typedef struct links {
 static uh_phrases spell_names(const uh_timers *timers)
 {
     uh_phrases names = uh_phrases_new();
-    g_autoptr(GString) name = g_string_new(NULL);
+    g_autoptr(GString) name = g_string_new(nullptr);
     for (uint32_t timer = 0; timer < timers->count; timer++) {
         uh_append_printable(g_string_truncate(name, 0), timers->sites[timer]->name);
         g_string_replace(name, ";", "\\x3b", 0);
@@ -61,13 +61,13 @@ static uint32_t next_path(const uh_paths *paths, const links *tree, uint32_t pat
 
 static bool write_folded(const uh_question *question, uh_outlet *outlet, GError **error)
 {
-    const uh_call_table *table = uh_gather_call_tree(question, (uh_call_view){0}, error);
+    const uh_call_table *table = uh_gather_call_tree(question, (uh_call_view){}, error);
     if (!table)
         return false;
     const uh_paths *paths = &table->paths;
     uh_phrases names = spell_names(paths->timers);
     g_autofree links *tree = link_paths(paths);
-    g_autoptr(GString) stack = g_string_new(NULL);
+    g_autoptr(GString) stack = g_string_new(nullptr);
 
     for (uint32_t path = 0; (path = next_path(paths, tree, path)) && uh_outlet_spill(outlet);) {
         g_string_truncate(stack, tree[paths->all[path].parent].text_size);

@@ -15,11 +15,11 @@ static void add_columns(uh_grid *grid, const uh_field *fields, bool for_text)
 
 uh_grid uh_grid_of(const uh_field *fields, bool for_text, bool descend)
 {
-    uh_grid grid = {0};
+    uh_grid grid = {};
     add_columns(&grid, fields, for_text);
     grid.outer_count = grid.count;
     if (!descend)
-        grid.inner = NULL;
+        grid.inner = nullptr;
     if (grid.inner)
         add_columns(&grid, grid.inner->fields, for_text);
     return grid;
@@ -27,7 +27,7 @@ uh_grid uh_grid_of(const uh_field *fields, bool for_text, bool descend)
 
 size_t uh_grid_lines(const uh_grid *grid, const void *row)
 {
-    const uh_rows *inner = grid->inner ? uh_field_in(row, grid->inner) : NULL;
+    const uh_rows *inner = grid->inner ? uh_field_in(row, grid->inner) : nullptr;
     return inner && inner->count > 0 ? inner->count : 1;
 }
 
@@ -36,7 +36,7 @@ const void *uh_grid_cell(const uh_grid *grid, const void *row, size_t line, size
     if (column >= grid->outer_count) {
         const uh_rows *inner = uh_field_in(row, grid->inner);
         if (line >= inner->count)
-            return NULL;
+            return nullptr;
         row = uh_row_at(inner, line);
     }
     return uh_field_value(row, grid->columns[column]);

@@ -18,7 +18,7 @@ typedef struct open_zone {
 } open_zone;
 
 typedef struct worker_state {
-    _Alignas(CACHE_LINE) uh_piece piece;
+    alignas(CACHE_LINE) uh_piece piece;
     bool has_piece;
     uh_buffer notes; /* of the zone at hand */
 
@@ -100,7 +100,7 @@ static GString *place_for(listing *l, const uh_zone *zone, const uh_zone *around
         return l->outlet->text;
     open_zone *leader = open_at(l, around->depth);
     if (!leader->followers)
-        leader->followers = g_string_new(NULL);
+        leader->followers = g_string_new(nullptr);
     return leader->followers;
 }
 
@@ -108,7 +108,7 @@ static GString *place_for(listing *l, const uh_zone *zone, const uh_zone *around
  */
 static void list_in_turn(listing *l, const worker_state *state, uint32_t track, const uh_walk *walk)
 {
-    const uh_zone *around = NULL;
+    const uh_zone *around = nullptr;
     for (size_t i = 0; i < walk->zone_count; i++) {
         const uh_zone *zone = &walk->zones[i];
         if (zone->flags & UH_ZONE_ELSEWHERE) {
@@ -143,7 +143,7 @@ static void list_the_rest(const listing *l, worker_state *state, uint32_t track,
 {
     const uh_lister *lister = l->lister;
     GString *const *out = state->has_piece ? &state->piece.text : &l->outlet->text;
-    const uh_zone *around = NULL;
+    const uh_zone *around = nullptr;
     for (size_t i = 0; i < walk->zone_count; i++) {
         const uh_zone *zone = &walk->zones[i];
         if (zone->flags & UH_ZONE_ELSEWHERE) {

@@ -53,7 +53,7 @@ static bool deflate_piece(uh_piece *piece, uh_span text)
 
 void uh_piece_claim(uh_piece *piece, uh_outlet *outlet)
 {
-    GString *empty = piece->text ? piece->text : g_string_new(NULL);
+    GString *empty = piece->text ? piece->text : g_string_new(nullptr);
     piece->text = outlet->text;
     outlet->text = empty;
     piece->ticket = outlet->tickets++;
@@ -92,7 +92,7 @@ void uh_piece_free(uh_piece *piece)
 
 void uh_outlet_init(uh_outlet *outlet, uh_sink sink, bool gzip, bool is_terminal)
 {
-    *outlet = (uh_outlet){.text = g_string_new(NULL),
+    *outlet = (uh_outlet){.text = g_string_new(nullptr),
                           .is_terminal = is_terminal,
                           .sink = sink,
                           .gzip = gzip,

@@ -15,7 +15,7 @@ typedef struct uh_phrases {
 static inline uh_phrases uh_phrases_new(void)
 {
     GArray *ends = g_array_new(FALSE, TRUE, sizeof(size_t));
-    return (uh_phrases){g_string_new(NULL), g_array_set_size(ends, 1)};
+    return (uh_phrases){g_string_new(nullptr), g_array_set_size(ends, 1)};
 }
 
 static inline void uh_phrases_free(uh_phrases *phrases)

@@ -28,11 +28,11 @@ static void append_cell(GString *out, const uh_field *field, const void *value,
 void uh_write_csv(const uh_query *query, const uh_report *report, int64_t top, uh_outlet *outlet)
 {
     const uh_field *table =
-        report->main_rows ? uh_field_named(query->fields, report->main_rows) : NULL;
+        report->main_rows ? uh_field_named(query->fields, report->main_rows) : nullptr;
     uh_rows whole = uh_rows_over(report->answer, 1, 0);
     const uh_rows *rows = table ? uh_field_in(report->answer, table) : &whole;
     size_t count = table ? uh_rows_to_print(table, rows, top) : 1;
-    uh_grid grid = uh_grid_of(table ? table->fields : query->fields, false, table != NULL);
+    uh_grid grid = uh_grid_of(table ? table->fields : query->fields, false, table != nullptr);
     text_appender *append = outlet->is_terminal ? uh_append_printable : uh_append_plain;
 
     for (size_t column = 0; column < grid.count; column++) {

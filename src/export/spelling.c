@@ -75,7 +75,7 @@ void uh_append_real(GString *out, double value)
         return;
     }
     char text[G_ASCII_DTOSTR_BUF_SIZE];
-    if (g_ascii_strtod(g_ascii_formatd(text, sizeof text, "%.15g", value), NULL) != value)
+    if (g_ascii_strtod(g_ascii_formatd(text, sizeof text, "%.15g", value), nullptr) != value)
         g_ascii_dtostr(text, sizeof text, value);
     uh_append(out, text);
 }
@@ -128,7 +128,7 @@ static bool is_plain_in_json(uint8_t byte)
 static void append_json_escape(GString *out, gunichar c)
 {
     static const char shortened[] = "\"\\\b\f\n\r\t";
-    const char *place = c > 0 && c < 0x80 ? strchr(shortened, (int)c) : NULL;
+    const char *place = c > 0 && c < 0x80 ? strchr(shortened, (int)c) : nullptr;
     if (place) {
         uh_append_bytes(out, (char[]){'\\', "\"\\bfnrt"[place - shortened]}, 2);
     } else if (!g_unichar_validate(c)) {
@@ -179,7 +179,7 @@ void uh_append_json_value(GString *out, uh_span written)
     g_autoptr(GString) text = g_string_sized_new(written.size);
     uh_append_valid(text, written);
     json_t *value =
-        json_loads(text->str, JSON_DECODE_ANY | JSON_DECODE_INT_AS_REAL | JSON_ALLOW_NUL, NULL);
+        json_loads(text->str, JSON_DECODE_ANY | JSON_DECODE_INT_AS_REAL | JSON_ALLOW_NUL, nullptr);
     if (!value) {
         uh_append_json(out, text->str);
         return;

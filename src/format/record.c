@@ -9,11 +9,8 @@ typedef struct field {
     bool is_text;
 } field;
 
-#define IS_TEXT(member) _Generic(((uh_record *)0)->member, uh_span : true, int64_t : false)
-#define FIELD(member)                                                                              \
-    {                                                                                              \
-        offsetof(uh_record, member), IS_TEXT(member)                                               \
-    }
+#define IS_TEXT(member) _Generic(((uh_record *)0)->member, uh_span: true, int64_t: false)
+#define FIELD(member) {offsetof(uh_record, member), IS_TEXT(member)}
 
 /* The stored order. New fields go at the end, where older readers ignore them. */
 static const field layouts[][MAX_FIELDS + 1] = {

@@ -62,7 +62,7 @@ typedef struct uh_walk {
     struct uh_carried {
         int64_t self_ns;
         int64_t budget_ns; /* from its last note of one, or 0 */
-    } * carried;           /* by depth: what each resumed zone had before the block */
+    } *carried;            /* by depth: what each resumed zone had before the block */
 
     /* The walker's own. */
     uint32_t *stack;

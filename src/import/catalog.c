@@ -47,7 +47,7 @@ static uint32_t id_of(uh_map *map, const uh_key *key, const char *things, GError
 /* Empty for the id 0. */
 static uh_span text_of(const uh_catalog *catalog, uint32_t id)
 {
-    return id ? uh_map_key(&catalog->texts, id - 1).first : (uh_span){0};
+    return id ? uh_map_key(&catalog->texts, id - 1).first : (uh_span){};
 }
 
 uh_catalog *uh_catalog_new(uh_writer *writer)
@@ -56,7 +56,7 @@ uh_catalog *uh_catalog_new(uh_writer *writer)
     catalog->writer = writer;
     catalog->site_kinds = g_byte_array_new();
     catalog->site_names = g_array_new(false, false, sizeof(uint32_t));
-    uh_map_set(&catalog->texts, &(uh_key){0}, UH_EMPTY_TEXT);
+    uh_map_set(&catalog->texts, &(uh_key){}, UH_EMPTY_TEXT);
     return catalog;
 }
 
@@ -93,7 +93,7 @@ uint32_t uh_catalog_site(uh_catalog *catalog, uh_site_kind kind, uint32_t name, 
     if (id > known) {
         g_byte_array_set_size(catalog->site_kinds, id + 1);
         g_array_append_val(catalog->site_names, name);
-        uh_catalog_redefine_site(catalog, id, kind, (uh_span){0}, 0);
+        uh_catalog_redefine_site(catalog, id, kind, (uh_span){}, 0);
     }
     return id;
 }
@@ -129,7 +129,7 @@ uint32_t uh_catalog_thread(uh_catalog *catalog, uh_span pid, uh_span tid, GError
 bool uh_catalog_describe(uh_catalog *catalog, uh_span pid, uh_span tid, uh_trait trait,
                          uh_span text, GError **error)
 {
-    uh_key owner = {pid, trait >= UH_THREAD_NAME ? tid : (uh_span){0}};
+    uh_key owner = {pid, trait >= UH_THREAD_NAME ? tid : (uh_span){}};
     uint32_t id = uh_catalog_text(catalog, text, error);
     if (id)
         uh_map_set(&catalog->traits[trait], &owner, id);
@@ -145,7 +145,7 @@ static uh_span trait_or(const uh_catalog *catalog, const uh_key *owner, uh_trait
 
 static uh_span trait_of(const uh_catalog *catalog, const uh_key *owner, uh_trait trait)
 {
-    return trait_or(catalog, owner, trait, (uh_span){0});
+    return trait_or(catalog, owner, trait, (uh_span){});
 }
 
 static void define_track(uh_catalog *catalog, uint32_t id, uint32_t thread)

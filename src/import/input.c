@@ -51,7 +51,7 @@ uh_input *uh_input_open(int fd, GError **error)
         uh_import_fail(error, "cannot be read: %s", g_strerror(errno));
         if (copy >= 0)
             close(copy);
-        return NULL;
+        return nullptr;
     }
     gzbuffer(file, ZLIB_BUFFER_SIZE);
 
@@ -61,7 +61,7 @@ uh_input *uh_input_open(int fd, GError **error)
     gssize count = read_file(input, input->head, HEAD_SIZE, error);
     if (count < 0) {
         uh_input_close(input);
-        return NULL;
+        return nullptr;
     }
     input->head_size = (size_t)count;
     return input;

@@ -12,7 +12,7 @@ const uint8_t *uh_json_fail(uh_json *json, const uint8_t *at, const char *proble
 {
     json->failed_at = at;
     json->problem = problem;
-    return NULL;
+    return nullptr;
 }
 
 /* Skips the rest of a string, from a quote or a backslash. */
@@ -55,7 +55,7 @@ static const uint8_t *skip_members(uh_json *json, const uint8_t *at)
             return uh_json_fail(json, at, "expected a key in double quotes");
         if (!(at = uh_json_skip_string(json, at)) || !(at = uh_json_skip_colon(json, at)) ||
             !(at = uh_json_skip_value(json, at)))
-            return NULL;
+            return nullptr;
         at = uh_json_skip_space(at);
         if (*at != ',')
             return *at == '}' ? at + 1 : uh_json_fail(json, at, "expected ',' or '}'");
@@ -66,7 +66,7 @@ static const uint8_t *skip_elements(uh_json *json, const uint8_t *at)
 {
     for (;; at = uh_json_skip_space(at + 1)) {
         if (!(at = uh_json_skip_value(json, at)))
-            return NULL;
+            return nullptr;
         at = uh_json_skip_space(at);
         if (*at != ',')
             return *at == ']' ? at + 1 : uh_json_fail(json, at, "expected ',' or ']'");

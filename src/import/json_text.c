@@ -81,14 +81,14 @@ bool uh_json_equals(uh_span token, const char *text)
     if (!memchr(token.data, '\\', token.size))
         return token.size == size + 2 && memcmp(token.data + 1, text, size) == 0;
 
-    g_autoptr(GString) decoded = g_string_new(NULL);
+    g_autoptr(GString) decoded = g_string_new(nullptr);
     uh_json_decode(token, decoded);
     return decoded->len == size && memcmp(decoded->str, text, size) == 0;
 }
 
 uh_span uh_json_member_named(uh_span object, const char *key)
 {
-    uh_span value = {0};
+    uh_span value = {};
     for (uh_json_member member; uh_json_take_member(&object, &member);) {
         if (uh_json_equals(member.key, key))
             value = member.value;

@@ -1,7 +1,6 @@
 #include "import/lanes.h"
 
 #include <glib.h>
-#include <stdbool.h>
 
 /* An open zone. Each lane is a stack of these, linked by index. */
 typedef struct open_zone {

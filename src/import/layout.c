@@ -96,7 +96,7 @@ bool uh_lay_out(uh_sorter *items, uh_extent extent, uh_catalog *catalog, uh_writ
 
     bool written = uh_sorter_drain(items, place_item, &l, stage, error) &&
                    uh_batch_spill(&l.set_aside, error) &&
-                   uh_sorter_drain(overlapping, place_item, &l, &(uh_stage){0}, error);
+                   uh_sorter_drain(overlapping, place_item, &l, &(uh_stage){}, error);
     uh_nester_close(&l.nester);
     g_clear_pointer(&l.lanes, uh_lanes_free);
     uh_batch_free(&l.set_aside);

@@ -80,7 +80,7 @@ static inline uint64_t *find_slot(const uh_map *map, const uh_key *key, uint64_t
 static void grow(uh_map *map)
 {
     if (!map->entries)
-        map->entries = g_string_new(NULL);
+        map->entries = g_string_new(nullptr);
     map->slot_count = MAX(FIRST_SLOT_COUNT, 2 * map->slot_count);
     map->offsets = g_renew(size_t, map->offsets, map->slot_count / SLOTS_PER_ENTRY);
     g_free(map->slots);
@@ -106,7 +106,7 @@ uint32_t uh_map_get(const uh_map *map, const uh_key *key)
 /* Returns its offset. */
 static size_t add_entry(uh_map *map, const uh_key *key)
 {
-    size_t offset = (map->entries->len + _Alignof(entry) - 1) / _Alignof(entry) * _Alignof(entry);
+    size_t offset = (map->entries->len + alignof(entry) - 1) / alignof(entry) * alignof(entry);
     g_string_set_size(map->entries, offset + sizeof(entry));
     *entry_at(map, offset) = (entry){0, (uint32_t)key->first.size, (uint32_t)key->second.size};
     g_string_append_len(map->entries, (const char *)key->first.data, (gssize)key->first.size);
@@ -143,5 +143,5 @@ void uh_map_clear(uh_map *map)
         g_string_free(map->entries, true);
     g_free(map->offsets);
     g_free(map->slots);
-    *map = (uh_map){0};
+    *map = (uh_map){};
 }

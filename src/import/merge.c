@@ -112,7 +112,7 @@ static void *work(void *context)
             break;
     }
     declare_over(merge);
-    return NULL;
+    return nullptr;
 }
 
 uh_merge *uh_merge_start(int fd, const uh_run *runs, size_t count)
@@ -124,8 +124,8 @@ uh_merge *uh_merge_start(int fd, const uh_run *runs, size_t count)
     merge->count = count;
     for (size_t i = 0; i < count; i++)
         merge->readers[i].rest = runs[i];
-    pthread_mutex_init(&merge->lock, NULL);
-    pthread_cond_init(&merge->changed, NULL);
+    pthread_mutex_init(&merge->lock, nullptr);
+    pthread_cond_init(&merge->changed, nullptr);
     merge->thread = g_thread_new("merge", work, merge);
     return merge;
 }
@@ -136,7 +136,7 @@ const uh_parcel *uh_merge_next(uh_merge *merge)
     while (merge->taken == merge->filled && !merge->over)
         pthread_cond_wait(&merge->changed, &merge->lock);
     const uh_parcel *parcel =
-        merge->taken < merge->filled ? &merge->parcels[merge->taken++ % PARCELS] : NULL;
+        merge->taken < merge->filled ? &merge->parcels[merge->taken++ % PARCELS] : nullptr;
     pthread_cond_signal(&merge->changed);
     pthread_mutex_unlock(&merge->lock);
     return parcel;

@@ -62,7 +62,7 @@ static uint8_t *store_item(uint8_t *at, const uh_item *item, const uh_item *prev
 static uh_span notes_of(const uh_item *item, uh_span notes)
 {
     if (item->notes == 0)
-        return (uh_span){0};
+        return (uh_span){};
     uh_cursor cursor = {notes.data + item->notes - 1, notes.data + notes.size, false};
     return uh_take_span(&cursor);
 }
@@ -72,7 +72,7 @@ void uh_run_pack(const uh_item *items, size_t count, uh_span notes, uh_buffer *p
     uint8_t *at = uh_buffer_reserve(packed, count * MAX_ITEM_SIZE + notes.size);
     if (!at)
         return;
-    const uh_item *previous = &(uh_item){0};
+    const uh_item *previous = &(uh_item){};
     for (const uh_item *item = items; item < items + count; previous = item++)
         at = store_item(at, item, previous, notes_of(item, notes));
     packed->size = (size_t)(at - packed->data);

@@ -19,7 +19,7 @@ int uh_scratch_file(GError **error)
     /* GLib works the folder out once, under a lock that ThreadSanitizer cannot see. */
     static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
     pthread_mutex_lock(&lock);
-    g_autofree char *path = g_build_filename(g_get_tmp_dir(), "unhitch-XXXXXX", NULL);
+    g_autofree char *path = g_build_filename(g_get_tmp_dir(), "unhitch-XXXXXX", nullptr);
     pthread_mutex_unlock(&lock);
 
     int fd = g_mkstemp_full(path, O_RDWR | O_CLOEXEC, 0600);

@@ -3,7 +3,6 @@
 #define UH_IMPORT_SCRATCH_H
 
 #include <glib.h>
-#include <stdbool.h>
 
 /* Opens a file for reading and writing in the temporary folder, with no name, so that it goes away
  * when the caller closes it. Returns -1 on error. */

@@ -19,7 +19,7 @@ struct uh_sorter {
 uh_sorter *uh_sorter_new(void)
 {
     uh_sorter *sorter = g_new0(uh_sorter, 1);
-    pthread_mutex_init(&sorter->lock, NULL);
+    pthread_mutex_init(&sorter->lock, nullptr);
     sorter->fd = -1;
     sorter->runs = g_array_new(false, false, sizeof(uh_run));
     return sorter;

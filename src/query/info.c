@@ -94,7 +94,7 @@ static const uh_field label_fields[] = {
 };
 
 static const uh_field process_fields[] = {
-    UH_FIELD(process_row, pid, "pid", NULL, NUMBER),
+    UH_FIELD(process_row, pid, "pid", nullptr, NUMBER),
     UH_FIELD(process_row, os_id, "id", "process", TEXT),
     UH_FIELD(process_row, clock, "clock", "clock", TEXT),
     UH_FIELD(process_row, build_id, "build_id", "build id", TEXT),
@@ -107,7 +107,7 @@ static const uh_field track_fields[] = {
     UH_FIELD(track_row, number, "track_number", "number", NUMBER),
     UH_FIELD(track_row, kind, "kind", "kind", TEXT),
     UH_FIELD(track_row, pid, "process", "process", TEXT),
-    UH_FIELD(track_row, process_name, "process_name", NULL, TEXT),
+    UH_FIELD(track_row, process_name, "process_name", nullptr, TEXT),
     UH_FIELD(track_row, tid, "id", "id", TEXT),
     UH_FIELD(track_row, zones, "zones", "zones", COUNT),
     UH_FIELD(track_row, frames, "frames", "frames", COUNT_IF_ANY),
@@ -135,7 +135,7 @@ static const uh_field gap_fields[] = {
     UH_FIELD(gap_row, gap.end_ns, "to_ns", "to", TIME),
     UH_FIELD(gap_row, gap.events, "events", "events lost", COUNT_IF_ANY),
     UH_FIELD(gap_row, reason, "reason", "because", TEXT),
-    UH_FIELD(gap_row, paused, "paused", NULL, FLAG),
+    UH_FIELD(gap_row, paused, "paused", nullptr, FLAG),
     {0},
 };
 
@@ -163,10 +163,10 @@ static const uh_field fields[] = {
     UH_FIELD(info, paused_ns, "paused_ns", "paused for", DURATION),
     UH_FIELD(info, not_imported, "not_imported", "events not imported", COUNT_IF_ANY),
     UH_FIELD(info, wait_ns, "profiler_wait_ns", "waited for the profiler", DURATION),
-    UH_FIELD(info, signal, "signal", NULL, NUMBER),
-    UH_FIELD(info, death, NULL, "program killed by", TEXT),
+    UH_FIELD(info, signal, "signal", nullptr, NUMBER),
+    UH_FIELD(info, death, nullptr, "program killed by", TEXT),
     UH_FIELD(info, started, "started", "started", TEXT),
-    UH_FIELD(info, wall_ns, "start_wall_ns", NULL, NUMBER),
+    UH_FIELD(info, wall_ns, "start_wall_ns", nullptr, NUMBER),
     UH_FIELD(info, monotonic_ns, "start_monotonic_ns", "monotonic start", TIME),
     UH_FIELD(info, host, "host", "host", TEXT),
     UH_FIELD(info, source, "source", "source", TEXT),
@@ -187,7 +187,7 @@ static const uh_field fields[] = {
 
 static const char *unless_empty(const char *text)
 {
-    return *text ? text : NULL;
+    return *text ? text : nullptr;
 }
 
 static GArray *list_processes(const uh_trace *trace)
@@ -198,7 +198,7 @@ static GArray *list_processes(const uh_trace *trace)
         process_row row = {UH_ABSENT, process->os_id, unless_empty(process->name),
                            unless_empty(process->build_id), unless_empty(process->clock)};
         gint64 pid;
-        if (g_ascii_string_to_signed(process->os_id, 10, 0, INT64_MAX, &pid, NULL))
+        if (g_ascii_string_to_signed(process->os_id, 10, 0, INT64_MAX, &pid, nullptr))
             row.pid = pid;
         g_array_append_val(rows, row);
     }
@@ -247,7 +247,7 @@ static GArray *list_tracks(const uh_trace *trace, info *totals)
 static GArray *list_counters(const uh_trace *trace)
 {
     GArray *rows = g_array_new(FALSE, FALSE, sizeof(uh_source_site));
-    g_autoptr(GHashTable) names = g_hash_table_new(NULL, NULL);
+    g_autoptr(GHashTable) names = g_hash_table_new(nullptr, nullptr);
     for (guint id = 1; id < trace->sites->len; id++) {
         const uh_source_site *site = uh_site_at(trace, id);
         if (site->kind == UH_SITE_COUNTER && g_hash_table_add(names, (gpointer)site->name))
@@ -259,10 +259,11 @@ static GArray *list_counters(const uh_trace *trace)
 static GArray *list_open_zones(uh_trace *trace, uh_report *report)
 {
     GArray *rows = g_array_new(FALSE, FALSE, sizeof(open_row));
-    uh_scanner scanner = {0};
+    uh_scanner scanner = {};
     for (guint id = 1; id < trace->tracks->len; id++) {
         const uh_track *track = uh_track_at(trace, id);
-        const uh_block *last = track->block_count ? &track->blocks[track->block_count - 1] : NULL;
+        const uh_block *last =
+            track->block_count ? &track->blocks[track->block_count - 1] : nullptr;
         if (!last || !uh_scanner_walk(&scanner, trace, last))
             continue;
         for (size_t i = 0; i < scanner.walk.zone_count; i++) {
@@ -291,7 +292,7 @@ static GArray *list_gaps(const uh_trace *trace, info *totals)
     totals->paused_ns = UH_ABSENT;
     for (guint i = 0; i < trace->gaps->len; i++) {
         uh_gap gap = g_array_index(trace->gaps, uh_gap, i);
-        gap_row row = {gap.track ? uh_track_at(trace, (size_t)gap.track)->name : NULL, gap,
+        gap_row row = {gap.track ? uh_track_at(trace, (size_t)gap.track)->name : nullptr, gap,
                        uh_gap_reason_text((uh_gap_reason)gap.reason), gap.reason == UH_GAP_PAUSED};
         g_array_append_val(rows, row);
         totals->lost_events = uh_add_amounts(totals->lost_events, gap.events);
@@ -310,8 +311,8 @@ static uh_rows list_tallies(const uh_trace *trace, uh_tally_kind kind, uh_report
         const uh_tally *tally = &g_array_index(trace->tallies, uh_tally, i);
         const uh_source_site *site = uh_site_at(trace, (size_t)tally->site);
         tally_row row = {tally->amount, uh_anomaly_text((uh_tally_kind)tally->kind),
-                         tally->site ? site->name : NULL, uh_place_of(report, site)};
-        if (kind == UH_TALLY_KINDS ? row.what != NULL : tally->kind == kind)
+                         tally->site ? site->name : nullptr, uh_place_of(report, site)};
+        if (kind == UH_TALLY_KINDS ? row.what != nullptr : tally->kind == kind)
             g_array_append_val(rows, row);
     }
     uh_sort_descending(rows, offsetof(tally_row, count));
@@ -332,7 +333,7 @@ static void describe_origin(const uh_trace *trace, info *result, uh_report *repo
                                        g_strsignal((int)trace->signal));
 }
 
-static const void *answer(const uh_question *question, GError **error G_GNUC_UNUSED)
+static const void *answer(const uh_question *question, GError **error [[maybe_unused]])
 {
     uh_trace *trace = question->trace;
     uh_report *report = question->report;
@@ -365,7 +366,7 @@ static const void *answer(const uh_question *question, GError **error G_GNUC_UNU
     return result;
 }
 
-static const uh_parameter verify = {"verify", NULL,
+static const uh_parameter verify = {"verify", nullptr,
                                     "Verify the checksums of a file over 128 MiB too",
                                     UH_PARAMETER_FLAG, offsetof(uh_request, verify)};
 
@@ -373,7 +374,7 @@ const uh_query uh_query_info = {
     .name = "info",
     .summary = "Show what a trace holds, where it came from, and what is missing",
     .parameters =
-        (const uh_parameter *const[]){&verify, &uh_parameter_table, &uh_parameter_top, NULL},
+        (const uh_parameter *const[]){&verify, &uh_parameter_table, &uh_parameter_top, nullptr},
     .fields = fields,
     .answer = answer,
 };

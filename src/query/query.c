@@ -5,12 +5,12 @@
 const uh_query *const uh_queries[] = {
     &uh_query_spikes,  &uh_query_frames, &uh_query_stats,    &uh_query_tree,     &uh_query_callers,
     &uh_query_callees, &uh_query_find,   &uh_query_counters, &uh_query_messages, &uh_query_timeline,
-    &uh_query_info,    &uh_query_strip,  &uh_query_marks,    &uh_query_zone,     NULL,
+    &uh_query_info,    &uh_query_strip,  &uh_query_marks,    &uh_query_zone,     nullptr,
 };
 
 static bool has_table(const uh_query *query, const char *key, GError **error)
 {
-    g_autoptr(GString) keys = g_string_new(NULL);
+    g_autoptr(GString) keys = g_string_new(nullptr);
     for (const uh_field *field = query->fields; uh_field_exists(field); field++) {
         if (!field->key || (field->type != UH_FIELD_ROWS && field->type != UH_FIELD_ALL_ROWS))
             continue;

@@ -42,7 +42,7 @@ uh_shortlist uh_shortlist_new(size_t item_size, size_t wanted, GCompareFunc comp
 const void *uh_shortlist_last(const uh_shortlist *list)
 {
     if (!list->is_full)
-        return NULL;
+        return nullptr;
     return list->items->data + (list->wanted - 1) * g_array_get_element_size(list->items);
 }
 

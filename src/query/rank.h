@@ -5,7 +5,6 @@
 #include "format/select.h"
 
 #include <glib.h>
-#include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 

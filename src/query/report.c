@@ -86,7 +86,7 @@ const uh_field *uh_field_named(const uh_field *fields, const char *key)
         if (field->key && strcmp(field->key, key) == 0)
             return field;
     }
-    return NULL;
+    return nullptr;
 }
 
 const void *uh_field_value(const void *owner, const uh_field *field)
@@ -95,14 +95,14 @@ const void *uh_field_value(const void *owner, const uh_field *field)
     if (field->type == UH_FIELD_TEXT || field->type == UH_FIELD_PATH)
         return *(const void *const *)value;
     if (field->type == UH_FIELD_REAL)
-        return isnan(*(const double *)value) ? NULL : value;
+        return isnan(*(const double *)value) ? nullptr : value;
     if (field->type == UH_FIELD_VALUE) {
         const uh_value *held = value;
-        return held->type >= UH_VALUE_TEXT && !held->text ? NULL : value;
+        return held->type >= UH_VALUE_TEXT && !held->text ? nullptr : value;
     }
     if (field->type == UH_FIELD_GROUP && field->fields->type == UH_FIELD_TEXT)
-        return *(const char *const *)uh_field_in(value, field->fields) ? value : NULL;
+        return *(const char *const *)uh_field_in(value, field->fields) ? value : nullptr;
     if (field->type == UH_FIELD_FLAG || field->fields)
         return value;
-    return *(const int64_t *)value == UH_ABSENT ? NULL : value;
+    return *(const int64_t *)value == UH_ABSENT ? nullptr : value;
 }

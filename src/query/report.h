@@ -7,7 +7,6 @@
 #include "format/record.h"
 
 #include <glib.h>
-#include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 
@@ -46,13 +45,9 @@ typedef struct uh_field {
 } uh_field;
 
 #define UH_FIELD(owner, member, key, heading, type)                                                \
-    {                                                                                              \
-        key, heading, UH_FIELD_##type, offsetof(owner, member), NULL                               \
-    }
+    {key, heading, UH_FIELD_##type, offsetof(owner, member), nullptr}
 #define UH_NESTED(owner, member, key, heading, type, fields)                                       \
-    {                                                                                              \
-        key, heading, UH_FIELD_##type, offsetof(owner, member), fields                             \
-    }
+    {key, heading, UH_FIELD_##type, offsetof(owner, member), fields}
 
 /* What a counter or a zone's metadata holds. It is absent if it is a text, and that is NULL. */
 typedef struct uh_value {

@@ -18,10 +18,10 @@ const uh_parameter uh_parameter_thread = {"thread", "NAME",
 const uh_parameter uh_parameter_track = {
     "track", "N", "Take only the track of this number in `unhitch info`; may be repeated",
     UH_PARAMETER_TEXTS, offsetof(uh_request, tracks)};
-const uh_parameter uh_parameter_gpu = {"gpu", NULL, "Take GPU queues too", UH_PARAMETER_FLAG,
+const uh_parameter uh_parameter_gpu = {"gpu", nullptr, "Take GPU queues too", UH_PARAMETER_FLAG,
                                        offsetof(uh_request, gpu)};
-const uh_parameter uh_parameter_async = {"async", NULL, "Take async spans too", UH_PARAMETER_FLAG,
-                                         offsetof(uh_request, async)};
+const uh_parameter uh_parameter_async = {"async", nullptr, "Take async spans too",
+                                         UH_PARAMETER_FLAG, offsetof(uh_request, async)};
 const uh_parameter uh_parameter_table = {"table", "KEY",
                                          "Have CSV hold the table that has this key in JSON",
                                          UH_PARAMETER_TEXT, offsetof(uh_request, table)};
@@ -79,13 +79,13 @@ bool uh_request_set(uh_request *request, const uh_parameter *parameter, const ch
         *(bool *)member = true;
         return true;
     case UH_PARAMETER_COUNT:
-        return g_ascii_string_to_signed(value, 10, 0, INT64_MAX, member, NULL) ||
+        return g_ascii_string_to_signed(value, 10, 0, INT64_MAX, member, nullptr) ||
                refuse(parameter, value, "a whole number, 0 or more", error);
     case UH_PARAMETER_INTEGER:
-        return g_ascii_string_to_signed(value, 10, INT64_MIN, INT64_MAX, member, NULL) ||
+        return g_ascii_string_to_signed(value, 10, INT64_MIN, INT64_MAX, member, nullptr) ||
                refuse(parameter, value, "a whole number", error);
     case UH_PARAMETER_TIME:
-        return uh_parse_duration(value, strcmp(value, "0") == 0 ? "s" : NULL, member) ||
+        return uh_parse_duration(value, strcmp(value, "0") == 0 ? "s" : nullptr, member) ||
                refuse(parameter, value, "a time with a unit (ns, us, ms, s, min, h), as in 1.5s",
                       error);
     case UH_PARAMETER_MILLISECONDS:
@@ -124,7 +124,7 @@ void uh_set_unknown_name(GError **error, const char *what, const char *name, GPt
     enum {
         OFFERED = 6
     };
-    g_autoptr(GString) offer = g_string_new(NULL);
+    g_autoptr(GString) offer = g_string_new(nullptr);
     g_autoptr(GPtrArray) nearest = uh_nearest_names(name, names, OFFERED);
     for (guint i = 0; i < nearest->len; i++)
         g_string_append_printf(offer, "%s'%s'", i > 0 ? ", " : "; the nearest are ",
@@ -145,7 +145,7 @@ const char *uh_zone_named(const uh_trace *trace, const char *name, GError **erro
         g_ptr_array_add(names, (gpointer)site->name);
     }
     uh_set_unknown_name(error, "zone", name, names);
-    return NULL;
+    return nullptr;
 }
 
 static bool check_window(uh_window window, const uh_trace *trace, GError **error)
@@ -184,7 +184,7 @@ static bool take_numbered(const uh_trace *trace, const char *text, bool *taken, 
 {
     guint64 number;
     if (trace->tracks->len < 2 ||
-        !g_ascii_string_to_unsigned(text, 10, 1, trace->tracks->len - 1, &number, NULL) ||
+        !g_ascii_string_to_unsigned(text, 10, 1, trace->tracks->len - 1, &number, nullptr) ||
         uh_track_at(trace, number)->owner != number)
         return refuse(&uh_parameter_track, text, "a number that `unhitch info` lists", error);
     for (size_t id = number; id < trace->tracks->len; id++)
@@ -195,15 +195,15 @@ static bool take_numbered(const uh_trace *trace, const char *text, bool *taken, 
 bool *uh_request_tracks(const uh_request *request, const uh_trace *trace, GError **error)
 {
     if (!check_window(request->window, trace, error))
-        return NULL;
+        return nullptr;
     g_autofree bool *taken = g_new0(bool, trace->tracks->len);
     for (const char *const *name = request->threads; name && *name; name++) {
         if (!take_named(trace, *name, taken, error))
-            return NULL;
+            return nullptr;
     }
     for (const char *const *number = request->tracks; number && *number; number++) {
         if (!take_numbered(trace, *number, taken, error))
-            return NULL;
+            return nullptr;
     }
     for (guint id = 1; !uh_request_names_tracks(request) && id < trace->tracks->len; id++) {
         uh_track_kind kind = uh_track_at(trace, id)->kind;

@@ -23,8 +23,8 @@ typedef struct category_row {
 const uh_field uh_setting_fields[] = {
     UH_FIELD(setting_row, kind, "kind", "setting", TEXT),
     UH_FIELD(setting_row, name, "name", "of", TEXT),
-    UH_FIELD(setting_row, value, "value", NULL, NUMBER),
-    UH_FIELD(setting_row, shown, NULL, "value", TEXT),
+    UH_FIELD(setting_row, value, "value", nullptr, NUMBER),
+    UH_FIELD(setting_row, shown, nullptr, "value", TEXT),
     UH_FIELD(setting_row, process, "process", "process", TEXT),
     UH_FIELD(setting_row, since_ns, "since_ns", "since", TIME),
     {0},
@@ -62,7 +62,7 @@ uh_rows uh_list_settings(const uh_trace *trace, uh_report *report)
             continue;
         setting_row row = {
             .kind = uh_setting_kind_names[setting->kind],
-            .name = *setting->name ? setting->name : NULL,
+            .name = *setting->name ? setting->name : nullptr,
             .value = setting->value,
             .shown = show_value(report, setting),
             .process = uh_process_at(trace, setting->process)->os_id,
@@ -87,14 +87,14 @@ static category_row *category_named(GTree *categories, const char *name)
     return row;
 }
 
-static int by_text(gconstpointer left, gconstpointer right, gpointer data G_GNUC_UNUSED)
+static int by_text(gconstpointer left, gconstpointer right, gpointer data [[maybe_unused]])
 {
     return strcmp(left, right);
 }
 
 uh_rows uh_list_categories(const uh_trace *trace, uh_report *report)
 {
-    g_autoptr(GTree) categories = g_tree_new_full(by_text, NULL, g_free, g_free);
+    g_autoptr(GTree) categories = g_tree_new_full(by_text, nullptr, g_free, g_free);
     for (guint id = 1; id < trace->sites->len; id++) {
         if (*uh_site_at(trace, id)->category)
             category_named(categories, uh_site_at(trace, id)->category)->sites++;

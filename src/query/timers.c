@@ -38,7 +38,7 @@ uh_timers uh_timers_new(const uh_trace *trace, bool by_site)
     for (guint id = 0; id < trace->sites->len; id++) {
         uh_source_site *site = uh_site_at(trace, id);
         gpointer timer = GUINT_TO_POINTER(timers.count);
-        if (!g_hash_table_lookup_extended(known, site, NULL, &timer)) {
+        if (!g_hash_table_lookup_extended(known, site, nullptr, &timer)) {
             timer = GUINT_TO_POINTER(timers.count);
             timers.sites[timers.count++] = site;
             g_hash_table_insert(known, site, timer);

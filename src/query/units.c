@@ -50,7 +50,7 @@ bool uh_parse_duration(const char *text, const char *default_unit, int64_t *ns)
     const char *name = fraction + fraction_digits;
     name += *name == ' ';
     int64_t unit = unit_in_ns(*name ? name : default_unit);
-    guint64 whole = whole_digits ? g_ascii_strtoull(text, NULL, 10) : 0;
+    guint64 whole = whole_digits ? g_ascii_strtoull(text, nullptr, 10) : 0;
     if (whole_digits + fraction_digits == 0 || unit == 0 || whole >= (guint64)(UH_MAX_TIME / unit))
         return false;
 

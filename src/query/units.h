@@ -4,8 +4,6 @@
 
 #include "format/figures.h"
 
-#include <stdbool.h>
-
 uh_figure uh_show_bytes(int64_t bytes); /* 3.1 MiB */
 uh_figure uh_show_real(double value);   /* 0.33333 */
 

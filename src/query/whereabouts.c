@@ -12,7 +12,7 @@ uh_place uh_place_of(uh_report *report, const uh_source_site *site)
 const char *uh_wall_time_text(uh_report *report, const uh_trace *trace, int64_t time_ns)
 {
     if (trace->wall_ns <= 0)
-        return NULL;
+        return nullptr;
     g_autoptr(GDateTime) epoch = g_date_time_new_from_unix_utc(0);
     g_autoptr(GDateTime) date = g_date_time_add(epoch, trace->wall_ns / 1000 + time_ns / 1000);
     g_autofree char *text = g_date_time_format_iso8601(date);

@@ -14,9 +14,9 @@ typedef struct uh_place {
 
 /* The fields of a row's member `place`. */
 #define UH_PLACE_FIELDS(owner)                                                                     \
-    UH_FIELD(owner, place.text, NULL, "site", TEXT),                                               \
-        UH_FIELD(owner, place.file, "file", NULL, TEXT),                                           \
-        UH_FIELD(owner, place.line, "line", NULL, NUMBER)
+    UH_FIELD(owner, place.text, nullptr, "site", TEXT),                                            \
+        UH_FIELD(owner, place.file, "file", nullptr, TEXT),                                        \
+        UH_FIELD(owner, place.line, "line", nullptr, NUMBER)
 
 /* The report owns the texts that these give. */
 uh_place uh_place_of(uh_report *report, const uh_source_site *site);

@@ -23,7 +23,7 @@ static size_t compress(void *context, uh_column_id column, uh_span bytes, uint8_
 uh_compressor uh_compressor_new(void)
 {
     ZSTD_CCtx *context = ZSTD_createCCtx();
-    return (uh_compressor){context ? compress : NULL, context};
+    return (uh_compressor){context ? compress : nullptr, context};
 }
 
 void uh_compressor_free(uh_compressor compressor)
@@ -67,7 +67,7 @@ bool uh_load_columns(uh_loader *loader, int fd, const uh_block *block, uh_column
     if (!uh_load_stored(loader, fd, block))
         return false;
 
-    uh_column known[UH_COLUMN_COUNT] = {0};
+    uh_column known[UH_COLUMN_COUNT] = {};
     uint64_t total = 0;
     uh_cursor payload =
         uh_cursor_over((uh_span){loader->stored.data + UH_BLOCK_HEADER_SIZE, block->size});

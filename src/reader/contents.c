@@ -58,7 +58,7 @@ static bool add_index(search *s, uint64_t offset)
         return false;
     add_definitions(s, &columns);
     uh_cursor entries = uh_cursor_over(columns.of[UH_COLUMN_ENTRIES]);
-    for (uh_block block = {0}; uh_take_entry(&entries, &block);) {
+    for (uh_block block = {}; uh_take_entry(&entries, &block);) {
         if (block.offset >= offset || uh_block_end(&block) > offset)
             return false;
         list_block(s, &block);

@@ -5,7 +5,7 @@ void uh_append_valid(GString *text, uh_span bytes)
     for (size_t done = 0; done < bytes.size;) {
         const char *piece = (const char *)bytes.data + done;
         size_t size = strnlen(piece, bytes.size - done);
-        if (g_utf8_validate_len(piece, size, NULL)) {
+        if (g_utf8_validate_len(piece, size, nullptr)) {
             g_string_append_len(text, piece, (gssize)size);
         } else {
             g_autofree char *mended = g_utf8_make_valid(piece, (gssize)size);
@@ -91,7 +91,7 @@ static void define_track(uh_trace *trace, const struct uh_track_record *record)
         is_lane ? uh_track_at(trace, (size_t)record->lane_of)->owner : (uint32_t)record->id;
     track->kind = known_kind ? (uh_track_kind)record->kind : UH_TRACK_ASYNC;
     if (!*track->name) {
-        g_autofree char *name = g_strconcat("thread ", track->os_id, NULL);
+        g_autofree char *name = g_strconcat("thread ", track->os_id, nullptr);
         track->name = constant(trace, name);
     }
 }
@@ -218,8 +218,8 @@ static void find_places(const uh_trace *trace, GHashTable *labels, GHashTable *t
 
 void uh_apply_definitions(uh_trace *trace, const GByteArray *definitions)
 {
-    g_autoptr(GHashTable) labels = g_hash_table_new(NULL, NULL);
-    g_autoptr(GHashTable) tallies = g_hash_table_new(NULL, NULL);
+    g_autoptr(GHashTable) labels = g_hash_table_new(nullptr, nullptr);
+    g_autoptr(GHashTable) tallies = g_hash_table_new(nullptr, nullptr);
     find_places(trace, labels, tallies);
     if (!trace->host)
         trace->host = trace->source = constant(trace, "");

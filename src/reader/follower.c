@@ -43,7 +43,8 @@ static bool has_writer(int fd)
         return false;
     }
     struct stat status;
-    return errno == EAGAIN || (fstat(fd, &status) == 0 && time(NULL) - status.st_mtime < SILENCE_S);
+    return errno == EAGAIN ||
+           (fstat(fd, &status) == 0 && time(nullptr) - status.st_mtime < SILENCE_S);
 }
 
 static uint64_t size_of(int fd)
@@ -131,7 +132,8 @@ static void enlarge(shelf *s, uh_track *track)
 static void add_block(uh_follower *f, uh_trace *trace, const uh_block *block)
 {
     uh_track *track = uh_track_at(trace, uh_need_track(trace, block->track) ? block->track : 0);
-    const uh_block *last = track->block_count > 0 ? &track->blocks[track->block_count - 1] : NULL;
+    const uh_block *last =
+        track->block_count > 0 ? &track->blocks[track->block_count - 1] : nullptr;
     if (!uh_trace_admit(trace, block, last))
         return;
     if (last)
@@ -260,7 +262,7 @@ static bool read_on(uh_follower *f)
 uh_trace *uh_follower_poll(uh_follower *follower)
 {
     if (follower->latest->growing && !read_on(follower)) {
-        uh_trace *last = uh_trace_open(fcntl(follower->latest->fd, F_DUPFD_CLOEXEC, 0), NULL);
+        uh_trace *last = uh_trace_open(fcntl(follower->latest->fd, F_DUPFD_CLOEXEC, 0), nullptr);
         if (!last) {
             last = uh_trace_copy(follower->latest);
             last->growing = false;
@@ -268,7 +270,7 @@ uh_trace *uh_follower_poll(uh_follower *follower)
         g_array_set_size(follower->shelves, 0);
         replace_latest(follower, last);
     }
-    uh_trace *trace = follower->given ? NULL : uh_trace_copy(follower->latest);
+    uh_trace *trace = follower->given ? nullptr : uh_trace_copy(follower->latest);
     follower->given = true;
     return trace;
 }

@@ -138,7 +138,7 @@ static void bridge(replay *r, unsigned worker, const uh_walk *next, int64_t begi
 
 static void end_track(replay *r, unsigned worker)
 {
-    bridge(r, worker, &(uh_walk){0}, r->now_ns);
+    bridge(r, worker, &(uh_walk){}, r->now_ns);
     g_array_set_size(r->open, 0);
     r->now_ns = 0;
 }
@@ -177,8 +177,8 @@ static bool walk_clipped(const uh_selection *selection, uh_scanner *scanner, con
     const GArray *before =
         g_hash_table_lookup(selection->self_before, GUINT_TO_POINTER(block->track));
     if (window.from_ns > 0 || block->end_ns >= window.to_ns)
-        uh_walk_clip(&scanner->walk, block, window, before ? (const int64_t *)before->data : NULL,
-                     before ? before->len : 0);
+        uh_walk_clip(&scanner->walk, block, window,
+                     before ? (const int64_t *)before->data : nullptr, before ? before->len : 0);
     return true;
 }
 

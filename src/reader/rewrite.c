@@ -97,7 +97,7 @@ static uint64_t unit_of(rewriting *r, const uh_track *track)
     return common_divisor(unit_ns, (uint64_t)uh_min(r->window.to_ns, last->end_ns));
 }
 
-static bool write_walk(void *context, unsigned worker G_GNUC_UNUSED, uint32_t track,
+static bool write_walk(void *context, unsigned worker [[maybe_unused]], uint32_t track,
                        const uh_walk *walk)
 {
     rewriting *r = context;

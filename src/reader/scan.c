@@ -73,7 +73,7 @@ static gpointer work_until_done(gpointer data)
             watcher->progress(watcher->context, (double)index / (double)r->count);
     }
     uh_scanner_free(&scanner);
-    return NULL;
+    return nullptr;
 }
 
 void uh_parallel(uh_trace *trace, size_t count, unsigned workers, uh_work *work, void *context)
@@ -82,7 +82,7 @@ void uh_parallel(uh_trace *trace, size_t count, unsigned workers, uh_work *work,
     GThread *threads[UH_MAX_WORKERS];
     size_t started = 0;
     while (trace->size > SMALL_TRACE && started + 1 < MIN(workers, count) &&
-           (threads[started] = g_thread_try_new("scan", work_until_done, &r, NULL)))
+           (threads[started] = g_thread_try_new("scan", work_until_done, &r, nullptr)))
         started++;
     work_until_done(&r);
     while (started > 0)
@@ -96,7 +96,7 @@ static GArray *self_before(uh_scanner *scanner, uh_trace *trace, const uh_block 
     GArray *times = g_array_new(FALSE, FALSE, sizeof(int64_t));
     if (block->begin_ns >= time_ns || !uh_scanner_walk(scanner, trace, block))
         return times;
-    uh_walk_clip(&scanner->walk, block, (uh_window){0, time_ns}, NULL, 0);
+    uh_walk_clip(&scanner->walk, block, (uh_window){0, time_ns}, nullptr, 0);
     for (size_t i = 0; i < scanner->walk.zone_count; i++) {
         const uh_zone *zone = &scanner->walk.zones[i];
         if (zone->flags & UH_ZONE_CLIPPED)
@@ -111,9 +111,10 @@ uh_selection uh_select(uh_trace *trace, uh_window window, const bool *tracks)
         .trace = trace,
         .window = window,
         .blocks = g_ptr_array_new(),
-        .self_before = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_array_unref),
+        .self_before =
+            g_hash_table_new_full(nullptr, nullptr, nullptr, (GDestroyNotify)g_array_unref),
     };
-    uh_scanner scanner = {0};
+    uh_scanner scanner = {};
     for (guint id = 0; id < trace->tracks->len; id++) {
         const uh_track *track = uh_track_at(trace, id);
         const uh_block *first = uh_block_reaching(track, window.from_ns);
@@ -167,7 +168,7 @@ static void scan_block(void *context, uh_scanner *scanner, size_t index)
         const GArray *before =
             g_hash_table_lookup(selection->self_before, GUINT_TO_POINTER(block->track));
         uh_walk_clip(&scanner->walk, block, selection->window,
-                     before ? (const int64_t *)before->data : NULL, before ? before->len : 0);
+                     before ? (const int64_t *)before->data : nullptr, before ? before->len : 0);
     }
     s->visit(s->context, scanner->worker, index, &scanner->walk);
 }
@@ -200,7 +201,7 @@ void uh_verify(uh_trace *trace)
 
     /* The blocks between those have not been looked at yet. */
     GArray *holes = trace->contents.holes;
-    g_autoptr(GHashTable) known = g_hash_table_new(NULL, NULL);
+    g_autoptr(GHashTable) known = g_hash_table_new(nullptr, nullptr);
     for (guint i = 0; i < holes->len; i++)
         g_hash_table_add(known, GSIZE_TO_POINTER(g_array_index(holes, uh_hole, i).offset));
     uh_contents all = uh_contents_read(trace->fd, trace->size, false);

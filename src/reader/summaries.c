@@ -68,7 +68,7 @@ void uh_cover(const uh_track *track, const uh_block *first, const uh_block *end,
               uh_summary_test *test, const void *context, GArray *runs)
 {
     for (size_t next = summaries_before(track, first); first < end;) {
-        uh_run run = {first, first + 1, NULL};
+        uh_run run = {first, first + 1, nullptr};
         while (!run.summary && next < track->summarised_count &&
                track->summarised[next].first <= first) {
             const uh_run *offer = &track->summarised[next++];
@@ -88,5 +88,5 @@ const uh_block *uh_summary_of(const uh_track *track, const uh_run *run, uh_block
         if (offer->end == run->end && offer->summary->kind == kind)
             return offer->summary;
     }
-    return NULL;
+    return nullptr;
 }

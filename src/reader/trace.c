@@ -146,11 +146,11 @@ uh_trace *uh_trace_open(int fd, GError **error)
     if (fstat(fd, &status) != 0) {
         g_set_error_literal(error, G_FILE_ERROR, G_FILE_ERROR_IO, g_strerror(errno));
         close(fd);
-        return NULL;
+        return nullptr;
     }
     if (!check_header(fd, &header_damaged, error)) {
         close(fd);
-        return NULL;
+        return nullptr;
     }
 
     uh_trace *trace = g_new0(uh_trace, 1);
@@ -166,8 +166,8 @@ uh_trace *uh_trace_open(int fd, GError **error)
     trace->gaps = g_array_new(FALSE, TRUE, sizeof(uh_gap));
     trace->shelves = g_ptr_array_new();
     trace->texts = g_string_chunk_new(1 << 16);
-    trace->damaged = g_hash_table_new(NULL, NULL);
-    pthread_mutex_init(&trace->damage_lock, NULL);
+    trace->damaged = g_hash_table_new(nullptr, nullptr);
+    pthread_mutex_init(&trace->damage_lock, nullptr);
     trace->kin = g_new(struct uh_kinship, 1);
     *trace->kin = (struct uh_kinship){PTHREAD_MUTEX_INITIALIZER, 1};
 
@@ -194,10 +194,10 @@ uh_trace *uh_trace_copy(const uh_trace *trace)
     g_ptr_array_ref(copy->shelves);
     copy->contents = uh_contents_copy(&trace->contents);
     copy->gaps = g_array_copy(trace->gaps);
-    copy->damaged = g_hash_table_new(NULL, NULL);
-    copy->watcher = (uh_watcher){0};
+    copy->damaged = g_hash_table_new(nullptr, nullptr);
+    copy->watcher = (uh_watcher){};
     atomic_init(&copy->cancelled, false);
-    pthread_mutex_init(&copy->damage_lock, NULL);
+    pthread_mutex_init(&copy->damage_lock, nullptr);
     return copy;
 }
 

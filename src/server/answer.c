@@ -71,7 +71,7 @@ static uh_outcome work_out(uh_connection *connection, uh_trace *trace, uh_inquir
     if (!job)
         return refuse(connection, MHD_HTTP_SERVICE_UNAVAILABLE,
                       "the server has run out of threads or descriptors");
-    g_autoptr(GString) body = g_string_new(NULL);
+    g_autoptr(GString) body = g_string_new(nullptr);
     ssize_t more = gather(job, body);
     if (more < 0)
         return MHD_NO;
@@ -95,15 +95,15 @@ static const uh_query *query_named(const char *name, GError **error)
     }
     g_autofree char *valid_name = g_utf8_make_valid(name, -1);
     uh_set_unknown_name(error, "query", valid_name, names);
-    return NULL;
+    return nullptr;
 }
 
 uh_outcome uh_send_answer(uh_connection *connection, const char *name, uh_subject *subject,
                           uh_cache *cache)
 {
-    g_autoptr(GError) error = NULL;
+    g_autoptr(GError) error = nullptr;
     const uh_query *query = query_named(name, &error);
-    g_autoptr(uh_inquiry) inquiry = query ? uh_inquiry_read(query, connection, &error) : NULL;
+    g_autoptr(uh_inquiry) inquiry = query ? uh_inquiry_read(query, connection, &error) : nullptr;
     if (!inquiry)
         return refuse(connection, query ? MHD_HTTP_BAD_REQUEST : MHD_HTTP_NOT_FOUND,
                       error->message);
@@ -112,7 +112,7 @@ uh_outcome uh_send_answer(uh_connection *connection, const char *name, uh_subjec
     g_autoptr(uh_trace) trace = uh_subject_trace(subject, &version);
     if (!trace)
         return refuse(connection, MHD_HTTP_SERVICE_UNAVAILABLE, "no program has connected yet");
-    g_autoptr(GString) known = g_string_new(NULL);
+    g_autoptr(GString) known = g_string_new(nullptr);
     if (uh_cache_get(cache, version, inquiry->key->str, known))
         return uh_reply_bytes(connection, MHD_HTTP_OK, inquiry->type, known->str, known->len);
     return work_out(connection, g_steal_pointer(&trace), g_steal_pointer(&inquiry), cache, version);

@@ -72,12 +72,12 @@ void uh_cache_put(uh_cache *cache, int64_t version, const char *key, const GStri
 bool uh_cache_get(uh_cache *cache, int64_t version, const char *key, GString *out)
 {
     pthread_mutex_lock(&cache->lock);
-    entry *e = version == cache->version ? g_hash_table_lookup(cache->entries, key) : NULL;
+    entry *e = version == cache->version ? g_hash_table_lookup(cache->entries, key) : nullptr;
     if (e) {
         g_queue_unlink(&cache->by_use, &e->link);
         g_queue_push_head_link(&cache->by_use, &e->link);
         g_string_append_len(out, e->answer->str, (gssize)e->answer->len);
     }
     pthread_mutex_unlock(&cache->lock);
-    return e != NULL;
+    return e != nullptr;
 }

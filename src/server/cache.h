@@ -4,7 +4,6 @@
 #define UH_SERVER_CACHE_H
 
 #include <glib.h>
-#include <stdbool.h>
 #include <stdint.h>
 
 typedef struct uh_cache uh_cache;

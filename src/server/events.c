@@ -11,7 +11,7 @@ typedef struct feed {
     GString *unsent;
 } feed;
 
-static ssize_t next_chunk(void *context, uint64_t offset G_GNUC_UNUSED, char *out, size_t room)
+static ssize_t next_chunk(void *context, uint64_t offset [[maybe_unused]], char *out, size_t room)
 {
     feed *f = context;
     if (f->unsent->len == 0) {
@@ -38,7 +38,7 @@ static void free_feed(void *context)
 uh_outcome uh_send_events(uh_connection *connection, uh_subject *subject)
 {
     feed *f = g_new(feed, 1);
-    *f = (feed){subject, uh_connection_socket(connection), -1, g_string_new(NULL)};
+    *f = (feed){subject, uh_connection_socket(connection), -1, g_string_new(nullptr)};
     struct MHD_Response *response =
         MHD_create_response_from_callback(MHD_SIZE_UNKNOWN, CHUNK_SIZE, next_chunk, f, free_feed);
     if (!response)

@@ -17,11 +17,11 @@ bool uh_secret_make(uh_secret *secret)
 const char *uh_after_secret(const char *path, const uh_secret *secret)
 {
     if (*path++ != '/' || strnlen(path, UH_SECRET_LENGTH) < UH_SECRET_LENGTH)
-        return NULL;
+        return nullptr;
     volatile unsigned difference = 0; /* so that the loop cannot be made to stop early */
     for (size_t i = 0; i < UH_SECRET_LENGTH; i++)
         difference |= (unsigned)(path[i] ^ secret->text[i]);
-    return difference == 0 ? path + UH_SECRET_LENGTH : NULL;
+    return difference == 0 ? path + UH_SECRET_LENGTH : nullptr;
 }
 
 static bool is_loopback(const char *host)
@@ -31,8 +31,8 @@ static bool is_loopback(const char *host)
         if (g_ascii_strncasecmp(host, names[i], strlen(names[i])) != 0)
             continue;
         const char *port = host + strlen(names[i]);
-        return !*port || (*port == ':' &&
-                          g_ascii_string_to_unsigned(port + 1, 10, 1, UINT16_MAX, NULL, NULL));
+        return !*port || (*port == ':' && g_ascii_string_to_unsigned(port + 1, 10, 1, UINT16_MAX,
+                                                                     nullptr, nullptr));
     }
     return false;
 }
@@ -43,7 +43,7 @@ bool uh_request_is_local(uh_connection *connection)
     const char *origin = MHD_lookup_connection_value(connection, MHD_HEADER_KIND, "Origin");
     if (!host || !is_loopback(host))
         return false;
-    g_autofree char *own_origin = g_strconcat("http://", host, NULL);
+    g_autofree char *own_origin = g_strconcat("http://", host, nullptr);
     return !origin || g_ascii_strcasecmp(origin, own_origin) == 0;
 }
 
@@ -56,21 +56,22 @@ static int64_t owner_of(const struct sockaddr_in *near, const struct sockaddr_in
     g_autofree char *ends =
         g_strdup_printf("%08X:%04X %08X:%04X 01 ", near->sin_addr.s_addr, ntohs(near->sin_port),
                         far->sin_addr.s_addr, ntohs(far->sin_port));
-    g_autofree char *table = NULL;
-    const char *at =
-        g_file_get_contents("/proc/net/tcp", &table, NULL, NULL) ? strstr(table, ends) : NULL;
+    g_autofree char *table = nullptr;
+    const char *at = g_file_get_contents("/proc/net/tcp", &table, nullptr, nullptr)
+                         ? strstr(table, ends)
+                         : nullptr;
     for (int column = 0; at && column < COLUMNS_BEFORE_USER; column++) {
         at += strcspn(at, " ");
         at += strspn(at, " ");
     }
-    return at ? g_ascii_strtoll(at, NULL, 10) : -1;
+    return at ? g_ascii_strtoll(at, nullptr, 10) : -1;
 }
 
 bool uh_peer_is_user(uh_connection *connection)
 {
     int socket = uh_connection_socket(connection);
-    struct sockaddr_in ours = {0};
-    struct sockaddr_in theirs = {0};
+    struct sockaddr_in ours = {};
+    struct sockaddr_in theirs = {};
     socklen_t size = sizeof ours;
     if (getsockname(socket, (struct sockaddr *)&ours, &size) != 0 ||
         getpeername(socket, (struct sockaddr *)&theirs, &size) != 0)

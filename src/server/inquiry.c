@@ -30,7 +30,7 @@ static const uh_parameter *parameter_named(const uh_query *query, const char *na
     }
     g_ptr_array_add(names, "format");
     uh_set_unknown_name(error, "parameter", name, names);
-    return NULL;
+    return nullptr;
 }
 
 /* Returns all of the parameter's values so far, which end in NULL. */
@@ -40,7 +40,7 @@ static const char *const *add_value(uh_inquiry *inquiry, const uh_parameter *par
     GPtrArray *values = g_hash_table_lookup(inquiry->values, parameter);
     if (!values) {
         values = g_ptr_array_new_with_free_func(g_free);
-        g_ptr_array_add(values, NULL);
+        g_ptr_array_add(values, nullptr);
         g_hash_table_insert(inquiry->values, (gpointer)parameter, values);
     }
     g_ptr_array_insert(values, (gint)values->len - 1, g_strdup(value));
@@ -64,16 +64,17 @@ static bool set(uh_inquiry *inquiry, const char *name, const char *value, GError
                           error);
 }
 
-static enum MHD_Result take(void *context, enum MHD_ValueKind kind G_GNUC_UNUSED, const char *name,
-                            size_t name_size, const char *value, size_t value_size)
+static enum MHD_Result take(void *context, enum MHD_ValueKind kind [[maybe_unused]],
+                            const char *name, size_t name_size, const char *value,
+                            size_t value_size)
 {
     reading *r = context;
     if (name_size == 0 && !value) /* as between two ampersands */
         return MHD_YES;
 
     /* In the form of a trace's texts, so that a name with a NUL in it is found. */
-    g_autoptr(GString) valid_name = g_string_new(NULL);
-    g_autoptr(GString) valid_value = g_string_new(NULL);
+    g_autoptr(GString) valid_name = g_string_new(nullptr);
+    g_autoptr(GString) valid_value = g_string_new(nullptr);
     uh_append_valid(valid_name, (uh_span){(const uint8_t *)name, name_size});
     uh_append_valid(valid_value, (uh_span){(const uint8_t *)value, value_size});
     return set(r->inquiry, valid_name->str, valid_value->str, &r->error) ? MHD_YES : MHD_NO;
@@ -88,14 +89,15 @@ uh_inquiry *uh_inquiry_read(const uh_query *query, uh_connection *connection, GE
         .writer = uh_write_json,
         .type = UH_JSON_TYPE,
         .key = g_string_new(query->name),
-        .values = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_ptr_array_unref),
+        .values =
+            g_hash_table_new_full(nullptr, nullptr, nullptr, (GDestroyNotify)g_ptr_array_unref),
     };
-    reading r = {inquiry, NULL};
+    reading r = {inquiry, nullptr};
     MHD_get_connection_values_n(connection, MHD_GET_ARGUMENT_KIND, take, &r);
     if (!r.error)
         return g_steal_pointer(&inquiry);
     g_propagate_error(error, r.error);
-    return NULL;
+    return nullptr;
 }
 
 void uh_inquiry_free(uh_inquiry *inquiry)

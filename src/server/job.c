@@ -31,9 +31,9 @@ bool uh_job_is_slow(const uh_job *job)
 
 /* A long scan gives way to quick queries, to the browser and to the program that is being viewed.
  * On Linux a priority is the calling thread's, and all of a job's threads end with it. */
-static void give_way(void *context, double done G_GNUC_UNUSED)
+static void give_way(void *context, double done [[maybe_unused]])
 {
-    static _Thread_local bool given;
+    static thread_local bool given;
     const uh_job *job = context;
     if (given || g_get_monotonic_time() - job->started_us < LONG_US)
         return;
@@ -79,7 +79,7 @@ static void *work(void *context)
         uh_outlet_clear(&outlet);
     }
     shutdown(job->writing_end, SHUT_WR);
-    return NULL;
+    return nullptr;
 }
 
 uh_job *uh_job_start(uh_trace *trace, uh_inquiry *inquiry, int socket)
@@ -94,14 +94,14 @@ uh_job *uh_job_start(uh_trace *trace, uh_inquiry *inquiry, int socket)
                     .reading_end = ends[0],
                     .writing_end = ends[1]};
     trace->watcher = (uh_watcher){give_way, job};
-    job->running = paired && pthread_create(&job->thread, NULL, work, job) == 0;
-    return job->running ? g_steal_pointer(&job) : NULL;
+    job->running = paired && pthread_create(&job->thread, nullptr, work, job) == 0;
+    return job->running ? g_steal_pointer(&job) : nullptr;
 }
 
 static void join(uh_job *job)
 {
     if (job->running)
-        pthread_join(job->thread, NULL);
+        pthread_join(job->thread, nullptr);
     job->running = false;
 }
 
@@ -117,7 +117,7 @@ ssize_t uh_job_read(uh_job *job, void *out, size_t room)
 
 const char *uh_job_error(const uh_job *job)
 {
-    return job->error ? job->error->message : NULL;
+    return job->error ? job->error->message : nullptr;
 }
 
 void uh_job_free(uh_job *job)

@@ -4,7 +4,6 @@
 
 #include <glib.h>
 #include <microhttpd.h>
-#include <stdbool.h>
 
 #define UH_JSON_TYPE "application/json"
 

@@ -53,7 +53,7 @@ uh_server *uh_server_open(uint16_t port, GError **error)
     g_set_error(error, G_FILE_ERROR, (gint)g_file_error_from_errno(number),
                 "cannot serve on port %u: %s%s", port, g_strerror(number),
                 port ? "; without --port, a free one is taken" : "");
-    return NULL;
+    return nullptr;
 }
 
 int uh_server_socket(const uh_server *server)
@@ -118,8 +118,8 @@ static uh_outcome route(uh_server *server, uh_connection *connection, const char
 
 /* It is called first with the headers alone. To reply then would close the connection. */
 static uh_outcome on_request(void *server, uh_connection *connection, const char *path,
-                             const char *method, const char *version G_GNUC_UNUSED,
-                             const char *body G_GNUC_UNUSED,
+                             const char *method, const char *version [[maybe_unused]],
+                             const char *body [[maybe_unused]],
                              size_t *body_size, /* NOLINT(readability-non-const-parameter) */
                              void **seen)
 {
@@ -137,14 +137,14 @@ bool uh_server_start(uh_server *server, uh_subject *subject, GError **error)
 {
     server->subject = subject;
     server->daemon = MHD_start_daemon(
-        MHD_USE_THREAD_PER_CONNECTION | MHD_USE_POLL_INTERNAL_THREAD | MHD_USE_ITC, 0, NULL, NULL,
-        on_request, server, MHD_OPTION_LISTEN_SOCKET, server->socket, MHD_OPTION_CONNECTION_LIMIT,
-        (unsigned)MAX_CONNECTIONS, MHD_OPTION_CONNECTION_TIMEOUT, (unsigned)STRANGERS_TIMEOUT_S,
-        MHD_OPTION_END);
+        MHD_USE_THREAD_PER_CONNECTION | MHD_USE_POLL_INTERNAL_THREAD | MHD_USE_ITC, 0, nullptr,
+        nullptr, on_request, server, MHD_OPTION_LISTEN_SOCKET, server->socket,
+        MHD_OPTION_CONNECTION_LIMIT, (unsigned)MAX_CONNECTIONS, MHD_OPTION_CONNECTION_TIMEOUT,
+        (unsigned)STRANGERS_TIMEOUT_S, MHD_OPTION_END);
     if (!server->daemon)
         g_set_error(error, G_FILE_ERROR, G_FILE_ERROR_FAILED, "cannot start the server: %s",
                     g_strerror(errno));
-    return server->daemon != NULL;
+    return server->daemon != nullptr;
 }
 
 void uh_server_close(uh_server *server)

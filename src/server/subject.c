@@ -59,7 +59,7 @@ void uh_subject_update(uh_subject *subject, uh_trace *trace, bool live, const ch
 uh_trace *uh_subject_trace(uh_subject *subject, int64_t *version)
 {
     pthread_mutex_lock(&subject->lock);
-    uh_trace *trace = subject->trace ? uh_trace_copy(subject->trace) : NULL;
+    uh_trace *trace = subject->trace ? uh_trace_copy(subject->trace) : nullptr;
     *version = subject->version;
     pthread_mutex_unlock(&subject->lock);
     return trace;

@@ -15,10 +15,7 @@ typedef struct scenario {
     void (*play)(long number); /* the second argument, or 0 */
 } scenario;
 
-#define SCENARIO(function)                                                                         \
-    {                                                                                              \
-#function, function                                                                        \
-    }
+#define SCENARIO(function) {#function, function}
 
 static inline int play(const scenario *scenarios, int argc, char **argv)
 {

@@ -17,13 +17,13 @@ static void put(uh_cache *cache, int64_t version, const char *key)
 
 static bool has(uh_cache *cache, int64_t version, const char *key)
 {
-    g_autoptr(GString) answer = g_string_new(NULL);
+    g_autoptr(GString) answer = g_string_new(nullptr);
     bool found = uh_cache_get(cache, version, key, answer);
     assert_int_equal(strspn(answer->str, key), found ? ANSWER_SIZE : 0);
     return found;
 }
 
-static void the_least_recently_used_goes_first(void **state G_GNUC_UNUSED)
+static void the_least_recently_used_goes_first(void **state [[maybe_unused]])
 {
     uh_cache *cache = uh_cache_new(ROOM_FOR_THREE);
     put(cache, 1, "a");
@@ -37,7 +37,7 @@ static void the_least_recently_used_goes_first(void **state G_GNUC_UNUSED)
     uh_cache_free(cache);
 }
 
-static void versions_never_mix(void **state G_GNUC_UNUSED)
+static void versions_never_mix(void **state [[maybe_unused]])
 {
     uh_cache *cache = uh_cache_new(ROOM_FOR_THREE);
     put(cache, 1, "a");
@@ -55,5 +55,5 @@ int main(void)
         cmocka_unit_test(the_least_recently_used_goes_first),
         cmocka_unit_test(versions_never_mix),
     };
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    return cmocka_run_group_tests(tests, nullptr, nullptr);
 }

@@ -67,8 +67,8 @@ static void write_frame(uh_packer *packer, int frame, bool marked, GRand *dice)
 
 static uh_buffer write_trace(int frames, GRand *dice)
 {
-    uh_buffer file = {0};
-    uh_writer *writer = uh_writer_new((uh_sink){append, &file}, (uh_compressor){0});
+    uh_buffer file = {};
+    uh_writer *writer = uh_writer_new((uh_sink){append, &file}, (uh_compressor){});
     define_site(writer, FRAME_SITE, UH_SITE_FRAME);
     define_site(writer, COUNTER_SITE, UH_SITE_COUNTER);
     uh_packer *packers[TRACKS];
@@ -95,7 +95,7 @@ static uh_buffer write_trace(int frames, GRand *dice)
 /* All that a query could learn of a trace without reading it. */
 static char *describe(const uh_trace *trace)
 {
-    GString *out = g_string_new(NULL);
+    GString *out = g_string_new(nullptr);
     g_string_printf(out, "%ld ns, %u gaps\n", (long)trace->duration_ns, trace->gaps->len);
     for (guint i = 0; i < trace->sites->len; i++)
         g_string_append_printf(out, "%s\n", uh_site_at(trace, i)->name);
@@ -129,7 +129,7 @@ typedef struct growth {
 
 static uh_trace *open_anew(const growth *g)
 {
-    return uh_trace_open(open(g->path, O_RDONLY), NULL);
+    return uh_trace_open(open(g->path, O_RDONLY), nullptr);
 }
 
 static void grow_to(growth *g, size_t size)
@@ -142,7 +142,7 @@ static void grow_to(growth *g, size_t size)
 static growth begin(uh_buffer bytes, size_t size)
 {
     growth g = {.bytes = bytes};
-    g.fd = g_file_open_tmp(NULL, &g.path, NULL);
+    g.fd = g_file_open_tmp(nullptr, &g.path, nullptr);
     grow_to(&g, size);
     g.follower = uh_follow(open_anew(&g));
     return g;
@@ -157,7 +157,7 @@ static void end(growth *g)
     uh_buffer_free(&g->bytes);
 }
 
-static void each_state_is_as_if_opened_and_stays_so(void **state G_GNUC_UNUSED)
+static void each_state_is_as_if_opened_and_stays_so(void **state [[maybe_unused]])
 {
     for (guint32 seed = 0; seed < 6; seed++) {
         g_autoptr(GRand) dice = g_rand_new_with_seed(seed);
@@ -188,7 +188,7 @@ static void each_state_is_as_if_opened_and_stays_so(void **state G_GNUC_UNUSED)
     }
 }
 
-static void a_cut_block_is_damage_once_the_writer_has_gone(void **state G_GNUC_UNUSED)
+static void a_cut_block_is_damage_once_the_writer_has_gone(void **state [[maybe_unused]])
 {
     g_autoptr(GRand) dice = g_rand_new_with_seed(1);
     uh_buffer bytes = write_trace(10, dice);
@@ -210,7 +210,7 @@ static size_t count_blocks(const uh_trace *trace)
     return count;
 }
 
-static void damage_costs_one_block_and_is_told(void **state G_GNUC_UNUSED)
+static void damage_costs_one_block_and_is_told(void **state [[maybe_unused]])
 {
     for (guint32 seed = 0; seed < 40; seed++) {
         g_autoptr(GRand) dice = g_rand_new_with_seed(seed);
@@ -234,7 +234,7 @@ static void damage_costs_one_block_and_is_told(void **state G_GNUC_UNUSED)
         assert_true(trace->growing);
         assert_int_equal(trace->contents.holes->len, 1);
         assert_in_range(count_blocks(trace), count_blocks(whole) - 1, count_blocks(whole));
-        sound.bytes = (uh_buffer){0};
+        sound.bytes = (uh_buffer){};
         end(&sound);
         end(&g);
     }
@@ -245,7 +245,7 @@ typedef struct fuse {
     atomic_int steps; /* of scans, until it cancels */
 } fuse;
 
-static void burn(void *context, double done G_GNUC_UNUSED)
+static void burn(void *context, double done [[maybe_unused]])
 {
     fuse *f = context;
     if (atomic_fetch_sub(&f->steps, 1) == 1)
@@ -260,7 +260,7 @@ static int ask(const uh_query *query, const uh_trace *trace, const char *const *
     for (const uh_parameter *const *parameter = query->parameters; *parameter; parameter++) {
         for (const char *const *const *setting = settings; *setting; setting++) {
             if (strcmp(**setting, (*parameter)->name) == 0)
-                assert_true(uh_request_set(&request, *parameter, *setting + 1, NULL));
+                assert_true(uh_request_set(&request, *parameter, *setting + 1, nullptr));
         }
     }
     g_autoptr(uh_trace) copy = uh_trace_copy(trace);
@@ -268,7 +268,7 @@ static int ask(const uh_query *query, const uh_trace *trace, const char *const *
     copy->watcher = (uh_watcher){burn, &f};
     if (steps == 0)
         uh_trace_cancel(copy);
-    g_autoptr(GError) error = NULL;
+    g_autoptr(GError) error = nullptr;
     g_autoptr(uh_report) report = uh_query_run(query, copy, &request, &error);
     uh_outlet outlet;
     uh_outlet_init(&outlet, (uh_sink){append, json}, false, false);
@@ -281,10 +281,10 @@ static int ask(const uh_query *query, const uh_trace *trace, const char *const *
     return steps - atomic_load(&f.steps);
 }
 
-#define SET(name, value) ((const char *const[]){name, value, NULL})
-#define SETTINGS(...) ((const char *const *const[]){__VA_ARGS__, NULL})
+#define SET(name, value) ((const char *const[]){name, value, nullptr})
+#define SETTINGS(...) ((const char *const *const[]){__VA_ARGS__, nullptr})
 
-static void a_query_may_be_cancelled_at_any_point(void **state G_GNUC_UNUSED)
+static void a_query_may_be_cancelled_at_any_point(void **state [[maybe_unused]])
 {
     const char *const *const *variants[] = {
         SETTINGS(SET("timer", "site 3"), SET("track", "1"), SET("at", "50005us")),
@@ -297,8 +297,8 @@ static void a_query_may_be_cancelled_at_any_point(void **state G_GNUC_UNUSED)
     uh_buffer bytes = write_trace(150, dice);
     growth g = begin(bytes, bytes.size);
     g_autoptr(uh_trace) trace = uh_follower_poll(g.follower);
-    uh_buffer first = {0};
-    uh_buffer later = {0};
+    uh_buffer first = {};
+    uh_buffer later = {};
     for (const uh_query *const *query = uh_queries; *query; query++) {
         for (size_t i = 0; i < UH_COUNT(variants); i++) {
             int steps = ask(*query, trace, variants[i], INT_MAX, &first);
@@ -322,5 +322,5 @@ int main(void)
         cmocka_unit_test(damage_costs_one_block_and_is_told),
         cmocka_unit_test(a_query_may_be_cancelled_at_any_point),
     };
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    return cmocka_run_group_tests(tests, nullptr, nullptr);
 }

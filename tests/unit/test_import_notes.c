@@ -24,13 +24,13 @@ static int append(void *file, uh_span bytes)
 static uh_buffer import(const char *json, bool zones_only)
 {
     g_autofree char *text = g_strdelimit(g_strdup(json), "'", '"');
-    int fd = uh_scratch_file(NULL);
+    int fd = uh_scratch_file(nullptr);
     assert_int_equal(pwrite(fd, text, strlen(text), 0), strlen(text));
-    uh_input *input = uh_input_open(fd, NULL);
+    uh_input *input = uh_input_open(fd, nullptr);
 
-    uh_buffer file = {0};
-    uh_writer *writer = uh_writer_new((uh_sink){append, &file}, (uh_compressor){0});
-    assert_true(uh_import(input, writer, &(uh_import_options){.zones_only = zones_only}, NULL));
+    uh_buffer file = {};
+    uh_writer *writer = uh_writer_new((uh_sink){append, &file}, (uh_compressor){});
+    assert_true(uh_import(input, writer, &(uh_import_options){.zones_only = zones_only}, nullptr));
     uh_writer_free(writer);
     uh_input_close(input);
     close(fd);
@@ -77,7 +77,7 @@ static void list_note(listing *list, const uh_walk *walk, const uh_note *note)
         list_value(list->lines, r.argument.type, r.argument.number, r.argument.text);
     } else if (r.kind == UH_NOTE_COUNTER) {
         g_string_append_printf(list->lines, "counter %s", sites[r.counter.site - 1]);
-        list_value(list->lines, r.counter.type, r.counter.number, (uh_span){0});
+        list_value(list->lines, r.counter.type, r.counter.number, (uh_span){});
     } else {
         assert_int_equal(r.kind, UH_NOTE_MESSAGE);
         g_string_append_printf(list->lines, "message %.*s\n", TEXT(r.message.text));
@@ -86,7 +86,7 @@ static void list_note(listing *list, const uh_walk *walk, const uh_note *note)
 
 static void list_block(listing *list, const uh_block *block, const uint8_t *payload)
 {
-    uh_columns columns = {0};
+    uh_columns columns = {};
     for (uh_cursor cursor = uh_cursor_over((uh_span){payload, block->size});
          uh_cursor_more(&cursor);) {
         uh_column column = uh_take_column(&cursor);
@@ -95,7 +95,7 @@ static void list_block(listing *list, const uh_block *block, const uint8_t *payl
     if (block->kind == UH_BLOCK_DEFINITIONS)
         list_sites(list, columns.of[UH_COLUMN_RECORDS]);
     if (block->kind == UH_BLOCK_EVENTS) {
-        uh_walk walk = {0};
+        uh_walk walk = {};
         assert_true(uh_walk_block(&walk, block, &columns, list->sites->len, true));
         for (size_t i = 0; i < walk.note_count; i++)
             list_note(list, &walk, &walk.notes[i]);
@@ -107,7 +107,7 @@ static void assert_listing(const char *json, bool zones_only, const char *expect
 {
     uh_buffer file = import(json, zones_only);
     g_autoptr(GPtrArray) sites = g_ptr_array_new_with_free_func(g_free);
-    g_autoptr(GString) lines = g_string_new(NULL);
+    g_autoptr(GString) lines = g_string_new(nullptr);
     for (uh_block block = {.offset = UH_FILE_HEADER_SIZE}; block.offset < file.size;) {
         assert_true(uh_block_parse(file.data + block.offset, &block));
         list_block(&(listing){sites, lines}, &block,
@@ -124,7 +124,7 @@ static void assert_notes(const char *json, const char *expected)
     assert_listing(json, true, "");
 }
 
-static void arguments_keep_their_types(void **state G_GNUC_UNUSED)
+static void arguments_keep_their_types(void **state [[maybe_unused]])
 {
     assert_notes("[{'ph':'X','name':'z','cat':'c','ts':0,'dur':1,'args':{"
                  "'n':-9007199254740993, 'r':2.5e0, 'caf\\u00e9':'a\\tb', 'digits':'12',"
@@ -139,7 +139,7 @@ static void arguments_keep_their_types(void **state G_GNUC_UNUSED)
                  "0 in c:z: none json null\n");
 }
 
-static void arguments_follow_their_zone(void **state G_GNUC_UNUSED)
+static void arguments_follow_their_zone(void **state [[maybe_unused]])
 {
     assert_notes("[{'ph':'E','name':'a','ts':5,'args':{'last':2}},"
                  "{'ph':'B','name':'a','ts':0,'args':{'first':1}},"
@@ -152,7 +152,7 @@ static void arguments_follow_their_zone(void **state G_GNUC_UNUSED)
                  "3 in overlaps: only integer 3\n");
 }
 
-static void each_numeric_argument_of_a_counter_is_a_series(void **state G_GNUC_UNUSED)
+static void each_numeric_argument_of_a_counter_is_a_series(void **state [[maybe_unused]])
 {
     assert_notes("[{'ph':'C','name':'heap','ts':0,'args':{'used':'12.5','unit':'MB','free':3.0}},"
                  "{'ph':'C','name':'heap','ts':1,'args':{'used':9007199254740993}},"
@@ -166,7 +166,7 @@ static void each_numeric_argument_of_a_counter_is_a_series(void **state G_GNUC_U
                  "3 in -: counter queue[0x1] integer 4\n");
 }
 
-static void instants_are_messages_in_the_zone_around_them(void **state G_GNUC_UNUSED)
+static void instants_are_messages_in_the_zone_around_them(void **state [[maybe_unused]])
 {
     assert_notes("[{'ph':'R','name':'after','ts':6},{'ph':'I','name':'at the end','ts':5},"
                  "{'ph':'i','name':'at the start','ts':0},{'ph':'X','name':'z','ts':0,'dur':5}]",
@@ -175,7 +175,7 @@ static void instants_are_messages_in_the_zone_around_them(void **state G_GNUC_UN
                  "6 in -: message after\n");
 }
 
-static void arguments_of_an_instant_follow_its_name(void **state G_GNUC_UNUSED)
+static void arguments_of_an_instant_follow_its_name(void **state [[maybe_unused]])
 {
     assert_notes("[{'ph':'i','name':'load','ts':0,'args':{'file':'a b','size':1.50,'at':[1,2]}},"
                  "{'ph':'i','ts':1,'args':{'n':1}},{'ph':'i','name':'bare','ts':2,'args':{}}]",
@@ -193,5 +193,5 @@ int main(void)
         cmocka_unit_test(instants_are_messages_in_the_zone_around_them),
         cmocka_unit_test(arguments_of_an_instant_follow_its_name),
     };
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    return cmocka_run_group_tests(tests, nullptr, nullptr);
 }

@@ -35,7 +35,7 @@ static int compare_items(const void *first, const void *second)
 }
 
 static bool expect_next(void *context, const uh_item *item, uh_span notes,
-                        GError **error G_GNUC_UNUSED)
+                        GError **error [[maybe_unused]])
 {
     const uh_item *expected = (*(const uh_item **)context)++;
     assert_int_equal(compare_items(item, expected), 0);
@@ -71,13 +71,13 @@ static void items_come_back_in_order_with_their_notes(void **state)
         items[i] = random_item(*state, i);
         uh_batch_add(&batch, items[i], notes_for(&items[i]));
         if (i < 3 || i + 1 == ITEM_COUNT || g_rand_int_range(*state, 0, 3000) == 0)
-            assert_true(uh_batch_spill(&batch, NULL));
+            assert_true(uh_batch_spill(&batch, nullptr));
     }
     uh_batch_free(&batch);
 
     qsort(items, ITEM_COUNT, sizeof *items, compare_items);
     const uh_item *next = items;
-    assert_true(uh_sorter_drain(sorter, expect_next, &next, &(uh_stage){0}, NULL));
+    assert_true(uh_sorter_drain(sorter, expect_next, &next, &(uh_stage){}, nullptr));
     assert_ptr_equal(next, items + ITEM_COUNT);
 }
 
@@ -118,5 +118,5 @@ int main(void)
         cmocka_unit_test_prestate(items_come_back_in_order_with_their_notes, random),
         cmocka_unit_test_prestate(a_zone_takes_the_first_lane_with_room, random),
     };
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    return cmocka_run_group_tests(tests, nullptr, nullptr);
 }

@@ -16,7 +16,7 @@ static int64_t time_of(const char *token)
     return uh_chrome_time((uh_span){text, size});
 }
 
-static void times_are_exact(void **state G_GNUC_UNUSED)
+static void times_are_exact(void **state [[maybe_unused]])
 {
     static const struct {
         const char *token;
@@ -47,7 +47,7 @@ static void times_are_exact(void **state G_GNUC_UNUSED)
         assert_int_equal(time_of(cases[i].token), cases[i].ns);
 }
 
-static void other_values_are_no_times(void **state G_GNUC_UNUSED)
+static void other_values_are_no_times(void **state [[maybe_unused]])
 {
     static const char *const tokens[] = {"",        "null",    "true",   "NaN",     "-Infinity",
                                          "[1]",     "\"\"",    "\"1.\"", "\".5\"",  "\"+1\"",
@@ -57,11 +57,11 @@ static void other_values_are_no_times(void **state G_GNUC_UNUSED)
 }
 
 /* An exponent of 0 changes nothing but the route that is taken. */
-static void the_quick_route_agrees_with_the_general_one(void **state G_GNUC_UNUSED)
+static void the_quick_route_agrees_with_the_general_one(void **state [[maybe_unused]])
 {
     g_autoptr(GRand) random = g_rand_new_with_seed(1);
     for (int round = 0; round < 50000; round++) {
-        g_autoptr(GString) token = g_string_new(NULL);
+        g_autoptr(GString) token = g_string_new(nullptr);
         int whole = g_rand_int_range(random, 1, 19);
         int digits = whole + g_rand_int_range(random, 0, 12);
         for (int i = 0; i < digits; i++) {
@@ -81,5 +81,5 @@ int main(void)
         cmocka_unit_test(other_values_are_no_times),
         cmocka_unit_test(the_quick_route_agrees_with_the_general_one),
     };
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    return cmocka_run_group_tests(tests, nullptr, nullptr);
 }

@@ -41,7 +41,7 @@ static json_t *random_string(GRand *random)
 {
     static const gunichar characters[] = {'a', 'Z', '"',  '\\', '/',  '\n',   '\t',   '\b',
                                           0,   '}', 0x1f, 0x7f, 0xe9, 0x20ac, 0xffff, 0x1f4a5};
-    g_autoptr(GString) text = g_string_new(NULL);
+    g_autoptr(GString) text = g_string_new(nullptr);
     for (int left = g_rand_int_range(random, 0, 40); left > 0; left--) {
         gunichar character = characters[g_rand_int_range(random, 0, UH_COUNT(characters))];
         g_string_append_unichar(text, g_rand_boolean(random) ? 'x' : character);
@@ -120,7 +120,7 @@ static void damage_is_judged_as_jansson_does(void **state)
         json_t *parsed = json_loads(text, LOAD_FLAGS, &error);
         if (!parsed && (strstr(error.text, "Unicode") || strstr(error.text, "overflow")))
             continue;
-        if ((judge(text, strlen(text)) == WHOLE) != (parsed != NULL))
+        if ((judge(text, strlen(text)) == WHOLE) != (parsed != nullptr))
             fail_msg("%s: %s", text, parsed ? "is sound" : error.text);
         rejected += !parsed;
         json_decref(parsed);
@@ -130,7 +130,7 @@ static void damage_is_judged_as_jansson_does(void **state)
 
 static void assert_decodes(const char *token, const char *expected, size_t expected_size)
 {
-    g_autoptr(GString) text = g_string_new(NULL);
+    g_autoptr(GString) text = g_string_new(nullptr);
     assert_int_equal(judge(token, strlen(token)), WHOLE);
     uh_json_decode(uh_text(token), text);
     assert_int_equal(text->len, expected_size);
@@ -159,7 +159,7 @@ static void members_are_those_that_jansson_finds(void **state)
         void *expected = json_object_iter(object);
         for (uh_json_member member; uh_json_take_member(&rest, &member);) {
             json_t *value = json_loadb((const char *)member.value.data, member.value.size,
-                                       JSON_DECODE_ANY | JSON_ALLOW_NUL, NULL);
+                                       JSON_DECODE_ANY | JSON_ALLOW_NUL, nullptr);
             assert_non_null(expected);
             assert_true(uh_json_equals(member.key, json_object_iter_key(expected)));
             assert_true(json_equal(value, json_object_iter_value(expected)));
@@ -171,7 +171,7 @@ static void members_are_those_that_jansson_finds(void **state)
     }
 }
 
-static void what_is_not_unicode_is_replaced(void **state G_GNUC_UNUSED)
+static void what_is_not_unicode_is_replaced(void **state [[maybe_unused]])
 {
     static const char *const cases[][2] = {
         {"\"\\ud800x\"", "\ufffdx"},      {"\"\\udc00\\ud800\\u0041\"", "\ufffd\ufffdA"},
@@ -183,13 +183,13 @@ static void what_is_not_unicode_is_replaced(void **state G_GNUC_UNUSED)
         assert_decodes(cases[i][0], cases[i][1], strlen(cases[i][1]));
 }
 
-static void what_real_producers_write_is_accepted(void **state G_GNUC_UNUSED)
+static void what_real_producers_write_is_accepted(void **state [[maybe_unused]])
 {
     static const char text[] = "[NaN, Infinity, -Infinity, 1e999, \"raw \n and \0 bytes\"]";
     assert_int_equal(judge(text, sizeof text - 1), WHOLE);
 }
 
-static void nesting_is_limited(void **state G_GNUC_UNUSED)
+static void nesting_is_limited(void **state [[maybe_unused]])
 {
     char text[2 * (UH_JSON_MAX_NESTING + 1)];
     memset(text, '[', sizeof text / 2);
@@ -210,5 +210,5 @@ int main(void)
         cmocka_unit_test(what_real_producers_write_is_accepted),
         cmocka_unit_test(nesting_is_limited),
     };
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    return cmocka_run_group_tests(tests, nullptr, nullptr);
 }

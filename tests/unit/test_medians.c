@@ -61,7 +61,7 @@ static int find_and_check(data *d, size_t memory, bool sampled, GRand *dice)
     for (size_t s = 0; s < SERIES; s++)
         uh_medians_aim(medians, s, d->per_mille[s]);
     int passes = 0;
-    for (uh_pass pass = {0}; uh_medians_next_pass(medians, &pass);) {
+    for (uh_pass pass = {}; uh_medians_next_pass(medians, &pass);) {
         assert_int_equal(pass.is_main, passes == 0 && pass.share == 1);
         passes += pass.share == 1;
         assert_true(passes < 50);
@@ -83,7 +83,7 @@ static int find_and_check(data *d, size_t memory, bool sampled, GRand *dice)
     return passes;
 }
 
-static void medians_are_exact(void **state G_GNUC_UNUSED)
+static void medians_are_exact(void **state [[maybe_unused]])
 {
     g_autofree data *d = g_new(data, 1);
     for (guint32 seed = 0; seed < 150; seed++) {
@@ -98,7 +98,7 @@ static void medians_are_exact(void **state G_GNUC_UNUSED)
     }
 }
 
-static void a_fair_sample_makes_one_pass_enough(void **state G_GNUC_UNUSED)
+static void a_fair_sample_makes_one_pass_enough(void **state [[maybe_unused]])
 {
     g_autofree data *d = g_new(data, 1);
     g_autoptr(GRand) dice = g_rand_new_with_seed(1);
@@ -111,7 +111,7 @@ static void a_fair_sample_makes_one_pass_enough(void **state G_GNUC_UNUSED)
     assert_int_equal(find_and_check(d, sizeof d->values * 2 / 3, true, dice), 1);
 }
 
-static void two_passes_are_enough_for_very_many_series(void **state G_GNUC_UNUSED)
+static void two_passes_are_enough_for_very_many_series(void **state [[maybe_unused]])
 {
     enum {
         MANY = 2000,
@@ -119,7 +119,7 @@ static void two_passes_are_enough_for_very_many_series(void **state G_GNUC_UNUSE
     };
     uh_medians *medians = uh_medians_new(MANY, MANY * EACH, 1, MANY * EACH * sizeof(int64_t) / 4);
     int passes = 0;
-    for (uh_pass pass = {0}; uh_medians_next_pass(medians, &pass); passes += pass.share == 1) {
+    for (uh_pass pass = {}; uh_medians_next_pass(medians, &pass); passes += pass.share == 1) {
         for (guint32 s = 0; s < MANY; s++) {
             g_autoptr(GRand) dice = g_rand_new_with_seed(s);
             for (int i = 0; i < (int)(EACH * pass.share); i++)
@@ -144,7 +144,7 @@ static void check_histogram(uh_rows histogram, const int64_t *sorted, size_t cou
     assert_int_equal(next, count);
 }
 
-static void a_gauge_agrees_with_sorting(void **state G_GNUC_UNUSED)
+static void a_gauge_agrees_with_sorting(void **state [[maybe_unused]])
 {
     for (guint32 seed = 0; seed < 30; seed++) {
         g_autoptr(GRand) dice = g_rand_new_with_seed(seed);
@@ -154,7 +154,7 @@ static void a_gauge_agrees_with_sorting(void **state G_GNUC_UNUSED)
             values[i] = value_of_shape(dice, seed, i);
 
         uh_gauge *gauge = uh_gauge_new(count, 2);
-        for (uh_pass pass = {0}; uh_gauge_next_pass(gauge, &pass);) {
+        for (uh_pass pass = {}; uh_gauge_next_pass(gauge, &pass);) {
             for (size_t i = 0; i < (size_t)((double)count * pass.share); i++)
                 uh_gauge_add(gauge, i % 3 == 0, values[i]);
         }
@@ -173,7 +173,7 @@ static void a_gauge_agrees_with_sorting(void **state G_GNUC_UNUSED)
     }
 }
 
-static void every_rank_is_that_of_sorting(void **state G_GNUC_UNUSED)
+static void every_rank_is_that_of_sorting(void **state [[maybe_unused]])
 {
     g_autoptr(GRand) dice = g_rand_new_with_seed(2);
     for (size_t count = 1; count < 80; count++) {
@@ -196,5 +196,5 @@ int main(void)
         cmocka_unit_test(a_gauge_agrees_with_sorting),
         cmocka_unit_test(every_rank_is_that_of_sorting),
     };
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    return cmocka_run_group_tests(tests, nullptr, nullptr);
 }

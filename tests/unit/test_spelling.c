@@ -26,7 +26,7 @@ static void check_integer(int64_t value)
     assert_int_equal(out->len, strlen(expected));
 }
 
-static void integers_are_as_printf_has_them(void **state G_GNUC_UNUSED)
+static void integers_are_as_printf_has_them(void **state [[maybe_unused]])
 {
     g_autoptr(GRand) random = g_rand_new_with_seed(1);
     for (int round = 0; round < ROUNDS; round++)
@@ -39,10 +39,10 @@ static void integers_are_as_printf_has_them(void **state G_GNUC_UNUSED)
     check_integer(INT64_MAX);
 }
 
-static void thousandths_have_no_trailing_zeroes(void **state G_GNUC_UNUSED)
+static void thousandths_have_no_trailing_zeroes(void **state [[maybe_unused]])
 {
     static const int64_t values[] = {0, 1, 10, 100, 1000, 1001, -20, 1234560, INT64_MIN};
-    g_autoptr(GString) out = g_string_new(NULL);
+    g_autoptr(GString) out = g_string_new(nullptr);
     for (size_t i = 0; i < UH_COUNT(values); i++) {
         uh_append(out, " ");
         uh_append_thousandths(out, values[i]);
@@ -50,40 +50,40 @@ static void thousandths_have_no_trailing_zeroes(void **state G_GNUC_UNUSED)
     assert_string_equal(out->str, " 0 0.001 0.01 0.1 1 1.001 -0.02 1234.56 -9223372036854775.808");
 }
 
-static void reals_read_back_the_same(void **state G_GNUC_UNUSED)
+static void reals_read_back_the_same(void **state [[maybe_unused]])
 {
     g_autoptr(GRand) random = g_rand_new_with_seed(2);
-    g_autoptr(GString) out = g_string_new(NULL);
+    g_autoptr(GString) out = g_string_new(nullptr);
     for (int round = 0; round < ROUNDS; round++) {
         double value = (double)any_integer(random) / pow(10, g_rand_int_range(random, -3, 12));
         uh_append_real(g_string_truncate(out, 0), value);
-        assert_true(g_ascii_strtod(out->str, NULL) == value);
+        assert_true(g_ascii_strtod(out->str, nullptr) == value);
     }
     uh_append_real(g_string_truncate(out, 0), 16.6);
     assert_string_equal(out->str, "16.6");
 }
 
-static void every_character_reads_back_from_json(void **state G_GNUC_UNUSED)
+static void every_character_reads_back_from_json(void **state [[maybe_unused]])
 {
-    g_autoptr(GString) text = g_string_new(NULL);
+    g_autoptr(GString) text = g_string_new(nullptr);
     for (gunichar c = 0; c <= 0x10ffff; c++) {
         if (g_unichar_validate(c))
             g_string_append_unichar(text, c);
     }
-    g_autoptr(GString) out = g_string_new(NULL);
+    g_autoptr(GString) out = g_string_new(nullptr);
     uh_append_json_bytes(out, (uh_span){(const uint8_t *)text->str, text->len});
     for (size_t i = 0; i < out->len; i++)
         assert_true(g_ascii_isprint(out->str[i]));
 
-    json_t *string = json_loads(out->str, JSON_DECODE_ANY | JSON_ALLOW_NUL, NULL);
+    json_t *string = json_loads(out->str, JSON_DECODE_ANY | JSON_ALLOW_NUL, nullptr);
     assert_int_equal(json_string_length(string), text->len);
     assert_memory_equal(json_string_value(string), text->str, text->len);
     json_decref(string);
 }
 
-static void bad_bytes_are_replaced_in_json(void **state G_GNUC_UNUSED)
+static void bad_bytes_are_replaced_in_json(void **state [[maybe_unused]])
 {
-    g_autoptr(GString) out = g_string_new(NULL);
+    g_autoptr(GString) out = g_string_new(nullptr);
     uh_append_json(out, "\xff\xe2\x82");
     uh_append_json_bytes(out, uh_text("\xc0\x80"));
     assert_string_equal(out->str, "\"\\uFFFD\\uFFFD\\uFFFD\"\"\\uFFFD\\uFFFD\"");
@@ -98,5 +98,5 @@ int main(void)
         cmocka_unit_test(every_character_reads_back_from_json),
         cmocka_unit_test(bad_bytes_are_replaced_in_json),
     };
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    return cmocka_run_group_tests(tests, nullptr, nullptr);
 }

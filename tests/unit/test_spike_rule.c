@@ -28,7 +28,7 @@ static uh_loss loss_at(const loop *l, size_t frame)
     uh_neighbourhood around = {l->durations_ns + first, l->pauses_ns + first, UH_NEIGHBOURHOOD,
                                frame - first};
     uh_loss loss;
-    return uh_is_spike(&around, 0, &loss) ? loss : (uh_loss){0};
+    return uh_is_spike(&around, 0, &loss) ? loss : (uh_loss){};
 }
 
 static int count_spikes(const loop *l)
@@ -41,7 +41,7 @@ static int count_spikes(const loop *l)
     return count;
 }
 
-static void noise_gives_hardly_any_and_doubling_nearly_always_does(void **state G_GNUC_UNUSED)
+static void noise_gives_hardly_any_and_doubling_nearly_always_does(void **state [[maybe_unused]])
 {
     enum {
         LOOPS = 2000
@@ -50,7 +50,7 @@ static void noise_gives_hardly_any_and_doubling_nearly_always_does(void **state 
     int false_spikes = 0;
     int found = 0;
     for (int i = 0; i < LOOPS; i++) {
-        loop l = {0};
+        loop l = {};
         for (size_t frame = 0; frame < FRAMES; frame++)
             l.durations_ns[frame] = noisy(dice, 2 * MS, 0.1);
         false_spikes += count_spikes(&l);
@@ -63,14 +63,14 @@ static void noise_gives_hardly_any_and_doubling_nearly_always_does(void **state 
 }
 
 /* Two rhythms at once, and a change of level. */
-static void routine_is_no_spike_and_hides_none(void **state G_GNUC_UNUSED)
+static void routine_is_no_spike_and_hides_none(void **state [[maybe_unused]])
 {
     for (guint32 seed = 0; seed < 200; seed++) {
         g_autoptr(GRand) dice = g_rand_new_with_seed(seed);
         size_t periods[] = {2 + (size_t)roll(dice, 7), 2 + (size_t)roll(dice, 7)};
         size_t change = 100 + (size_t)roll(dice, 100);
         double level = seed % 2 ? 3 : 0.4;
-        loop l = {0};
+        loop l = {};
         for (size_t frame = 0; frame < FRAMES; frame++) {
             double work = 4 + 6 * (frame % periods[0] == 0) + 2 * (frame % periods[1] == 1);
             l.durations_ns[frame] = noisy(dice, work * MS * (frame < change ? 1 : level), 0.03);
@@ -88,7 +88,7 @@ static void routine_is_no_spike_and_hides_none(void **state G_GNUC_UNUSED)
 
 static int spikes_with_a_timer(double frames_apart)
 {
-    loop l = {0};
+    loop l = {};
     for (size_t frame = 0; frame < FRAMES; frame++) {
         bool fires =
             floor((double)frame / frames_apart) != floor((double)(frame + 1) / frames_apart);
@@ -97,7 +97,7 @@ static int spikes_with_a_timer(double frames_apart)
     return count_spikes(&l);
 }
 
-static void a_timer_is_routine_up_to_eight_frames_apart(void **state G_GNUC_UNUSED)
+static void a_timer_is_routine_up_to_eight_frames_apart(void **state [[maybe_unused]])
 {
     assert_int_equal(spikes_with_a_timer(2.7), 0);
     assert_int_equal(spikes_with_a_timer(6.4), 0);
@@ -105,10 +105,10 @@ static void a_timer_is_routine_up_to_eight_frames_apart(void **state G_GNUC_UNUS
     assert_int_equal(spikes_with_a_timer(10), FRAMES / 10);
 }
 
-static void each_frame_of_a_burst_is_a_spike(void **state G_GNUC_UNUSED)
+static void each_frame_of_a_burst_is_a_spike(void **state [[maybe_unused]])
 {
     for (size_t length = 1; length <= 15; length++) {
-        loop l = {0};
+        loop l = {};
         for (size_t frame = 0; frame < FRAMES; frame++)
             l.durations_ns[frame] = (frame - 100 < length ? 30 : 4) * (int64_t)MS;
         assert_int_equal(count_spikes(&l), length);
@@ -126,10 +126,10 @@ static void pace(loop *l, GRand *dice, double work_ns)
     }
 }
 
-static void a_paced_frame_is_late_only_by_its_own_pause(void **state G_GNUC_UNUSED)
+static void a_paced_frame_is_late_only_by_its_own_pause(void **state [[maybe_unused]])
 {
     g_autoptr(GRand) dice = g_rand_new_with_seed(3);
-    loop l = {0};
+    loop l = {};
     pace(&l, dice, 1 * MS);
     assert_int_equal(count_spikes(&l), 0);
     pace(&l, dice, 17 * MS);
@@ -150,5 +150,5 @@ int main(void)
         cmocka_unit_test(each_frame_of_a_burst_is_a_spike),
         cmocka_unit_test(a_paced_frame_is_late_only_by_its_own_pause),
     };
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    return cmocka_run_group_tests(tests, nullptr, nullptr);
 }

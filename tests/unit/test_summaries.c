@@ -113,8 +113,8 @@ static void write_track(model *m, uh_writer *writer, uint32_t track)
 
 static model write_model(guint32 seed)
 {
-    model m = {g_rand_new_with_seed(seed), g_array_new(FALSE, FALSE, sizeof(zone)), .file = {0}};
-    uh_writer *writer = uh_writer_new((uh_sink){append, &m.file}, (uh_compressor){0});
+    model m = {g_rand_new_with_seed(seed), g_array_new(FALSE, FALSE, sizeof(zone)), .file = {}};
+    uh_writer *writer = uh_writer_new((uh_sink){append, &m.file}, (uh_compressor){});
     for (int id = 1; id < (int)UH_COUNT(sites); id++) {
         struct uh_site_record record = {id, sites[id].kind, .name = uh_text(sites[id].name)};
         uh_writer_define(writer, &(uh_record){UH_RECORD_SITE, .site = record});
@@ -145,7 +145,7 @@ typedef enum harm {
 
 static uh_trace *open_harmed(const model *m, harm what)
 {
-    uh_buffer file = {0};
+    uh_buffer file = {};
     uh_put_bytes(&file, m->file.data, UH_FILE_HEADER_SIZE);
     uh_block block = {.offset = UH_FILE_HEADER_SIZE};
     for (; block.offset < m->file.size; block.offset = uh_block_end(&block)) {
@@ -162,10 +162,10 @@ static uh_trace *open_harmed(const model *m, harm what)
             uh_block_seal(payload - UH_BLOCK_HEADER_SIZE, &block);
         }
     }
-    int fd = uh_scratch_file(NULL);
+    int fd = uh_scratch_file(nullptr);
     assert_int_equal(write(fd, file.data, file.size), file.size);
     uh_buffer_free(&file);
-    return uh_trace_open(fd, NULL);
+    return uh_trace_open(fd, nullptr);
 }
 
 static const void *member(const void *owner, const uh_field *fields, const char *key)
@@ -268,7 +268,7 @@ static void check_timeline(const model *m, uh_trace *trace, const uh_request *re
         zones +=
             z->depth >= request->first_depth && z->depth - request->first_depth < request->depth;
     }
-    g_autoptr(uh_report) report = uh_query_run(&uh_query_timeline, trace, request, NULL);
+    g_autoptr(uh_report) report = uh_query_run(&uh_query_timeline, trace, request, nullptr);
     assert_int_equal(check_rows(m, report->answer, request), zones);
     assert_int_equal(figure(report->answer, uh_query_timeline.fields, "depths"), depths);
 }
@@ -281,7 +281,7 @@ static uh_window roll_window(const model *m)
     return (uh_window){from_ns, (from_ns + length_ns + 1) | 1};
 }
 
-static void timelines_are_exact(void **state G_GNUC_UNUSED)
+static void timelines_are_exact(void **state [[maybe_unused]])
 {
     for (guint32 seed = 0; seed < 9; seed++) {
         model m = write_model(seed);
@@ -345,7 +345,7 @@ static void check_series(const model *m, uh_trace *trace, const uh_request *requ
     g_autoptr(uh_report) report = uh_report_new();
     const bool tracks[TRACKS + 1] = {false, first, first, !first};
     uh_series series;
-    if (!uh_find_series(&(uh_question){trace, request, tracks, report}, &series, NULL)) {
+    if (!uh_find_series(&(uh_question){trace, request, tracks, report}, &series, nullptr)) {
         assert_non_null(request->frame);
         g_autoptr(GArray) none = naive_frames(m, request, request->frame, first);
         assert_int_equal(none->len, 0);
@@ -374,12 +374,12 @@ static void check_series(const model *m, uh_trace *trace, const uh_request *requ
     assert_int_equal(series.shown, shown);
 }
 
-static void frames_are_exact(void **state G_GNUC_UNUSED)
+static void frames_are_exact(void **state [[maybe_unused]])
 {
     static const struct {
         const char *name;
         int64_t depth;
-    } choices[] = {{NULL, -1}, {"main", -1}, {"draw", -1}, {"a", -1}, {"main", 1}, {NULL, 1}};
+    } choices[] = {{nullptr, -1}, {"main", -1}, {"draw", -1}, {"a", -1}, {"main", 1}, {nullptr, 1}};
     for (guint32 seed = 0; seed < 9; seed++) {
         model m = write_model(seed);
         g_autoptr(uh_trace) trace = open_harmed(&m, (harm)(seed % (SUMMARIES_REMOVED + 1)));
@@ -395,7 +395,7 @@ static void frames_are_exact(void **state G_GNUC_UNUSED)
 }
 
 /* Each block of events that is read shows as a gap, since all of them are damaged. */
-static void summaries_spare_the_events(void **state G_GNUC_UNUSED)
+static void summaries_spare_the_events(void **state [[maybe_unused]])
 {
     model m = write_model(1);
     uh_request request = uh_request_default();
@@ -403,13 +403,13 @@ static void summaries_spare_the_events(void **state G_GNUC_UNUSED)
     const uh_query *const queries[] = {&uh_query_frames, &uh_query_timeline};
     for (size_t i = 0; i < UH_COUNT(queries); i++) {
         g_autoptr(uh_trace) trace = open_harmed(&m, EVENTS_DAMAGED);
-        uh_report_free(uh_query_run(queries[i], trace, &request, NULL));
+        uh_report_free(uh_query_run(queries[i], trace, &request, nullptr));
         assert_in_range(trace->gaps->len, TRACKS, trace->contents.blocks->len / 5);
     }
     free_model(&m);
 }
 
-static void nonsense_in_a_summary_is_survived(void **state G_GNUC_UNUSED)
+static void nonsense_in_a_summary_is_survived(void **state [[maybe_unused]])
 {
     model m = write_model(2);
     uh_request request = uh_request_default();
@@ -418,7 +418,7 @@ static void nonsense_in_a_summary_is_survived(void **state G_GNUC_UNUSED)
     for (request.width = 1; request.width < 60; request.width++) {
         g_autoptr(uh_trace) trace = open_harmed(&m, NONSENSE);
         const uh_query *query = queries[(size_t)request.width % UH_COUNT(queries)];
-        g_autoptr(uh_report) report = uh_query_run(query, trace, &request, NULL);
+        g_autoptr(uh_report) report = uh_query_run(query, trace, &request, nullptr);
         assert_non_null(report->answer);
         assert_int_equal(trace->gaps->len, 0);
     }
@@ -433,5 +433,5 @@ int main(void)
         cmocka_unit_test(summaries_spare_the_events),
         cmocka_unit_test(nonsense_in_a_summary_is_survived),
     };
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    return cmocka_run_group_tests(tests, nullptr, nullptr);
 }

@@ -70,7 +70,7 @@ static void write_track(model *m, uh_writer *writer, uint32_t track, GRand *dice
 
 static void write_model(model *m, GRand *dice, uh_compressor compressor)
 {
-    *m = (model){0};
+    *m = (model){};
     uh_writer *writer = uh_writer_new((uh_sink){append, &m->file}, compressor);
     for (int site = 1; site <= SITES; site++) {
         struct uh_site_record record = {site, site == 1 ? UH_SITE_FRAME : UH_SITE_ZONE,
@@ -85,9 +85,9 @@ static void write_model(model *m, GRand *dice, uh_compressor compressor)
 
 static uh_trace *open_bytes(const uint8_t *bytes, size_t size)
 {
-    int fd = uh_scratch_file(NULL);
+    int fd = uh_scratch_file(nullptr);
     assert_int_equal(write(fd, bytes, size), size);
-    return uh_trace_open(fd, NULL);
+    return uh_trace_open(fd, nullptr);
 }
 
 static const void *member(const void *owner, const uh_field *fields, const char *key)
@@ -145,11 +145,11 @@ static void check_stats(const model *m, uh_trace *trace, uh_window window)
 {
     uh_request request = uh_request_default();
     request.window = window;
-    g_autoptr(uh_report) report = uh_query_run(&uh_query_stats, trace, &request, NULL);
+    g_autoptr(uh_report) report = uh_query_run(&uh_query_stats, trace, &request, nullptr);
     const uh_field *timers = uh_field_named(uh_query_stats.fields, "timers");
     const uh_rows *rows = uh_field_in(report->answer, timers);
     for (uint32_t site = 1; site <= SITES; site++) {
-        const void *row = NULL;
+        const void *row = nullptr;
         for (size_t i = 0; !row && i < rows->count; i++) {
             if (strcmp(member(uh_row_at(rows, i), timers->fields, "name"), names[site]) == 0)
                 row = uh_row_at(rows, i);
@@ -158,7 +158,7 @@ static void check_stats(const model *m, uh_trace *trace, uh_window window)
     }
 }
 
-static void statistics_of_any_window_are_exact(void **state G_GNUC_UNUSED)
+static void statistics_of_any_window_are_exact(void **state [[maybe_unused]])
 {
     uh_compressor compressor = uh_compressor_new();
     for (guint32 seed = 0; seed < 150; seed++) {
@@ -182,18 +182,18 @@ static int64_t ask_everything(uh_trace *trace)
     uh_request request = uh_request_default();
     int64_t zones = 0;
     for (const uh_query *const *query = uh_queries; *query; query++) {
-        g_autoptr(uh_report) report = uh_query_run(*query, trace, &request, NULL);
+        g_autoptr(uh_report) report = uh_query_run(*query, trace, &request, nullptr);
         if (*query == &uh_query_stats)
             zones = figure(report->answer, uh_query_stats.fields, "zones");
     }
     return zones;
 }
 
-static void a_file_cut_at_any_byte_opens(void **state G_GNUC_UNUSED)
+static void a_file_cut_at_any_byte_opens(void **state [[maybe_unused]])
 {
     g_autoptr(GRand) dice = g_rand_new_with_seed(1);
     model m;
-    write_model(&m, dice, (uh_compressor){0});
+    write_model(&m, dice, (uh_compressor){});
     int64_t zones = 0;
     for (size_t size = 1; size <= m.file.size; size++) {
         assert_true(uh_trace_recognise((uh_span){m.file.data, size}));
@@ -207,11 +207,11 @@ static void a_file_cut_at_any_byte_opens(void **state G_GNUC_UNUSED)
     uh_buffer_free(&m.file);
 }
 
-static void damage_to_any_byte_is_noticed(void **state G_GNUC_UNUSED)
+static void damage_to_any_byte_is_noticed(void **state [[maybe_unused]])
 {
     g_autoptr(GRand) dice = g_rand_new_with_seed(2);
     model m;
-    write_model(&m, dice, (uh_compressor){0});
+    write_model(&m, dice, (uh_compressor){});
     for (size_t offset = 0; offset < m.file.size; offset++) {
         m.file.data[offset] ^= 1;
         g_autoptr(uh_trace) trace = open_bytes(m.file.data, m.file.size);
@@ -223,13 +223,13 @@ static void damage_to_any_byte_is_noticed(void **state G_GNUC_UNUSED)
 }
 
 /* With sound checksums over senseless content, as a faulty writer would leave it. */
-static void nonsense_in_a_block_is_survived(void **state G_GNUC_UNUSED)
+static void nonsense_in_a_block_is_survived(void **state [[maybe_unused]])
 {
     int refused = 0;
     for (guint32 seed = 0; seed < 1500; seed++) {
         g_autoptr(GRand) dice = g_rand_new_with_seed(seed);
         model m;
-        write_model(&m, dice, (uh_compressor){0});
+        write_model(&m, dice, (uh_compressor){});
         uh_block block = {.offset = UH_FILE_HEADER_SIZE};
         for (; block.offset < m.file.size; block.offset = uh_block_end(&block)) {
             uint8_t *bytes = m.file.data + block.offset;
@@ -254,5 +254,5 @@ int main(void)
         cmocka_unit_test(damage_to_any_byte_is_noticed),
         cmocka_unit_test(nonsense_in_a_block_is_survived),
     };
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    return cmocka_run_group_tests(tests, nullptr, nullptr);
 }

@@ -12,8 +12,8 @@
 bool uh_chrome_recognises(uh_span head)
 {
     /* Any object is taken on, since the import can best say what is wrong with it. */
-    uh_envelope envelope = {0};
-    return uh_envelope_feed(&envelope, &head, NULL) || envelope.wrapped;
+    uh_envelope envelope = {};
+    return uh_envelope_feed(&envelope, &head, nullptr) || envelope.wrapped;
 }
 
 static void add_tally(uh_writer *writer, uh_tally_kind kind, int64_t amount)
@@ -28,7 +28,7 @@ static bool write_trace(const uh_chrome_sink *sink, uh_chrome_totals totals, uh_
 {
     uh_extent_include(&totals.extent, sink->marks->extent);
     uh_extent extent =
-        totals.extent.first_ns <= totals.extent.last_ns ? totals.extent : (uh_extent){0};
+        totals.extent.first_ns <= totals.extent.last_ns ? totals.extent : (uh_extent){};
     if (extent.last_ns >= extent.first_ns + UH_MAX_TIME)
         return uh_import_fail(error, "the times span over 146 years, which is the limit");
 

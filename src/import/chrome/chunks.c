@@ -125,8 +125,8 @@ static void translate_chunks(reading *r, uh_translator *translator, uh_chunk chu
         uh_scan scan;
         if (chunk.offset > 0)
             scan = uh_translator_scan(translator, chunk);
-        if (!await_turn(r, chunk) ||
-            !uh_stream_take(r->stream, translator, chunk, chunk.offset > 0 ? &scan : NULL, error))
+        if (!await_turn(r, chunk) || !uh_stream_take(r->stream, translator, chunk,
+                                                     chunk.offset > 0 ? &scan : nullptr, error))
             return;
         pass_turn(r, chunk);
         if (!uh_translator_spill(translator, false, error))
@@ -139,12 +139,12 @@ static void *work(void *context)
     reading *r = context;
     uh_translator *translator = uh_translator_new(r->sink);
     g_autofree uint8_t *text = g_malloc(2 * READ_SIZE + UH_JSON_PADDING);
-    GError *error = NULL;
+    GError *error = nullptr;
     translate_chunks(r, translator, (uh_chunk){.data = text}, &error);
     if (error)
         stop_all(r, error);
     uh_translator_free(translator);
-    return NULL;
+    return nullptr;
 }
 
 static void run_workers(reading *r)
@@ -176,7 +176,7 @@ static bool finish(reading *r, uh_chrome_totals *totals, GError **error)
 bool uh_read_chunks(uh_input *input, const uh_chrome_sink *sink, const uh_stage *stage,
                     uh_chrome_totals *totals, GError **error)
 {
-    g_autoptr(GString) carry = g_string_new(NULL);
+    g_autoptr(GString) carry = g_string_new(nullptr);
     reading r = {
         .sink = sink,
         .stage = stage,
@@ -184,9 +184,9 @@ bool uh_read_chunks(uh_input *input, const uh_chrome_sink *sink, const uh_stage 
         .carry = carry,
         .stream = uh_stream_new(),
     };
-    pthread_mutex_init(&r.input_lock, NULL);
-    pthread_mutex_init(&r.turn_lock, NULL);
-    pthread_cond_init(&r.turn_changed, NULL);
+    pthread_mutex_init(&r.input_lock, nullptr);
+    pthread_mutex_init(&r.turn_lock, nullptr);
+    pthread_cond_init(&r.turn_changed, nullptr);
 
     run_workers(&r);
     bool finished = finish(&r, totals, error);

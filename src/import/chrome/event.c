@@ -53,7 +53,7 @@ const uint8_t *uh_chrome_scan_event(uh_json *json, const uint8_t *at, uh_chrome_
         const uint8_t *value;
         if (!(at = scan_key(json, at, &member)) || !(value = uh_json_skip_colon(json, at)) ||
             !(at = uh_json_skip_value(json, value)))
-            return NULL;
+            return nullptr;
         event->of[member] = (uh_span){value, (size_t)(at - value)};
 
         if (*at != ',' && *(at = uh_json_skip_space(at)) != ',')

@@ -6,7 +6,7 @@ uh_marks uh_marks_new(uh_writer *writer)
 {
     return (uh_marks){.extent = UH_NO_EXTENT,
                       .writer = writer,
-                      .host = g_string_new(NULL),
+                      .host = g_string_new(nullptr),
                       .gaps = g_array_new(false, false, sizeof(struct uh_gap_record))};
 }
 
@@ -25,14 +25,14 @@ int64_t uh_marked_number(const uh_chrome_event *event, const char *key)
 {
     /* Something that is no digit follows each token. */
     uh_span token = marked(event, key);
-    int64_t number = token.size ? g_ascii_strtoll((const char *)token.data, NULL, 10) : 0;
+    int64_t number = token.size ? g_ascii_strtoll((const char *)token.data, nullptr, 10) : 0;
     return number > -UH_MAX_TIME && number < UH_MAX_TIME ? number : 0;
 }
 
 /* The caller frees it. */
 static GString *marked_text(const uh_chrome_event *event, const char *key)
 {
-    GString *text = g_string_new(NULL);
+    GString *text = g_string_new(nullptr);
     uh_chrome_spell_name(marked(event, key), text);
     return text;
 }
@@ -75,7 +75,7 @@ static bool learn_gap(uh_marks *marks, uh_names *names, const uh_chrome_event *e
 
 static bool learn_site(uh_names *names, const uh_chrome_event *event, GError **error)
 {
-    uh_chrome_event use = {0};
+    uh_chrome_event use = {};
     use.of[UH_MEMBER_NAME] = marked(event, "name");
     use.of[UH_MEMBER_CAT] = marked(event, "cat");
     g_autoptr(GString) word = marked_text(event, "kind");

@@ -16,7 +16,7 @@ static uint32_t remember(uh_map *cache, const uh_key *key, uint32_t id)
 static GString *spell_pid(const uh_chrome_event *event)
 {
     uh_span pid = event->of[UH_MEMBER_PID];
-    GString *text = g_string_new(NULL);
+    GString *text = g_string_new(nullptr);
     uh_chrome_spell_id(pid.size ? pid : uh_text("0"), text);
     return text;
 }
@@ -25,14 +25,14 @@ static GString *spell_tid(const uh_chrome_event *event)
 {
     if (event->of[UH_MEMBER_TID].size == 0)
         return spell_pid(event);
-    GString *text = g_string_new(NULL);
+    GString *text = g_string_new(nullptr);
     uh_chrome_spell_id(event->of[UH_MEMBER_TID], text);
     return text;
 }
 
 static uint32_t text_of(uh_names *names, uh_span token, GError **error)
 {
-    g_autoptr(GString) text = g_string_new(NULL);
+    g_autoptr(GString) text = g_string_new(nullptr);
     uh_chrome_spell_name(token, text);
     return uh_catalog_text(names->catalog, uh_string_span(text), error);
 }
@@ -106,7 +106,7 @@ bool uh_names_describe(uh_names *names, const uh_chrome_event *event, uh_trait t
 
     g_autoptr(GString) pid = spell_pid(event);
     g_autoptr(GString) tid = spell_tid(event);
-    g_autoptr(GString) text = g_string_new(NULL);
+    g_autoptr(GString) text = g_string_new(nullptr);
     uh_chrome_spell_name(token, text);
     return uh_catalog_describe(names->catalog, uh_string_span(pid), uh_string_span(tid), trait,
                                uh_string_span(text), error);

@@ -8,7 +8,7 @@
 
 void uh_notes_init(uh_notes *notes)
 {
-    *notes = (uh_notes){.key = g_string_new(NULL), .text = g_string_new(NULL)};
+    *notes = (uh_notes){.key = g_string_new(nullptr), .text = g_string_new(nullptr)};
 }
 
 void uh_notes_free(uh_notes *notes)
@@ -43,7 +43,7 @@ static bool is_integer(const GString *number)
 static bool parse_integer(const GString *number, int64_t *value)
 {
     errno = 0;
-    *value = g_ascii_strtoll(number->str, NULL, 10);
+    *value = g_ascii_strtoll(number->str, nullptr, 10);
     return errno == 0;
 }
 
@@ -56,7 +56,7 @@ static struct uh_argument_note argument_of(uh_span token, GString *room)
 
     int64_t number;
     if (uh_chrome_is_number(text) && !is_integer(text)) {
-        double real = g_ascii_strtod(text->str, NULL);
+        double real = g_ascii_strtod(text->str, nullptr);
         memcpy(&number, &real, sizeof number);
         if (isfinite(real))
             return (struct uh_argument_note){.type = UH_VALUE_REAL, .number = number};
@@ -150,7 +150,7 @@ bool uh_notes_add_counters(uh_notes *notes, const uh_chrome_event *event, uh_nam
             continue;
         uh_record note = {UH_NOTE_COUNTER, .counter = {.type = UH_VALUE_INTEGER}};
         if (!is_integer(value) || !parse_integer(value, &note.counter.number))
-            note = uh_counter_note(0, g_ascii_strtod(value->str, NULL));
+            note = uh_counter_note(0, g_ascii_strtod(value->str, nullptr));
 
         const GString *series = series_of(notes, event, member.key);
         note.counter.site = uh_names_counter_site(names, event, series, error);

@@ -54,7 +54,7 @@ static bool begin_zone(pairing *p, const uh_item *edge, uh_span notes, GError **
     p->open[index] = (open_zone){
         .start_ns = edge->start_ns,
         .order = edge->order,
-        .notes = notes.size ? g_memdup2(notes.data, notes.size) : NULL,
+        .notes = notes.size ? g_memdup2(notes.data, notes.size) : nullptr,
         .notes_size = (uint32_t)notes.size,
         .place = (uint32_t)uh_batch_reserve(&p->zones),
         .site = edge->site,
@@ -107,7 +107,7 @@ static bool end_zone(pairing *p, uint32_t index, uh_item_kind kind, int64_t end_
 static bool end_track(pairing *p, GError **error)
 {
     while (p->open[NONE].outer != NONE) {
-        if (!end_zone(p, p->open[NONE].outer, UH_ITEM_UNFINISHED, p->last_ns, (uh_span){0}, error))
+        if (!end_zone(p, p->open[NONE].outer, UH_ITEM_UNFINISHED, p->last_ns, (uh_span){}, error))
             return false;
     }
     return true;

@@ -29,7 +29,7 @@ uh_stream *uh_stream_new(void)
 {
     uh_stream *stream = g_new0(uh_stream, 1);
     stream->totals.extent = UH_NO_EXTENT;
-    stream->pending = g_string_new(NULL);
+    stream->pending = g_string_new(nullptr);
     return stream;
 }
 
@@ -86,7 +86,7 @@ static bool accept_scan(uh_stream *stream, uh_translator *translator, uh_chunk c
 static bool scan_pending(uh_stream *stream, uh_translator *translator, GError **error)
 {
     g_autoptr(GString) text = stream->pending;
-    stream->pending = g_string_new(NULL);
+    stream->pending = g_string_new(nullptr);
     size_t size = text->len;
     g_string_set_size(text, size + UH_JSON_PADDING);
     uh_chunk chunk = {(uint8_t *)text->str, size, stream->pending_offset};

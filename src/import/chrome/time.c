@@ -87,7 +87,7 @@ static int64_t token_to_ns(uh_span token)
         return text_to_ns(token);
     if (!memchr(token.data, '\\', token.size))
         return text_to_ns((uh_span){token.data + 1, token.size - 2});
-    g_autoptr(GString) text = g_string_new(NULL);
+    g_autoptr(GString) text = g_string_new(nullptr);
     uh_json_decode(token, text);
     return text_to_ns(uh_string_span(text));
 }

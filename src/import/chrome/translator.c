@@ -160,12 +160,12 @@ static const uint8_t *scan_object(uh_translator *t, const uint8_t *at)
     uh_chrome_event event;
     const uint8_t *next = uh_chrome_scan_event(&t->json, at, &event);
     if (!next)
-        return NULL;
+        return nullptr;
 
     char phase = uh_chrome_phase(event.of[UH_MEMBER_PH]);
     if (phase) {
         t->totals.events++;
-        if (!translate(t, &event, phase, offset_of(t, at), NULL))
+        if (!translate(t, &event, phase, offset_of(t, at), nullptr))
             g_ptr_array_add(t->deferred, (void *)at);
     } else if (*uh_json_skip_space(at + 1) != '}') {
         /* An empty object is no fault: many writers put one first, to make their commas easy. */
@@ -179,7 +179,7 @@ static const uint8_t *scan_other_value(uh_translator *t, const uint8_t *at)
     const uint8_t *next = uh_json_skip_value(&t->json, at);
     if (next == t->json.end)
         return uh_json_fail(&t->json, next, "a number may go on in the next chunk");
-    t->totals.other_values += next != NULL;
+    t->totals.other_values += next != nullptr;
     return next;
 }
 
@@ -197,11 +197,11 @@ uh_scan uh_translator_scan(uh_translator *t, uh_chunk chunk)
         for (at = next; uh_is_separator(*at);)
             at++;
         if (*at == ']')
-            return (uh_scan){UH_SCAN_CLOSED, (size_t)(at + 1 - chunk.data), NULL};
+            return (uh_scan){UH_SCAN_CLOSED, (size_t)(at + 1 - chunk.data), nullptr};
         next = *at == '{' ? scan_object(t, at) : scan_other_value(t, at);
     }
     if (uh_json_cut(&t->json))
-        return (uh_scan){UH_SCAN_MORE, (size_t)(at - chunk.data), NULL};
+        return (uh_scan){UH_SCAN_MORE, (size_t)(at - chunk.data), nullptr};
     return (uh_scan){UH_SCAN_MALFORMED, (size_t)(t->json.failed_at - chunk.data), t->json.problem};
 }
 
@@ -236,7 +236,7 @@ bool uh_translator_commit(uh_translator *t, uh_chrome_totals *totals, GError **e
 {
     t->names.catalog = t->sink->catalog;
     bool translated = translate_deferred(t, error);
-    t->names.catalog = NULL;
+    t->names.catalog = nullptr;
 
     uh_extent_include(&totals->extent, t->totals.extent);
     totals->events += t->totals.events;

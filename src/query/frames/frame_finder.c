@@ -61,7 +61,7 @@ static void add_sources(GArray *sources, const uh_track *track, bool all_marked)
         }
         g_array_append_val(sources, source);
         if (run.end == end && run.summary) {
-            source = (uh_frame_source){{end - 1, end, NULL}, .takes_open = true};
+            source = (uh_frame_source){{end - 1, end, nullptr}, .takes_open = true};
             g_array_append_val(sources, source);
         }
     }
@@ -108,7 +108,7 @@ static int64_t *find_budgets(const uh_walk *walk)
 static void read_walk(const uh_frame_finder *finder, const uh_frame_source *source,
                       const uh_walk *walk, GArray *frames)
 {
-    g_autofree int64_t *budgets = NULL;
+    g_autofree int64_t *budgets = nullptr;
     uint32_t deepest = UINT32_MAX;
     for (size_t i = 0; i < walk->zone_count; i++) {
         const uh_zone *zone = &walk->zones[i];
@@ -199,7 +199,7 @@ GArray *uh_read_frames(const uh_frame_finder *finder, size_t source, const char 
     const uh_frame_source *s = uh_source_at(finder, source);
     GArray *frames = g_array_new(FALSE, FALSE, sizeof(uh_listed_frame));
     if (s->kept) {
-        uh_span bytes = {g_bytes_get_data(s->kept, NULL), g_bytes_get_size(s->kept)};
+        uh_span bytes = {g_bytes_get_data(s->kept, nullptr), g_bytes_get_size(s->kept)};
         uh_frame_cursor list = uh_frame_cursor_over(bytes, UH_MAX_ID);
         read_list(finder, &list, frames);
     } else if (!s->run.summary || !read_summary(finder, s->run.summary, scanner, frames)) {
@@ -218,20 +218,20 @@ GArray *uh_read_bundles(const uh_frame_finder *finder, size_t source, const char
 {
     const uh_block *summary = uh_source_at(finder, source)->bundles;
     if (!summary)
-        return NULL;
+        return nullptr;
     g_autoptr(GArray) bundles = g_array_new(FALSE, FALSE, sizeof(uh_bundle));
     uh_frame_cursor list = open_list(finder->trace, summary, scanner);
     for (uh_bundle bundle; uh_take_bundle(&list, &bundle);) {
         verdict v = judge(finder, &bundle.longest);
         if (v == UNKNOWN)
-            return NULL;
+            return nullptr;
         if (v == COUNTS && (!name || uh_site_at(finder->trace, bundle.longest.site)->name == name))
             g_array_append_val(bundles, bundle);
     }
     if (!list.bytes.failed)
         return g_steal_pointer(&bundles);
     uh_trace_note_damage(finder->trace, summary);
-    return NULL;
+    return nullptr;
 }
 
 static void keep_frames(uh_frame_finder *finder, size_t source, const GArray *frames)
@@ -253,7 +253,7 @@ static void keep_frames(uh_frame_finder *finder, size_t source, const GArray *fr
 static GArray *bundle_up(const GArray *frames)
 {
     GArray *bundles = g_array_new(FALSE, TRUE, sizeof(uh_bundle));
-    uh_bundle *last = NULL;
+    uh_bundle *last = nullptr;
     for (guint i = 0; i < frames->len; i++) {
         const uh_listed_frame *frame = &g_array_index(frames, uh_listed_frame, i);
         if (!last || !uh_same_sort(frame, &last->longest) || frame->start_ns < last->last_end_ns) {
@@ -270,7 +270,7 @@ GArray *uh_survey_source(uh_frame_finder *finder, size_t source, const char *nam
 {
     /* Frames that are in no list are best read now, on all cores, if all will be asked for. */
     const uh_frame_source *s = uh_source_at(finder, source);
-    GArray *bundles = NULL;
+    GArray *bundles = nullptr;
     if (s->run.summary || finder->is_glance)
         bundles = uh_read_bundles(finder, source, name, scanner);
     if (bundles)

@@ -102,7 +102,7 @@ static void survey_track(survey *s, const uh_track *track, double share)
             s->most[timer] = *c;
         if (c->score > s->best[timer].score)
             s->best[timer] = *c;
-        *c = (candidate){0};
+        *c = (candidate){};
     }
     g_ptr_array_set_size(s->met, 0);
 }
@@ -163,7 +163,7 @@ static void append_option(GString *text, const char *option, const char *value)
 
 char *uh_frame_hints_text(uh_rows hints)
 {
-    GString *text = g_string_new(NULL);
+    GString *text = g_string_new(nullptr);
     for (size_t i = 0; i < hints.count; i++) {
         const uh_frame_hint *hint = uh_row_at(&hints, i);
         g_string_append(text, i > 0 ? ";" : "");

@@ -105,7 +105,7 @@ static void add_to_page(page *p, guint source, size_t count, int64_t end_ns)
 /* Only a source that reaches past a page's end has to be read again. */
 static void fill_pages(const uh_frame_pages *all, const uh_frame_extent *extents, const char *name)
 {
-    uh_scanner scanner = {0};
+    uh_scanner scanner = {};
     for (guint source = 0; source < all->finder->sources->len; source++) {
         uh_frame_extent extent = extents[source];
         if (extent.count == 0)
@@ -290,7 +290,7 @@ static const uh_stretch *stretch_holding(uh_frame_reader *reader, size_t number)
 
 uh_stretch uh_frames_between(uh_frame_reader *reader, size_t first, size_t end)
 {
-    uh_stretch all = {0};
+    uh_stretch all = {};
     for (size_t number = first; number < end;) {
         const uh_stretch *known = stretch_holding(reader, number);
         size_t known_end = (size_t)(known->first + known->count);
@@ -315,7 +315,7 @@ void uh_frame_reader_free(uh_frame_reader *reader)
         g_clear_pointer(&reader->recent[slot], g_array_unref);
     g_clear_pointer(&reader->stretches, g_array_unref);
     uh_scanner_free(&reader->scanner);
-    reader->series = NULL;
+    reader->series = nullptr;
 }
 
 /* The number of the first frame that overlaps a window, or of the last; -1 if none does. */

@@ -29,14 +29,14 @@ typedef struct frames {
 } frames;
 
 static const uh_field summary_fields[] = {
-    UH_FIELD(summary, durations.count, "count", NULL, COUNT),
-    UH_FIELD(summary, open, "open", NULL, COUNT),
+    UH_FIELD(summary, durations.count, "count", nullptr, COUNT),
+    UH_FIELD(summary, open, "open", nullptr, COUNT),
     UH_FIELD(summary, budget_ns, "budget_ns", "budget", DURATION),
-    UH_FIELD(summary, over_budget, "over_budget", NULL, COUNT),
-    UH_FIELD(summary, over_budget_text, NULL, "over budget", TEXT),
-    UH_FIELD(summary, durations.total_ns, "total_ns", NULL, DURATION),
+    UH_FIELD(summary, over_budget, "over_budget", nullptr, COUNT),
+    UH_FIELD(summary, over_budget_text, nullptr, "over budget", TEXT),
+    UH_FIELD(summary, durations.total_ns, "total_ns", nullptr, DURATION),
     UH_DISTRIBUTION_FIELDS(summary),
-    UH_FIELD(summary, open_text, NULL, "unfinished", TEXT),
+    UH_FIELD(summary, open_text, nullptr, "unfinished", TEXT),
     {0},
 };
 
@@ -46,18 +46,18 @@ static const uh_field frame_fields[] = {
     UH_FIELD(uh_frame, number, "frame", "slowest\nframe", NUMBER),
     UH_FIELD(uh_frame, start_ns, "start_ns", "start", TIME),
     UH_FIELD(uh_frame, duration_ns, "duration_ns", "duration", DURATION),
-    UH_FIELD(uh_frame, budget_ns, "budget_ns", NULL, DURATION),
-    UH_FIELD(uh_frame, open, "open", NULL, FLAG),
+    UH_FIELD(uh_frame, budget_ns, "budget_ns", nullptr, DURATION),
+    UH_FIELD(uh_frame, open, "open", nullptr, FLAG),
     {0},
 };
 
 static const uh_field fields[] = {
-    UH_NESTED(frames, series, "series", NULL, GROUP, uh_series_fields),
+    UH_NESTED(frames, series, "series", nullptr, GROUP, uh_series_fields),
     UH_NESTED(frames, summary, "summary", "", GROUP, summary_fields),
     UH_NESTED(frames, summary.durations.histogram, "histogram", "", ALL_ROWS, bucket_fields),
-    UH_NESTED(frames, slowest, NULL, "", ROWS, frame_fields),
+    UH_NESTED(frames, slowest, nullptr, "", ROWS, frame_fields),
     UH_NESTED(frames, others, "other_series", "", ROWS, uh_series_fields),
-    UH_NESTED(frames, frames, "frames", NULL, ROWS, frame_fields),
+    UH_NESTED(frames, frames, "frames", nullptr, ROWS, frame_fields),
     {0},
 };
 
@@ -124,7 +124,7 @@ static void summarise(const uh_question *question, listing *l, frames *result)
     summary *s = &result->summary;
     s->budget_ns = UH_ABSENT;
     uh_gauge *gauge = uh_gauge_new(l->series.shown, 1);
-    for (uh_pass pass = {0}; uh_gauge_next_pass(gauge, &pass);)
+    for (uh_pass pass = {}; uh_gauge_next_pass(gauge, &pass);)
         read_frames(l, pass, gauge, s, &slowest);
     s->durations = uh_gauge_finish(gauge, question->report);
     result->slowest = uh_report_rows(question->report, uh_shortlist_finish(&slowest));
@@ -134,7 +134,7 @@ static const void *answer(const uh_question *question, GError **error)
 {
     uh_series series;
     if (!uh_find_series(question, &series, error))
-        return NULL;
+        return nullptr;
     uh_report *report = question->report;
     listing *l = uh_report_keep(report, g_new(listing, 1), free_listing);
     *l = (listing){.series = series, .reader.series = &l->series};
@@ -165,7 +165,7 @@ static const void *answer(const uh_question *question, GError **error)
 const uh_query uh_query_frames = {
     .name = "frames",
     .summary = "Show frame times: percentiles, frames over budget and a histogram",
-    .parameters = (const uh_parameter *const[]){UH_SERIES_PARAMETERS, NULL},
+    .parameters = (const uh_parameter *const[]){UH_SERIES_PARAMETERS, nullptr},
     .fields = fields,
     .main_rows = "frames",
     .zones_only = true,

@@ -7,7 +7,7 @@ const uh_field uh_series_fields[] = {
     UH_FIELD(uh_series_name, name, "name", "other series", TEXT),
     UH_FIELD(uh_series_name, track, "track", "track", TEXT),
     UH_FIELD(uh_series_name, track_id, "track_id", "id", TEXT),
-    UH_FIELD(uh_series_name, track_number, "track_number", NULL, NUMBER),
+    UH_FIELD(uh_series_name, track_number, "track_number", nullptr, NUMBER),
     UH_FIELD(uh_series_name, frames, "frames", "frames", COUNT),
     {0},
 };
@@ -61,7 +61,7 @@ static uint32_t owner_of(const uh_frame_finder *finder, size_t source)
 static void count_source(void *context, uh_scanner *scanner, size_t source)
 {
     census *c = context;
-    g_autoptr(GArray) bundles = uh_survey_source(c->finder, source, NULL, scanner);
+    g_autoptr(GArray) bundles = uh_survey_source(c->finder, source, nullptr, scanner);
     c->extents[source] = uh_extent_of(bundles);
 
     tally streak = {.owner = owner_of(c->finder, source)};
@@ -76,7 +76,7 @@ static void count_source(void *context, uh_scanner *scanner, size_t source)
         streak.frames += bundle->count;
     }
     add_tally(c->tallies[scanner->worker], &streak);
-    c->names[source] = (size_t)streak.frames == c->extents[source].count ? streak.name : NULL;
+    c->names[source] = (size_t)streak.frames == c->extents[source].count ? streak.name : nullptr;
 }
 
 static int by_most_frames(gconstpointer left, gconstpointer right)
@@ -95,14 +95,14 @@ static GArray *count_all(census *c)
 {
     unsigned workers = uh_worker_count();
     for (unsigned i = 0; i < workers; i++)
-        c->tallies[i] = g_hash_table_new_full(hash_tally, same_series, g_free, NULL);
+        c->tallies[i] = g_hash_table_new_full(hash_tally, same_series, g_free, nullptr);
     uh_parallel(c->finder->trace, c->finder->sources->len, workers, count_source, c);
 
     GArray *all = g_array_new(FALSE, FALSE, sizeof(tally));
     for (unsigned i = workers; i-- > 0;) {
         GHashTableIter tallies;
         g_hash_table_iter_init(&tallies, c->tallies[i]);
-        for (gpointer next; g_hash_table_iter_next(&tallies, &next, NULL);) {
+        for (gpointer next; g_hash_table_iter_next(&tallies, &next, nullptr);) {
             if (i > 0)
                 add_tally(c->tallies[0], next);
             else

@@ -26,14 +26,14 @@ static const uh_field bar_fields[] = {
     UH_FIELD(bar, frames.first, "first", "first", NUMBER),
     UH_FIELD(bar, frames.count, "count", "frames", COUNT),
     UH_FIELD(bar, frames.from_ns, "from_ns", "from", TIME),
-    UH_FIELD(bar, frames.to_ns, "to_ns", NULL, TIME),
+    UH_FIELD(bar, frames.to_ns, "to_ns", nullptr, TIME),
     UH_FIELD(bar, mean_ns, "mean_ns", "mean", DURATION),
     UH_FIELD(bar, frames.over_budget, "over_budget", "over\nbudget", COUNT_IF_ANY),
     UH_FIELD(bar, frames.longest.number, "frame", "longest\nframe", NUMBER),
-    UH_FIELD(bar, frames.longest.start_ns, "start_ns", NULL, TIME),
+    UH_FIELD(bar, frames.longest.start_ns, "start_ns", nullptr, TIME),
     UH_FIELD(bar, frames.longest.duration_ns, "duration_ns", "duration", DURATION),
-    UH_FIELD(bar, frames.longest.budget_ns, "budget_ns", NULL, DURATION),
-    UH_FIELD(bar, frames.longest.open, "open", NULL, FLAG),
+    UH_FIELD(bar, frames.longest.budget_ns, "budget_ns", nullptr, DURATION),
+    UH_FIELD(bar, frames.longest.open, "open", nullptr, FLAG),
     {0},
 };
 
@@ -46,7 +46,7 @@ static const uh_field suggestion_fields[] = {
 };
 
 static const uh_field fields[] = {
-    UH_NESTED(strip, series, "series", NULL, GROUP, uh_series_fields),
+    UH_NESTED(strip, series, "series", nullptr, GROUP, uh_series_fields),
     UH_FIELD(strip, frames, "frames", "frames", COUNT),
     UH_FIELD(strip, frames_per_bar, "frames_per_bar", "frames per bar", COUNT),
     UH_NESTED(strip, others, "other_series", "", ROWS, uh_series_fields),
@@ -87,7 +87,7 @@ static size_t bars_for(range frames, unsigned scale)
     return (size_t)(((frames.end - 1) >> scale) - (frames.first >> scale) + 1);
 }
 
-static void draw_share(void *context, uh_scanner *scanner G_GNUC_UNUSED, size_t share)
+static void draw_share(void *context, uh_scanner *scanner [[maybe_unused]], size_t share)
 {
     const drawing *d = context;
     uh_frame_reader reader = {.series = d->series};
@@ -121,15 +121,15 @@ static const void *answer(const uh_question *question, GError **error)
     const uh_request *request = question->request;
     int64_t width = uh_request_width(request, error);
     if (!width)
-        return NULL;
+        return nullptr;
     strip *result = uh_report_alloc(question->report, sizeof *result);
     result->frames_per_bar = 1;
 
     uh_series series;
     bool is_chosen = request->frame || request->frame_depth >= 0;
-    if (!uh_glance_at_series(question, &series, is_chosen ? error : NULL)) {
+    if (!uh_glance_at_series(question, &series, is_chosen ? error : nullptr)) {
         if (is_chosen)
-            return NULL;
+            return nullptr;
         result->suggestions = uh_frame_hints(question);
         return result;
     }
@@ -151,7 +151,7 @@ const uh_query uh_query_strip = {
     .name = "strip",
     .summary = "Give a series' frames as bars, in as much detail as a width allows",
     .parameters = (const uh_parameter *const[]){&first, &count, &uh_parameter_width,
-                                                UH_SERIES_PARAMETERS, NULL},
+                                                UH_SERIES_PARAMETERS, nullptr},
     .fields = fields,
     .main_rows = "bars",
     .zones_only = true,

@@ -3,8 +3,8 @@
 #include "query/rank.h"
 
 const uh_field uh_datum_fields[] = {
-    UH_FIELD(uh_datum, key, "key", NULL, TEXT),
-    UH_FIELD(uh_datum, value, "value", NULL, VALUE),
+    UH_FIELD(uh_datum, key, "key", nullptr, TEXT),
+    UH_FIELD(uh_datum, value, "value", nullptr, VALUE),
     {0},
 };
 

@@ -33,10 +33,10 @@ GRegex *uh_pattern_new(const char *option, const char *text, GError **error)
 bool uh_pattern_matches(const GRegex *pattern, uh_span text)
 {
     const char *bytes = text.size ? (const char *)text.data : "";
-    if (g_utf8_validate_len(bytes, text.size, NULL))
-        return g_regex_match_full(pattern, bytes, (gssize)text.size, 0, 0, NULL, NULL);
+    if (g_utf8_validate_len(bytes, text.size, nullptr))
+        return g_regex_match_full(pattern, bytes, (gssize)text.size, 0, 0, nullptr, nullptr);
     g_autofree char *valid = g_utf8_make_valid(bytes, (gssize)text.size);
-    return g_regex_match(pattern, valid, 0, NULL);
+    return g_regex_match(pattern, valid, 0, nullptr);
 }
 
 /* NaN unless all of the text is a decimal number. Integers of 64 bits stay exact. */
@@ -51,9 +51,9 @@ static long double read_number(uh_span text)
 
     gint64 integer;
     guint64 natural;
-    if (g_ascii_string_to_signed(digits, 10, INT64_MIN, INT64_MAX, &integer, NULL))
+    if (g_ascii_string_to_signed(digits, 10, INT64_MIN, INT64_MAX, &integer, nullptr))
         return (long double)integer;
-    if (g_ascii_string_to_unsigned(digits, 10, 0, UINT64_MAX, &natural, NULL))
+    if (g_ascii_string_to_unsigned(digits, 10, 0, UINT64_MAX, &natural, nullptr))
         return (long double)natural;
     char *end;
     double real = g_ascii_strtod(digits, &end);
@@ -67,7 +67,7 @@ static bool take_operand(uh_condition *condition, size_t which, const char *oper
     condition->number = read_number(condition->operand);
     if (condition->outcomes == 0) {
         condition->pattern = uh_pattern_new("where", operand, error);
-        return condition->pattern != NULL;
+        return condition->pattern != nullptr;
     }
     if (!operators[which].needs_number || !isnan(condition->number))
         return true;

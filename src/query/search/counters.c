@@ -30,9 +30,9 @@ typedef struct counters {
 } counters;
 
 static const uh_field counter_fields[] = {
-    UH_FIELD(counter_row, name, "name", NULL, TEXT),
+    UH_FIELD(counter_row, name, "name", nullptr, TEXT),
     UH_COUNTER_FIELDS(counter_row),
-    UH_FIELD(counter_row, name, NULL, "counter", TEXT), /* last in text, where it can be long */
+    UH_FIELD(counter_row, name, nullptr, "counter", TEXT), /* last in text, where it can be long */
     {0},
 };
 
@@ -41,8 +41,8 @@ static const uh_field sample_fields[] = {
     UH_FIELD(sample_row, frame, "frame", "frame", NUMBER),
     UH_FIELD(sample_row, value, "value", "value", VALUE),
     UH_FIELD(sample_row, track, "track", "track", TEXT),
-    UH_FIELD(sample_row, track_id, "track_id", NULL, TEXT),
-    UH_FIELD(sample_row, track_number, "track_number", NULL, NUMBER),
+    UH_FIELD(sample_row, track_id, "track_id", nullptr, TEXT),
+    UH_FIELD(sample_row, track_number, "track_number", nullptr, NUMBER),
     {0},
 };
 
@@ -120,7 +120,7 @@ static const void *make_frame(void *context, size_t index)
     if ((int64_t)number <= r->frame.frame.number)
         r->next_sample = 0;
 
-    uh_mark tally = {0};
+    uh_mark tally = {};
     for (; r->next_sample < r->sample_count; r->next_sample++) {
         const uh_hit *hit = uh_pager_at(r->rows->pager, r->next_sample);
         int64_t holder = uh_frame_holding(locator, hit->position.first);
@@ -150,7 +150,7 @@ static bool check_by(const uh_request *request, GError **error)
 
 static bool list_history(const uh_question *question, reading *r, counters *result, GError **error)
 {
-    bool by_frame = question->request->by != NULL;
+    bool by_frame = question->request->by != nullptr;
     const uh_series *series = uh_series_for(question, by_frame, error);
     if (!series)
         return false;
@@ -172,7 +172,7 @@ static const void *answer(const uh_question *question, GError **error)
     counters *result = uh_report_alloc(report, sizeof *result);
     if (!check_by(request, error) || !uh_choose_counters(question, &r->counters, error) ||
         (request->counter && !list_history(question, r, result, error)))
-        return NULL;
+        return nullptr;
 
     int64_t samples = 0;
     result->counters = uh_report_rows(report, list_totals(question, &r->counters, &samples));
@@ -197,7 +197,7 @@ const uh_query uh_query_counters = {
     .parameters = (const uh_parameter *const[]){&counter, &by, &uh_parameter_from, &uh_parameter_to,
                                                 &uh_parameter_thread, &uh_parameter_track,
                                                 &uh_parameter_frame, &uh_parameter_frame_depth,
-                                                &uh_parameter_top, NULL},
+                                                &uh_parameter_top, nullptr},
     .fields = fields,
     .main_rows = "counters",
     .answer = answer,

@@ -4,7 +4,7 @@
 #include "query/units.h"
 
 static const uh_field summary_fields[] = {
-    UH_FIELD(uh_found, durations.count, "count", NULL, COUNT),
+    UH_FIELD(uh_found, durations.count, "count", nullptr, COUNT),
     UH_DISTRIBUTION_FIELDS(uh_found),
     {0},
 };
@@ -12,13 +12,13 @@ static const uh_field summary_fields[] = {
 static const uh_field bucket_fields[] = {UH_BUCKET_FIELDS("count"), {0}};
 
 static const uh_field fields[] = {
-    UH_FIELD(uh_found, zones, "zones", NULL, COUNT),
-    UH_FIELD(uh_found, left_out, "left_out", NULL, COUNT),
+    UH_FIELD(uh_found, zones, "zones", nullptr, COUNT),
+    UH_FIELD(uh_found, left_out, "left_out", nullptr, COUNT),
     {"summary", "", UH_FIELD_GROUP, 0, summary_fields},
     UH_NESTED(uh_found, durations.histogram, "histogram", "", ALL_ROWS, bucket_fields),
     UH_NESTED(uh_found, instances, "instances", "", ROWS, uh_instance_fields),
-    UH_NESTED(uh_found, shown_frames, NULL, "", ROWS, uh_history_fields),
-    UH_NESTED(uh_found, frames, "frames", NULL, ROWS, uh_history_fields),
+    UH_NESTED(uh_found, shown_frames, nullptr, "", ROWS, uh_history_fields),
+    UH_NESTED(uh_found, frames, "frames", nullptr, ROWS, uh_history_fields),
     UH_NESTED(uh_found, values, "values", "", ROWS, uh_value_fields),
     {0},
 };
@@ -62,7 +62,7 @@ static const char *key_in(const char *by)
 {
     static const char prefix[] = "key:";
     if (!by || strcmp(by, "frame") == 0)
-        return NULL;
+        return nullptr;
     return g_str_has_prefix(by, prefix) ? by + strlen(prefix) : by;
 }
 
@@ -80,9 +80,9 @@ static const void *answer(const uh_question *question, GError **error)
     const uh_request *request = question->request;
     const char *key = key_in(request->by);
     uh_search *search =
-        check_sort(request->sort, key, error) ? uh_search_new(question, error) : NULL;
+        check_sort(request->sort, key, error) ? uh_search_new(question, error) : nullptr;
     if (!search)
-        return NULL;
+        return nullptr;
 
     uh_found *found = uh_report_alloc(question->report, sizeof *found);
     bool by_time = g_strcmp0(request->sort, "time") == 0;
@@ -94,7 +94,7 @@ static const void *answer(const uh_question *question, GError **error)
     else
         answered = uh_find_instances(question, search, by_time, found, error);
     if (!answered || (found->zones == 0 && !uh_search_check_keys(search, key, error)))
-        return NULL;
+        return nullptr;
     if (request->by)
         question->report->main_rows = key ? "values" : "frames";
     question->report->headline = headline_of(question->report, request, found, key);
@@ -111,8 +111,9 @@ static const uh_parameter where = {
     "where", "CONDITION",
     "Test metadata, as in level=3, 'bytes>1e6' or 'path~png'; may be repeated", UH_PARAMETER_TEXTS,
     offsetof(uh_request, where)};
-static const uh_parameter exclusive = {"exclusive", NULL, "Filter, sort and add up exclusive time",
-                                       UH_PARAMETER_FLAG, offsetof(uh_request, exclusive)};
+static const uh_parameter exclusive = {"exclusive", nullptr,
+                                       "Filter, sort and add up exclusive time", UH_PARAMETER_FLAG,
+                                       offsetof(uh_request, exclusive)};
 static const uh_parameter by = {"by", "frame|KEY",
                                 "Add up by frame, or by the values of a metadata key",
                                 UH_PARAMETER_TEXT, offsetof(uh_request, by)};
@@ -128,7 +129,7 @@ const uh_query uh_query_find = {
                                       &exclusive, &by, &sort, &uh_parameter_from, &uh_parameter_to,
                                       &uh_parameter_thread, &uh_parameter_track, &uh_parameter_gpu,
                                       &uh_parameter_async, &uh_parameter_frame,
-                                      &uh_parameter_frame_depth, &uh_parameter_top, NULL},
+                                      &uh_parameter_frame_depth, &uh_parameter_top, nullptr},
     .fields = fields,
     .main_rows = "instances",
     .answer = answer,

@@ -29,7 +29,7 @@ const uh_field uh_history_fields[] = {
     UH_FIELD(frame_row, tally.total_ns, "total_ns", "total", DURATION),
     UH_FIELD(frame_row, tally.max_ns, "max_ns", "longest", DURATION),
     UH_FIELD(frame_row, frame.duration_ns, "frame_ns", "whole\nframe", DURATION),
-    UH_FIELD(frame_row, frame.open, "open", NULL, FLAG),
+    UH_FIELD(frame_row, frame.open, "open", nullptr, FLAG),
     {0},
 };
 
@@ -83,7 +83,7 @@ static void find_covers(history *h)
 {
     const uh_selection *selection = &h->search->selection;
     uh_scan(selection, 1, uh_worker_count(), note_ended, h);
-    spanning cover = {0};
+    spanning cover = {};
     for (size_t i = selection->blocks->len; i-- > 0;) {
         h->facts[i].cover = cover;
         spanning ended = h->facts[i].ended;
@@ -143,7 +143,7 @@ static void add_block(void *context, unsigned worker, size_t index, const uh_wal
     size_t cover = matches->len ? find_cover(h, index, walk) : 0;
 
     int64_t frame = UH_ABSENT;
-    tally sum = {0};
+    tally sum = {};
     int64_t outer_end_ns = 0; /* of the latest match that is inside no other */
     for (guint i = 0; i < matches->len; i++) {
         const uh_zone *zone = &walk->zones[found[i]];
@@ -151,7 +151,7 @@ static void add_block(void *context, unsigned worker, size_t index, const uh_wal
         if (holder != frame) {
             add_to_page(h, frame, sum);
             frame = holder;
-            sum = (tally){0};
+            sum = (tally){};
         }
         bool is_inner = found[i] > cover || zone->start_ns < outer_end_ns;
         outer_end_ns = uh_max(outer_end_ns, zone->end_ns);
@@ -216,7 +216,7 @@ static history *history_new(uh_search *search, const uh_series *series)
                    .series = series,
                    .facts = g_new0(block_facts, search->selection.blocks->len),
                    .reader.series = series};
-    pthread_mutex_init(&h->lock, NULL);
+    pthread_mutex_init(&h->lock, nullptr);
     for (unsigned worker = 0; worker < UH_MAX_WORKERS; worker++) {
         h->locators[worker] = g_new0(uh_locator, 1);
         h->locators[worker]->reader.series = series;
@@ -238,7 +238,7 @@ static uh_rows summarise(history *h, int64_t top, uh_found *found, uh_report *re
     uh_shortlist busiest =
         uh_shortlist_new(sizeof(frame_row), top >= 0 ? (size_t)top : LISTED, most_time_first);
     uh_gauge *gauge = uh_gauge_new(h->series->shown, 1);
-    for (uh_pass pass = {0}; uh_gauge_next_pass(gauge, &pass);) {
+    for (uh_pass pass = {}; uh_gauge_next_pass(gauge, &pass);) {
         for (size_t i = 0; i < h->series->shown; i += (size_t)(1 / pass.share)) {
             const frame_row *row = make_row(h, i);
             uh_gauge_add(gauge, 0, row->tally.total_ns);

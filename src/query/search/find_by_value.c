@@ -24,14 +24,14 @@ typedef struct value_row {
 } value_row;
 
 const uh_field uh_value_fields[] = {
-    UH_FIELD(value_row, value, "value", NULL, VALUE),
+    UH_FIELD(value_row, value, "value", nullptr, VALUE),
     UH_FIELD(value_row, count, "count", "count", COUNT),
     UH_FIELD(value_row, total_ns, "total_ns", "total", DURATION),
     UH_FIELD(value_row, min_ns, "min_ns", "min", DURATION),
     UH_FIELD(value_row, max_ns, "max_ns", "max", DURATION),
     UH_FIELD(value_row, mean_ns, "mean_ns", "mean", DURATION),
     UH_FIELD(value_row, median_ns, "median_ns", "median", DURATION),
-    UH_FIELD(value_row, text, NULL, "value", TEXT), /* last in text, where it can be long */
+    UH_FIELD(value_row, text, nullptr, "value", TEXT), /* last in text, where it can be long */
     {0},
 };
 
@@ -132,7 +132,7 @@ static void add_times(void *context, unsigned worker, size_t index, const uh_wal
         uint32_t zone = g_array_index(matches, uint32_t, i);
         group value;
         const group *home =
-            value_of(g, worker, zone, &value) ? g_hash_table_lookup(g->groups, &value) : NULL;
+            value_of(g, worker, zone, &value) ? g_hash_table_lookup(g->groups, &value) : nullptr;
         if (!home)
             continue;
         int64_t time_ns = uh_search_time(g->search, &walk->zones[zone]);
@@ -180,7 +180,7 @@ static GArray *measure(grouping *g, uh_report *report)
     g->medians = uh_medians_new(count, g->members, g->workers, MEDIAN_MEMORY);
     for (unsigned worker = 0; worker < g->workers; worker++)
         g->totals[worker] = g_new0(uh_wide_sum, count);
-    for (uh_pass pass = {0}; count > 0 && uh_medians_next_pass(g->medians, &pass);) {
+    for (uh_pass pass = {}; count > 0 && uh_medians_next_pass(g->medians, &pass);) {
         g->is_main_pass = pass.is_main;
         uh_scan(&g->search->selection, pass.share, g->workers, add_times, g);
     }
@@ -188,7 +188,7 @@ static GArray *measure(grouping *g, uh_report *report)
     GArray *rows = g_array_sized_new(FALSE, FALSE, sizeof(value_row), (guint)count);
     GHashTableIter next;
     g_hash_table_iter_init(&next, g->groups);
-    for (gpointer home; g_hash_table_iter_next(&next, &home, NULL);) {
+    for (gpointer home; g_hash_table_iter_next(&next, &home, nullptr);) {
         value_row row = row_of(g, home, report);
         g_array_append_val(rows, row);
     }
@@ -202,7 +202,7 @@ static GArray *measure(grouping *g, uh_report *report)
 bool uh_find_by_value(const uh_question *question, uh_search *search, const char *key,
                       uh_found *found, GError **error)
 {
-    g_autoptr(GHashTable) groups = g_hash_table_new_full(hash_group, same_group, g_free, NULL);
+    g_autoptr(GHashTable) groups = g_hash_table_new_full(hash_group, same_group, g_free, nullptr);
     grouping g = {search, uh_text(key), PTHREAD_MUTEX_INITIALIZER, .groups = groups};
     uh_scan(&search->selection, 1, uh_worker_count(), list_values, &g);
     if (has_too_many(&g)) {

@@ -22,21 +22,21 @@ typedef struct instance {
 } instance;
 
 const uh_field uh_instance_fields[] = {
-    UH_FIELD(instance, name, "name", NULL, TEXT),
+    UH_FIELD(instance, name, "name", nullptr, TEXT),
     UH_FIELD(instance, start_ns, "start_ns", "start", TIME),
     UH_FIELD(instance, inclusive_ns, "incl_ns", "inclusive", DURATION),
     UH_FIELD(instance, exclusive_ns, "excl_ns", "exclusive", DURATION),
-    UH_FIELD(instance, state, NULL, "", TEXT),
+    UH_FIELD(instance, state, nullptr, "", TEXT),
     UH_FIELD(instance, frame, "frame", "frame", NUMBER),
     UH_FIELD(instance, track, "track", "track", TEXT),
-    UH_FIELD(instance, track_id, "track_id", NULL, TEXT),
-    UH_FIELD(instance, track_number, "track_number", NULL, NUMBER),
-    UH_FIELD(instance, open, "open", NULL, FLAG),
-    UH_FIELD(instance, clipped, "clipped", NULL, FLAG),
-    UH_FIELD(instance, name, NULL, "timer", TEXT),
+    UH_FIELD(instance, track_id, "track_id", nullptr, TEXT),
+    UH_FIELD(instance, track_number, "track_number", nullptr, NUMBER),
+    UH_FIELD(instance, open, "open", nullptr, FLAG),
+    UH_FIELD(instance, clipped, "clipped", nullptr, FLAG),
+    UH_FIELD(instance, name, nullptr, "timer", TEXT),
     UH_PLACE_FIELDS(instance),
-    UH_NESTED(instance, metadata, "metadata", NULL, ALL_ROWS, uh_datum_fields),
-    UH_FIELD(instance, metadata_text, NULL, "metadata", TEXT),
+    UH_NESTED(instance, metadata, "metadata", nullptr, ALL_ROWS, uh_datum_fields),
+    UH_FIELD(instance, metadata_text, nullptr, "metadata", TEXT),
     {0},
 };
 
@@ -72,7 +72,7 @@ static void collect(void *context, uh_sieve *sieve, const uh_walk *walk)
 static void add_metadata(instance *row, uh_span records, uh_report *report)
 {
     row->metadata = uh_metadata_rows(report, records);
-    GString *text = g_string_new(NULL);
+    GString *text = g_string_new(nullptr);
     for (size_t i = 0; i < row->metadata.count; i++) {
         const uh_datum *datum = uh_row_at(&row->metadata, i);
         g_string_append_printf(text, "%s%s=%s", i > 0 ? ", " : "", datum->key,
@@ -150,7 +150,7 @@ bool uh_find_instances(const uh_question *question, uh_search *search, bool by_t
                                  (GDestroyNotify)g_array_unref),
     };
     size_t count = 0;
-    for (uh_pass pass = {0}; uh_gauge_next_pass(l->gauge, &pass);)
+    for (uh_pass pass = {}; uh_gauge_next_pass(l->gauge, &pass);)
         count = uh_pager_survey(l->rows->pager, pass.share);
     found->durations = uh_gauge_finish(g_steal_pointer(&l->gauge), question->report);
     found->zones = (int64_t)count;

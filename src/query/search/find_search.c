@@ -7,11 +7,12 @@ enum {
 static bool choose_sites(uh_search *search, GError **error)
 {
     const uh_request *request = &search->request;
-    const char *timer = request->timer ? uh_zone_named(search->trace, request->timer, error) : NULL;
+    const char *timer =
+        request->timer ? uh_zone_named(search->trace, request->timer, error) : nullptr;
     if (request->timer && !timer)
         return false;
     g_autoptr(GRegex) pattern =
-        request->match ? uh_pattern_new("match", request->match, error) : NULL;
+        request->match ? uh_pattern_new("match", request->match, error) : nullptr;
     if (request->match && !pattern)
         return false;
 
@@ -68,7 +69,7 @@ uh_search *uh_search_new(const uh_question *question, GError **error)
     search->metadata = uh_metadata_new(&search->selection);
     for (unsigned worker = 0; worker < UH_MAX_WORKERS; worker++)
         search->matches[worker] = g_array_new(FALSE, FALSE, sizeof(uint32_t));
-    return choose_sites(search, error) && read_conditions(search, error) ? search : NULL;
+    return choose_sites(search, error) && read_conditions(search, error) ? search : nullptr;
 }
 
 bool uh_search_is_by_name(const uh_search *search)
@@ -124,11 +125,11 @@ typedef struct key_list {
     size_t bytes;
 } key_list;
 
-static void list_keys(void *context, unsigned worker G_GNUC_UNUSED, size_t index G_GNUC_UNUSED,
-                      const uh_walk *walk)
+static void list_keys(void *context, unsigned worker [[maybe_unused]],
+                      size_t index [[maybe_unused]], const uh_walk *walk)
 {
     key_list *keys = context;
-    g_autoptr(GString) key = g_string_new(NULL);
+    g_autoptr(GString) key = g_string_new(nullptr);
     pthread_mutex_lock(&keys->lock);
     for (size_t i = 0; i < walk->note_count; i++) {
         uh_record note = uh_note_record(&walk->notes[i]);
@@ -149,7 +150,7 @@ static GHashTable *find_keys(uh_trace *trace, const GPtrArray *wanted)
 {
     key_list keys = {.wanted = g_hash_table_new(g_str_hash, g_str_equal),
                      .lock = PTHREAD_MUTEX_INITIALIZER,
-                     .found = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL)};
+                     .found = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, nullptr)};
     for (guint i = 0; i < wanted->len; i++)
         g_hash_table_add(keys.wanted, g_ptr_array_index(wanted, i));
     g_autofree bool *tracks = g_new(bool, trace->tracks->len);

@@ -5,17 +5,17 @@ const uh_series *uh_series_for(const uh_question *question, bool required, GErro
     uh_report *report = question->report;
     uh_request *request = uh_report_alloc(report, sizeof *request);
     *request = *question->request;
-    request->threads = request->tracks = NULL;
+    request->threads = request->tracks = nullptr;
     bool *tracks =
-        uh_report_keep(report, uh_request_tracks(request, question->trace, NULL), g_free);
+        uh_report_keep(report, uh_request_tracks(request, question->trace, nullptr), g_free);
 
     required |= request->frame || request->frame_depth >= 0;
     uh_series *series = uh_report_alloc(report, sizeof *series);
     if (uh_find_series(&(uh_question){question->trace, request, tracks, report}, series,
-                       required ? error : NULL))
+                       required ? error : nullptr))
         return series;
-    *series = (uh_series){0};
-    return required ? NULL : series;
+    *series = (uh_series){};
+    return required ? nullptr : series;
 }
 
 static bool has_begun(uh_locator *locator, size_t number, int64_t time_ns)

@@ -13,7 +13,7 @@ static int compare_names(gconstpointer left, gconstpointer right)
 static GPtrArray *counter_names(const uh_trace *trace)
 {
     GPtrArray *names = g_ptr_array_new();
-    g_autoptr(GHashTable) known = g_hash_table_new(NULL, NULL);
+    g_autoptr(GHashTable) known = g_hash_table_new(nullptr, nullptr);
     for (guint id = 0; id < trace->sites->len; id++) {
         const uh_source_site *site = uh_site_at(trace, id);
         if (site->kind == UH_SITE_COUNTER && g_hash_table_add(known, (gpointer)site->name))
@@ -42,7 +42,7 @@ bool uh_choose_counters(const uh_question *question, uh_counter_set *set, GError
     uint32_t *keys = uh_report_alloc(question->report, trace->sites->len * sizeof *keys);
     for (guint id = 0; id < trace->sites->len; id++) {
         const uh_source_site *site = uh_site_at(trace, id);
-        gpointer *name = NULL;
+        gpointer *name = nullptr;
         if (site->kind == UH_SITE_COUNTER)
             name = bsearch(&site->name, names->pdata, names->len, sizeof *name, compare_names);
         keys[id] = name ? (uint32_t)(name - names->pdata) + 1 : 0;

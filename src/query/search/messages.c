@@ -27,17 +27,17 @@ static const uh_field message_fields[] = {
     UH_FIELD(message, wall_time, "wall_time", "wall clock", TEXT),
     UH_FIELD(message, frame, "frame", "frame", NUMBER),
     UH_FIELD(message, track, "track", "track", TEXT),
-    UH_FIELD(message, track_id, "track_id", NULL, TEXT),
-    UH_FIELD(message, track_number, "track_number", NULL, NUMBER),
+    UH_FIELD(message, track_id, "track_id", nullptr, TEXT),
+    UH_FIELD(message, track_number, "track_number", nullptr, NUMBER),
     UH_FIELD(message, zone, "zone", "zone", TEXT),
-    UH_FIELD(message, is_bookmark, "bookmark", NULL, FLAG),
-    UH_FIELD(message, mark, NULL, "", TEXT),
+    UH_FIELD(message, is_bookmark, "bookmark", nullptr, FLAG),
+    UH_FIELD(message, mark, nullptr, "", TEXT),
     UH_FIELD(message, text, "text", "message", TEXT),
     {0},
 };
 
 static const uh_field fields[] = {
-    UH_FIELD(messages, count, "count", NULL, COUNT),
+    UH_FIELD(messages, count, "count", nullptr, COUNT),
     UH_NESTED(messages, messages, "messages", "", ROWS, message_fields),
     {0},
 };
@@ -84,9 +84,9 @@ static const void *make_row(void *context, size_t index)
         .track = track->name,
         .track_id = track->os_id,
         .track_number = track->owner,
-        .zone = uh_note_is_in_zone(hit) ? uh_site_at(l->trace, hit->zone.site)->name : NULL,
+        .zone = uh_note_is_in_zone(hit) ? uh_site_at(l->trace, hit->zone.site)->name : nullptr,
         .is_bookmark = note.kind == UH_NOTE_BOOKMARK,
-        .mark = note.kind == UH_NOTE_BOOKMARK ? "bookmark" : NULL,
+        .mark = note.kind == UH_NOTE_BOOKMARK ? "bookmark" : nullptr,
         .text = uh_report_bytes(l->rows->scratch, note.message.text),
     };
     return &l->row;
@@ -102,7 +102,7 @@ static bool read_filters(const uh_question *question, listing *l, GError **error
             return false;
         uh_report_keep(question->report, l->pattern, (GDestroyNotify)g_regex_unref);
     }
-    l->zone = request->timer ? uh_zone_named(question->trace, request->timer, error) : NULL;
+    l->zone = request->timer ? uh_zone_named(question->trace, request->timer, error) : nullptr;
     return l->zone || !request->timer;
 }
 
@@ -112,9 +112,9 @@ static const void *answer(const uh_question *question, GError **error)
     listing *l = uh_report_alloc(report, sizeof *l);
     l->trace = question->trace;
     const uh_series *series =
-        read_filters(question, l, error) ? uh_series_for(question, false, error) : NULL;
+        read_filters(question, l, error) ? uh_series_for(question, false, error) : nullptr;
     if (!series)
-        return NULL;
+        return nullptr;
     uint32_t kinds =
         uh_note_bit(UH_NOTE_BOOKMARK) | (l->bookmarks_only ? 0 : uh_note_bit(UH_NOTE_MESSAGE));
     l->rows = uh_note_rows_new(question, kinds, series, collect, l);
@@ -133,16 +133,17 @@ static const uh_parameter match = {"match", "REGEX", "Take the messages whose te
                                    UH_PARAMETER_TEXT, offsetof(uh_request, match)};
 static const uh_parameter timer = {"timer", "NAME", "Take those directly inside zones of this name",
                                    UH_PARAMETER_TEXT, offsetof(uh_request, timer)};
-static const uh_parameter bookmarks = {"bookmarks", NULL, "Take only bookmarks", UH_PARAMETER_FLAG,
-                                       offsetof(uh_request, bookmarks)};
+static const uh_parameter bookmarks = {"bookmarks", nullptr, "Take only bookmarks",
+                                       UH_PARAMETER_FLAG, offsetof(uh_request, bookmarks)};
 
 const uh_query uh_query_messages = {
     .name = "messages",
     .summary = "List messages and bookmarks in order of time",
-    .parameters = (const uh_parameter *const[]){&match, &timer, &bookmarks, &uh_parameter_from,
-                                                &uh_parameter_to, &uh_parameter_thread,
-                                                &uh_parameter_track, &uh_parameter_frame,
-                                                &uh_parameter_frame_depth, &uh_parameter_top, NULL},
+    .parameters =
+        (const uh_parameter *const[]){&match, &timer, &bookmarks, &uh_parameter_from,
+                                      &uh_parameter_to, &uh_parameter_thread, &uh_parameter_track,
+                                      &uh_parameter_frame, &uh_parameter_frame_depth,
+                                      &uh_parameter_top, nullptr},
     .fields = fields,
     .main_rows = "messages",
     .answer = answer,

@@ -237,7 +237,7 @@ static void append_later(uh_metadata *m, visitor *v, const uh_track *track, cons
 {
     const uh_block *end = track->blocks + track->block_count;
     for (const uh_block *block = v->block + 1; block < end; block++) {
-        const border *b = has_arguments(block) ? border_of(m, v, block) : NULL;
+        const border *b = has_arguments(block) ? border_of(m, v, block) : nullptr;
         append_piece(v->records, b, RESUMED, zone);
         if (ends_or_begins_in(b, zone))
             break;
@@ -284,7 +284,7 @@ uh_span uh_metadata_of(uh_metadata *metadata, unsigned worker, size_t zone)
 {
     visitor *v = metadata->visitors[worker];
     if (!metadata->tracks[v->block->track] || (!v->is_ready && !get_ready(metadata, v)))
-        return (uh_span){0};
+        return (uh_span){};
     if (v->twins->len > 0)
         zone = g_array_index(v->twins, uint32_t, zone);
 
@@ -335,8 +335,8 @@ uh_metadata *uh_metadata_new(const uh_selection *selection)
                                          .other = chained_new(),
                                          .records = g_byte_array_new()};
     }
-    pthread_mutex_init(&m->lock, NULL);
-    m->borders = g_hash_table_new_full(NULL, NULL, NULL, border_free);
+    pthread_mutex_init(&m->lock, nullptr);
+    m->borders = g_hash_table_new_full(nullptr, nullptr, nullptr, border_free);
     return m;
 }
 

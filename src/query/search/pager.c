@@ -47,7 +47,7 @@ uh_pager *uh_pager_new(const uh_selection *selection, int64_t top, uh_collect *c
         .first_page_size = (size_t)CLAMP(top, FIRST_PAGE, FULL_PAGE),
         .after = beginning,
     };
-    pthread_mutex_init(&pager->lock, NULL);
+    pthread_mutex_init(&pager->lock, nullptr);
     return pager;
 }
 

@@ -18,7 +18,7 @@ typedef struct twin_tree {
 } twin_tree;
 
 const uh_field uh_beside_fields[] = {
-    UH_FIELD(row, node.path, "path", NULL, PATH),
+    UH_FIELD(row, node.path, "path", nullptr, PATH),
     UH_FIELD(row, excess_ns, "excess_ns", "excess", DURATION),
     UH_FIELD(row, pair.here.inclusive_ns, "incl_ns", "inclusive", DURATION),
     UH_FIELD(row, pair.typical.inclusive_ns, "typical_incl_ns", "usually", DURATION),
@@ -26,10 +26,10 @@ const uh_field uh_beside_fields[] = {
     UH_FIELD(row, pair.typical.exclusive_ns, "typical_excl_ns", "usually", DURATION),
     UH_FIELD(row, pair.here.count, "count", "count", COUNT),
     UH_FIELD(row, pair.typical.count, "typical_count", "usually", COUNT),
-    UH_FIELD(row, node.place.text, NULL, "site", TEXT),
-    UH_FIELD(row, node.place.file, "file", NULL, TEXT),
-    UH_FIELD(row, node.place.line, "line", NULL, NUMBER),
-    UH_FIELD(row, node.label, NULL, "timer", TEXT),
+    UH_FIELD(row, node.place.text, nullptr, "site", TEXT),
+    UH_FIELD(row, node.place.file, "file", nullptr, TEXT),
+    UH_FIELD(row, node.place.line, "line", nullptr, NUMBER),
+    UH_FIELD(row, node.label, nullptr, "timer", TEXT),
     {0},
 };
 

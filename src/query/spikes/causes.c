@@ -174,7 +174,7 @@ static void examine(inquiry *q, suspect s)
 GArray *uh_find_causes(const uh_comparison *c, uh_padding padding, int64_t excess_ns,
                        int64_t *routine_ns)
 {
-    g_autoptr(GHashTable) padded = g_hash_table_new(NULL, NULL);
+    g_autoptr(GHashTable) padded = g_hash_table_new(nullptr, nullptr);
     for (uint32_t path = padding.path; path != 0; path = c->paths->all[path].parent)
         g_hash_table_add(padded, GUINT_TO_POINTER(path));
     g_autoptr(GArray) suspects = g_array_new(FALSE, FALSE, sizeof(suspect));

@@ -13,16 +13,16 @@ enum {
 };
 
 const uh_field uh_cluster_fields[] = {
-    UH_FIELD(uh_cluster, culprit.path, "path", NULL, PATH),
-    UH_FIELD(uh_cluster, culprit.kind, "kind", NULL, TEXT),
-    UH_FIELD(uh_cluster, count, "count", NULL, COUNT),
-    UH_FIELD(uh_cluster, lost_ns, "lost_ns", NULL, DURATION),
-    UH_FIELD(uh_cluster, period_ns, "period_ns", NULL, DURATION),
-    UH_FIELD(uh_cluster, period_frames, "period_frames", NULL, COUNT),
-    UH_FIELD(uh_cluster, worst_frame, "worst_frame", NULL, NUMBER),
-    UH_FIELD(uh_cluster, culprit.place.file, "file", NULL, TEXT),
-    UH_FIELD(uh_cluster, culprit.place.line, "line", NULL, NUMBER),
-    UH_FIELD(uh_cluster, track, "track", NULL, TEXT),
+    UH_FIELD(uh_cluster, culprit.path, "path", nullptr, PATH),
+    UH_FIELD(uh_cluster, culprit.kind, "kind", nullptr, TEXT),
+    UH_FIELD(uh_cluster, count, "count", nullptr, COUNT),
+    UH_FIELD(uh_cluster, lost_ns, "lost_ns", nullptr, DURATION),
+    UH_FIELD(uh_cluster, period_ns, "period_ns", nullptr, DURATION),
+    UH_FIELD(uh_cluster, period_frames, "period_frames", nullptr, COUNT),
+    UH_FIELD(uh_cluster, worst_frame, "worst_frame", nullptr, NUMBER),
+    UH_FIELD(uh_cluster, culprit.place.file, "file", nullptr, TEXT),
+    UH_FIELD(uh_cluster, culprit.place.line, "line", nullptr, NUMBER),
+    UH_FIELD(uh_cluster, track, "track", nullptr, TEXT),
     {0},
 };
 
@@ -112,7 +112,7 @@ static uh_cluster cluster_of(const GPtrArray *members)
     const uh_cause *cause = chief_of(worst);
     cluster.culprit = alike ? cause->culprit : cause->origin;
     cluster.track = cause->track;
-    cluster.is_awaited = cause->waiter != NULL;
+    cluster.is_awaited = cause->waiter != nullptr;
     cluster.is_the_pause = cause->is_the_pause;
     cluster.worst_frame = worst->frame.number;
     find_period(&cluster, members);

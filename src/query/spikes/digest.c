@@ -89,7 +89,7 @@ void uh_digest_notes(GArray *digest, uh_lens *lens, const uh_track *track, uh_wi
     int64_t end_ns = uh_max(frame.to_ns, next_ns);
     for (const uh_block *block = uh_block_reaching(track, frame.from_ns);
          block < track->blocks + track->block_count && block->begin_ns < end_ns; block++) {
-        const uh_walk *walk = uh_worth_digesting(block) ? uh_lens_walk(lens, block) : NULL;
+        const uh_walk *walk = uh_worth_digesting(block) ? uh_lens_walk(lens, block) : nullptr;
         for (size_t i = walk ? first_note_from(walk, frame.from_ns) : 0;
              walk && i < walk->note_count && walk->notes[i].time_ns < end_ns; i++) {
             const uh_note *note = &walk->notes[i];

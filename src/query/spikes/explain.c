@@ -11,38 +11,38 @@ enum {
 };
 
 static const uh_field cause_fields[] = {
-    UH_FIELD(uh_cause, culprit.path, "path", NULL, PATH),
-    UH_FIELD(uh_cause, culprit.kind, "kind", NULL, TEXT),
-    UH_FIELD(uh_cause, excess_ns, "excess_ns", NULL, DURATION),
-    UH_FIELD(uh_cause, calls, "calls", NULL, COUNT),
-    UH_FIELD(uh_cause, typical_calls, "typical_calls", NULL, COUNT),
-    UH_FIELD(uh_cause, time_ns, "incl_ns", NULL, DURATION),
-    UH_FIELD(uh_cause, typical_ns, "typical_incl_ns", NULL, DURATION),
-    UH_FIELD(uh_cause, culprit.place.file, "file", NULL, TEXT),
-    UH_FIELD(uh_cause, culprit.place.line, "line", NULL, NUMBER),
-    UH_FIELD(uh_cause, track, "track", NULL, TEXT),
-    UH_FIELD(uh_cause, track_number, "track_number", NULL, NUMBER),
-    UH_FIELD(uh_cause, longest.from_ns, "from_ns", NULL, TIME),
-    UH_FIELD(uh_cause, longest.to_ns, "to_ns", NULL, TIME),
-    UH_FIELD(uh_cause, waiter, "waited_in", NULL, PATH),
+    UH_FIELD(uh_cause, culprit.path, "path", nullptr, PATH),
+    UH_FIELD(uh_cause, culprit.kind, "kind", nullptr, TEXT),
+    UH_FIELD(uh_cause, excess_ns, "excess_ns", nullptr, DURATION),
+    UH_FIELD(uh_cause, calls, "calls", nullptr, COUNT),
+    UH_FIELD(uh_cause, typical_calls, "typical_calls", nullptr, COUNT),
+    UH_FIELD(uh_cause, time_ns, "incl_ns", nullptr, DURATION),
+    UH_FIELD(uh_cause, typical_ns, "typical_incl_ns", nullptr, DURATION),
+    UH_FIELD(uh_cause, culprit.place.file, "file", nullptr, TEXT),
+    UH_FIELD(uh_cause, culprit.place.line, "line", nullptr, NUMBER),
+    UH_FIELD(uh_cause, track, "track", nullptr, TEXT),
+    UH_FIELD(uh_cause, track_number, "track_number", nullptr, NUMBER),
+    UH_FIELD(uh_cause, longest.from_ns, "from_ns", nullptr, TIME),
+    UH_FIELD(uh_cause, longest.to_ns, "to_ns", nullptr, TIME),
+    UH_FIELD(uh_cause, waiter, "waited_in", nullptr, PATH),
     {0},
 };
 
 const uh_field uh_spike_fields[] = {
-    UH_FIELD(uh_spike, frame.number, "frame", NULL, NUMBER),
-    UH_FIELD(uh_spike, frame.start_ns, "start_ns", NULL, TIME),
-    UH_FIELD(uh_spike, wall_time, "wall_time", NULL, TEXT),
-    UH_FIELD(uh_spike, frame.duration_ns, "duration_ns", NULL, DURATION),
-    UH_FIELD(uh_spike, frame.open, "open", NULL, FLAG),
-    UH_FIELD(uh_spike, typical_ns, "typical_ns", NULL, DURATION),
-    UH_FIELD(uh_spike, late_ns, "late_ns", NULL, DURATION),
-    UH_FIELD(uh_spike, lost_ns, "lost_ns", NULL, DURATION),
-    UH_FIELD(uh_spike, unexplained_ns, "unexplained_ns", NULL, DURATION),
-    UH_FIELD(uh_spike, cluster, "cluster", NULL, NUMBER),
-    UH_FIELD(uh_spike, padding, "padding", NULL, PATH),
-    UH_FIELD(uh_spike, padding_change_ns, "padding_change_ns", NULL, DURATION),
-    UH_NESTED(uh_spike, causes, "causes", NULL, ALL_ROWS, cause_fields),
-    UH_NESTED(uh_spike, unusual, "unusual", NULL, ALL_ROWS, uh_oddity_fields),
+    UH_FIELD(uh_spike, frame.number, "frame", nullptr, NUMBER),
+    UH_FIELD(uh_spike, frame.start_ns, "start_ns", nullptr, TIME),
+    UH_FIELD(uh_spike, wall_time, "wall_time", nullptr, TEXT),
+    UH_FIELD(uh_spike, frame.duration_ns, "duration_ns", nullptr, DURATION),
+    UH_FIELD(uh_spike, frame.open, "open", nullptr, FLAG),
+    UH_FIELD(uh_spike, typical_ns, "typical_ns", nullptr, DURATION),
+    UH_FIELD(uh_spike, late_ns, "late_ns", nullptr, DURATION),
+    UH_FIELD(uh_spike, lost_ns, "lost_ns", nullptr, DURATION),
+    UH_FIELD(uh_spike, unexplained_ns, "unexplained_ns", nullptr, DURATION),
+    UH_FIELD(uh_spike, cluster, "cluster", nullptr, NUMBER),
+    UH_FIELD(uh_spike, padding, "padding", nullptr, PATH),
+    UH_FIELD(uh_spike, padding_change_ns, "padding_change_ns", nullptr, DURATION),
+    UH_NESTED(uh_spike, causes, "causes", nullptr, ALL_ROWS, cause_fields),
+    UH_NESTED(uh_spike, unusual, "unusual", nullptr, ALL_ROWS, uh_oddity_fields),
     {0},
 };
 
@@ -96,7 +96,7 @@ static void blame_work(uh_scene *scene, uh_loss *loss, uh_padding padding, GArra
 static void blame_pause(uh_scene *scene, const uh_loss *loss, GArray *blames)
 {
     uh_comparison pauses = uh_scene_compare(scene, UH_ASPECT_PAUSE);
-    g_autoptr(GArray) found = uh_find_causes(&pauses, (uh_padding){0}, loss->late_ns, NULL);
+    g_autoptr(GArray) found = uh_find_causes(&pauses, (uh_padding){}, loss->late_ns, nullptr);
     int64_t rest_ns = loss->late_ns - uh_fit_blames(found, loss->late_ns);
 
     uh_comparison frames = uh_scene_compare(scene, UH_ASPECT_FRAME);
@@ -125,7 +125,7 @@ static void blame_pause(uh_scene *scene, const uh_loss *loss, GArray *blames)
 static const char *const *names_of(desk *d, uint32_t path)
 {
     if (path == 0)
-        return NULL;
+        return nullptr;
     const uh_paths *paths = uh_lens_paths(d->scene->lens);
     size_t size = (uh_path_length(paths, path) + 1) * sizeof(char *);
     const char **names = g_malloc(size);
@@ -136,7 +136,7 @@ static const char *const *names_of(desk *d, uint32_t path)
         known = uh_report_keep(d->memory, g_bytes_ref(key), (GDestroyNotify)g_bytes_unref);
         g_hash_table_add(d->listed, known);
     }
-    return g_bytes_get_data(known, NULL);
+    return g_bytes_get_data(known, nullptr);
 }
 
 static uh_culprit culprit_of(desk *d, uh_charge charge)
@@ -185,7 +185,7 @@ static uh_rows list_oddities(const inquiry *q, desk *d, size_t outlier, const GA
     }
 
     const uh_path *paths = uh_lens_paths(scene->lens)->all;
-    g_autoptr(GHashTable) blamed = g_hash_table_new(NULL, NULL);
+    g_autoptr(GHashTable) blamed = g_hash_table_new(nullptr, nullptr);
     for (guint i = 0; i < blames->len; i++) {
         uint32_t cause = g_array_index(blames, uh_blame, i).charge.path;
         for (uint32_t path = cause; path != 0; path = paths[path].parent) {
@@ -204,7 +204,7 @@ static uh_spike explain(const inquiry *q, desk *d, size_t outlier)
     uh_scene *scene = d->scene;
     uh_scene_move(scene, (size_t)found.number);
 
-    uh_padding padding = {0};
+    uh_padding padding = {};
     g_autoptr(GArray) blames = g_array_new(FALSE, FALSE, sizeof(uh_blame));
     if (found.loss.excess_ns > 0) {
         uh_comparison frames = uh_scene_compare(scene, UH_ASPECT_FRAME);

@@ -61,7 +61,7 @@ const uh_paths *uh_lens_paths(const uh_lens *lens)
 static kept_block *place_for(uh_lens *lens, const uh_block *block)
 {
     kept_block *oldest = lens->kept;
-    kept_block *oldest_of_track = NULL;
+    kept_block *oldest_of_track = nullptr;
     size_t of_track = 0;
     for (kept_block *kept = lens->kept; kept < lens->kept + KEPT_BLOCKS; kept++) {
         if (kept->block == block)
@@ -80,7 +80,7 @@ static kept_block *keep(uh_lens *lens, const uh_block *block)
     kept_block *kept = place_for(lens, block);
     kept->last_use = ++lens->uses;
     if (kept->block != block) {
-        kept->block = uh_scanner_walk(&kept->scanner, lens->trace, block) ? block : NULL;
+        kept->block = uh_scanner_walk(&kept->scanner, lens->trace, block) ? block : nullptr;
         g_array_set_size(kept->parents, 0);
     }
     if (kept->scanner.walk.zone_count >= lens->room) {
@@ -88,13 +88,13 @@ static kept_block *keep(uh_lens *lens, const uh_block *block)
         lens->glimpses = g_renew(uh_glimpse, lens->glimpses, lens->room);
         lens->stack = g_renew(uint32_t, lens->stack, lens->room);
     }
-    return kept->block ? kept : NULL;
+    return kept->block ? kept : nullptr;
 }
 
 const uh_walk *uh_lens_walk(uh_lens *lens, const uh_block *block)
 {
     const kept_block *kept = keep(lens, block);
-    return kept ? &kept->scanner.walk : NULL;
+    return kept ? &kept->scanner.walk : nullptr;
 }
 
 /* The index of the first zone that starts at or after a time. */
@@ -143,7 +143,7 @@ static const uh_zone *find_frame(const uh_walk *walk, const uh_frame *frame)
         if (zone->depth == frame->depth && (ends_alike || (zone->flags & UH_ZONE_ELSEWHERE)))
             return zone;
     }
-    return NULL;
+    return nullptr;
 }
 
 static size_t glimpse_frame(uh_lens *lens, const uh_walk *walk, const uh_frame *frame)

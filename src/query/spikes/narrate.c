@@ -43,7 +43,7 @@ static void say_kind(narrator *n, const char *kind)
 
 static void say_margin(narrator *n, const char *sign, int64_t time_ns)
 {
-    g_autofree char *figure = g_strconcat(sign, uh_show_duration(llabs(time_ns)).text, NULL);
+    g_autofree char *figure = g_strconcat(sign, uh_show_duration(llabs(time_ns)).text, nullptr);
     SAY(n, "%*s  ", MARGIN, figure);
 }
 
@@ -110,7 +110,7 @@ static void say_value(narrator *n, uh_value value)
         SAY(n, "%s", uh_show_real(value.real).text);
     } else {
         bool is_long = g_utf8_strlen(value.text, -1) > LONGEST_VALUE;
-        g_autofree char *start = is_long ? g_utf8_substring(value.text, 0, LONGEST_VALUE) : NULL;
+        g_autofree char *start = is_long ? g_utf8_substring(value.text, 0, LONGEST_VALUE) : nullptr;
         SAY(n, "'%s'%s", is_long ? start : value.text, is_long ? "..." : "");
     }
 }
@@ -175,7 +175,7 @@ static const void *make_paragraph(void *context, size_t index)
     narrator *n = context;
     g_ptr_array_set_size(n->lines, 0);
     n->tell(n, uh_row_at(&n->rows, index));
-    g_ptr_array_add(n->lines, NULL);
+    g_ptr_array_add(n->lines, nullptr);
     return n->lines->pdata;
 }
 
@@ -190,7 +190,7 @@ static void free_narrator(gpointer data)
 static uh_rows narrate(uh_report *report, uh_rows rows, void (*tell)(narrator *, const void *))
 {
     narrator *n = uh_report_keep(report, g_new(narrator, 1), free_narrator);
-    *n = (narrator){rows, tell, g_ptr_array_new_with_free_func(g_free), g_string_new(NULL)};
+    *n = (narrator){rows, tell, g_ptr_array_new_with_free_func(g_free), g_string_new(nullptr)};
     return (uh_rows){.count = rows.count, .make = make_paragraph, .context = n};
 }
 

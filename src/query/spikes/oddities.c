@@ -17,13 +17,13 @@ static const double notable = 0.1;
 static const double far_off = 3;
 
 const uh_field uh_oddity_fields[] = {
-    UH_FIELD(uh_oddity, kind, "kind", NULL, TEXT),
-    UH_FIELD(uh_oddity, name, "name", NULL, TEXT),
-    UH_FIELD(uh_oddity, value, "value", NULL, VALUE),
-    UH_FIELD(uh_oddity, typical, "typical", NULL, REAL),
-    UH_FIELD(uh_oddity, zone, "zone", NULL, TEXT),
-    UH_FIELD(uh_oddity, track, "track", NULL, TEXT),
-    UH_FIELD(uh_oddity, time_ns, "time_ns", NULL, TIME),
+    UH_FIELD(uh_oddity, kind, "kind", nullptr, TEXT),
+    UH_FIELD(uh_oddity, name, "name", nullptr, TEXT),
+    UH_FIELD(uh_oddity, value, "value", nullptr, VALUE),
+    UH_FIELD(uh_oddity, typical, "typical", nullptr, REAL),
+    UH_FIELD(uh_oddity, zone, "zone", nullptr, TEXT),
+    UH_FIELD(uh_oddity, track, "track", nullptr, TEXT),
+    UH_FIELD(uh_oddity, time_ns, "time_ns", nullptr, TIME),
     {0},
 };
 
@@ -213,8 +213,8 @@ static uh_oddity describe(const uh_scene *scene, const uh_walk *walk, const susp
     uh_record record = uh_note_record(note);
     uh_oddity oddity = {
         .typical = s->typical,
-        .zone =
-            note->zone != UH_NO_ZONE ? uh_site_at(trace, walk->zones[note->zone].site)->name : NULL,
+        .zone = note->zone != UH_NO_ZONE ? uh_site_at(trace, walk->zones[note->zone].site)->name
+                                         : nullptr,
         .track = uh_track_at(trace, uh_track_at(trace, s->note.block->track)->owner)->name,
         .time_ns = note->time_ns,
     };
@@ -222,7 +222,7 @@ static uh_oddity describe(const uh_scene *scene, const uh_walk *walk, const susp
         oddity.kind = "counter";
         oddity.name = uh_site_at(trace, (size_t)record.counter.site)->name;
         oddity.value =
-            uh_report_value(report, record.counter.type, record.counter.number, (uh_span){0});
+            uh_report_value(report, record.counter.type, record.counter.number, (uh_span){});
     } else if (record.kind == UH_NOTE_ARGUMENT) {
         oddity.kind = "metadata";
         oddity.name = uh_report_bytes(report, record.argument.key);
@@ -248,7 +248,7 @@ uh_rows uh_find_oddities(uh_scene *scene, const bool *is_ordinary, GHashTable *b
         judge_subject(&h, all + first, all + end);
     }
     if (suspects->len == 0)
-        return (uh_rows){0};
+        return (uh_rows){};
 
     g_array_sort(suspects, by_rank_then_place);
     GArray *oddities = g_array_new(FALSE, FALSE, sizeof(uh_oddity));

@@ -83,7 +83,7 @@ static uh_padding likeliest(const GArray *candidates)
     int64_t widest_ns = 0;
     for (guint i = 0; i < candidates->len; i++)
         widest_ns = uh_max(widest_ns, g_array_index(candidates, candidate, i).spread_ns);
-    candidate best = {0};
+    candidate best = {};
     for (guint i = 0; i < candidates->len; i++) {
         candidate next = g_array_index(candidates, candidate, i);
         bool is_better = next.likelihood != best.likelihood
@@ -99,7 +99,7 @@ uh_padding uh_find_padding(const uh_comparison *c, const int64_t *durations_ns)
 {
     padded p = {c, durations_ns, uh_usual_at(durations_ns, c->count, c->at)};
     if (p.period.spread > p.period.typical / STEADINESS)
-        return (uh_padding){0};
+        return (uh_padding){};
     g_autoptr(GArray) candidates = g_array_new(FALSE, FALSE, sizeof(candidate));
     const GArray *regular = c->profiles[most_regular(&p)];
     size_t roots;

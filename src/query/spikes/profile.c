@@ -118,5 +118,5 @@ const uh_cost *uh_costs_under(const GArray *profile, uint32_t path, size_t *coun
 {
     size_t first = position_of(profile, path, 0);
     *count = position_of(profile, path + 1, 0) - first;
-    return *count > 0 ? &g_array_index(profile, uh_cost, first) : NULL;
+    return *count > 0 ? &g_array_index(profile, uh_cost, first) : nullptr;
 }

@@ -66,7 +66,7 @@ static void reframe(uh_scene *scene, size_t first, size_t count)
 {
     size_t old_first = (size_t)scene->frames[0].number;
     for (uh_aspect aspect = 0; aspect < UH_ASPECT_COUNT; aspect++) {
-        GArray *kept[UH_NEIGHBOURHOOD] = {0};
+        GArray *kept[UH_NEIGHBOURHOOD] = {};
         for (size_t i = 0; i < scene->count; i++) {
             if (old_first + i - first < count)
                 kept[old_first + i - first] = scene->aspects[aspect][i];
@@ -132,7 +132,7 @@ static void open_aspect(uh_scene *scene, uh_aspect aspect, bool *is_new)
 /* It goes track by track, so that each block is walked once. */
 static void read_frames_and_notes(uh_scene *scene)
 {
-    bool is_new[UH_NEIGHBOURHOOD] = {0};
+    bool is_new[UH_NEIGHBOURHOOD] = {};
     open_aspect(scene, UH_ASPECT_NOTES, is_new);
     for (size_t i = 0; i < scene->count; i++) {
         read_frame(scene, i);
@@ -207,7 +207,7 @@ static void read_others(uh_scene *scene, const bool *is_new)
 
 uh_comparison uh_scene_compare(uh_scene *scene, uh_aspect aspect)
 {
-    bool is_new[UH_NEIGHBOURHOOD] = {0};
+    bool is_new[UH_NEIGHBOURHOOD] = {};
     open_aspect(scene, aspect, is_new);
     if (aspect == UH_ASPECT_OTHERS)
         read_others(scene, is_new);

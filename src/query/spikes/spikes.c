@@ -25,17 +25,17 @@ typedef struct spikes {
 } spikes;
 
 static const uh_field fields[] = {
-    UH_NESTED(spikes, series, "series", NULL, GROUP, uh_series_fields),
-    UH_FIELD(spikes, frames, "frames", NULL, COUNT),
-    UH_FIELD(spikes, lost_ns, "lost_ns", NULL, DURATION),
-    UH_FIELD(spikes, over_budget, "merely_over_budget", NULL, COUNT),
-    UH_NESTED(spikes, clusters, "clusters", NULL, ROWS, uh_cluster_fields),
-    UH_NESTED(spikes, spikes, "spikes", NULL, ROWS, uh_spike_fields),
-    UH_NESTED(spikes, beside.rows.nodes, "nodes", NULL, ROWS, uh_beside_fields),
-    UH_FIELD(spikes, told_clusters, NULL, "", PROSE),
-    UH_FIELD(spikes, told_summary, NULL, "", PROSE),
-    UH_FIELD(spikes, told_spikes, NULL, "", PROSE),
-    UH_NESTED(spikes, beside.rows.lines, NULL, "", ROWS, uh_beside_fields),
+    UH_NESTED(spikes, series, "series", nullptr, GROUP, uh_series_fields),
+    UH_FIELD(spikes, frames, "frames", nullptr, COUNT),
+    UH_FIELD(spikes, lost_ns, "lost_ns", nullptr, DURATION),
+    UH_FIELD(spikes, over_budget, "merely_over_budget", nullptr, COUNT),
+    UH_NESTED(spikes, clusters, "clusters", nullptr, ROWS, uh_cluster_fields),
+    UH_NESTED(spikes, spikes, "spikes", nullptr, ROWS, uh_spike_fields),
+    UH_NESTED(spikes, beside.rows.nodes, "nodes", nullptr, ROWS, uh_beside_fields),
+    UH_FIELD(spikes, told_clusters, nullptr, "", PROSE),
+    UH_FIELD(spikes, told_summary, nullptr, "", PROSE),
+    UH_FIELD(spikes, told_spikes, nullptr, "", PROSE),
+    UH_NESTED(spikes, beside.rows.lines, nullptr, "", ROWS, uh_beside_fields),
     UH_NESTED(spikes, others, "other_series", "", ROWS, uh_series_fields),
     {0},
 };
@@ -139,13 +139,13 @@ static const void *answer(const uh_question *question, GError **error)
     uh_report *report = question->report;
     uh_series *series = uh_report_alloc(report, sizeof *series);
     if (!uh_find_series(question, series, error))
-        return NULL;
+        return nullptr;
     if (question->request->index >= (int64_t)series->count) {
         g_set_error(error, G_OPTION_ERROR, G_OPTION_ERROR_BAD_VALUE,
                     "there is no frame %" PRId64 ": those of '%s' on %s are numbered from 0 to %zu",
                     question->request->index, series->name.name, series->name.track,
                     series->count - 1);
-        return NULL;
+        return nullptr;
     }
 
     uh_stage *stage = uh_report_keep(report, g_new(uh_stage, 1), free_stage);
@@ -171,7 +171,7 @@ const uh_query uh_query_spikes = {
         (const uh_parameter *const[]){&uh_parameter_frame, &uh_parameter_frame_depth,
                                       &uh_parameter_budget, &frame_index, &uh_parameter_from,
                                       &uh_parameter_to, &uh_parameter_thread, &uh_parameter_gpu,
-                                      &uh_parameter_async, &uh_parameter_top, NULL},
+                                      &uh_parameter_async, &uh_parameter_top, nullptr},
     .fields = fields,
     .main_rows = "spikes",
     .answer = answer,

@@ -98,7 +98,7 @@ static void add_zones(void *context, const uh_excerpt *excerpt)
 
 static void question_thread(wait *w, uh_lens *lens, uint32_t track)
 {
-    g_autoptr(GHashTable) shares = g_hash_table_new_full(NULL, NULL, NULL, g_free);
+    g_autoptr(GHashTable) shares = g_hash_table_new_full(nullptr, nullptr, nullptr, g_free);
     testimony t = {.wait = w, .shares = shares};
     uh_look_at_window(lens, track, (uh_window){w->window.from_ns, w->ending.to_ns + waking_ns},
                       add_zones, &t);
@@ -186,7 +186,7 @@ static bool waited_in_turn(const wait *w, const GArray *blames, const uh_blame *
 static GArray *blame_others(const wait *w, uh_scene *scene, const uh_blame *waiter)
 {
     uh_comparison others = uh_scene_compare(scene, UH_ASPECT_OTHERS);
-    g_autoptr(GArray) blames = uh_find_causes(&others, (uh_padding){0}, waiter->excess_ns, NULL);
+    g_autoptr(GArray) blames = uh_find_causes(&others, (uh_padding){}, waiter->excess_ns, nullptr);
     for (guint i = blames->len; i-- > 0;) {
         uh_blame *blame = &g_array_index(blames, uh_blame, i);
         blame->waiter = waiter->charge.path;
@@ -199,23 +199,23 @@ static GArray *blame_others(const wait *w, uh_scene *scene, const uh_blame *wait
             g_array_remove_index(blames, i);
     }
     bool accounts = uh_fit_blames(blames, waiter->excess_ns) >= waiter->excess_ns / 2;
-    return accounts && blames->len > 0 ? g_steal_pointer(&blames) : NULL;
+    return accounts && blames->len > 0 ? g_steal_pointer(&blames) : nullptr;
 }
 
 GArray *uh_follow_wait(uh_scene *scene, const uh_blame *blame)
 {
     const GArray *threads = scene->stage->threads;
     uh_comparison frames = uh_scene_compare(scene, UH_ASPECT_FRAME);
-    g_autoptr(GHashTable) shares = g_hash_table_new_full(NULL, NULL, NULL, g_free);
+    g_autoptr(GHashTable) shares = g_hash_table_new_full(nullptr, nullptr, nullptr, g_free);
 
     wait w = {.frames = &frames, .excess_ns = blame->excess_ns, .shares = shares};
     if (threads->len < 2 || blame->charge.kind == UH_CAUSE_PROFILER || !locate(&w, scene, blame))
-        return NULL;
+        return nullptr;
 
     for (guint i = 0; i < threads->len; i++) {
         uint32_t track = g_array_index(threads, uint32_t, i);
         if (!uh_scene_is_on(scene, track))
             question_thread(&w, scene->lens, track);
     }
-    return g_hash_table_size(shares) > 0 ? blame_others(&w, scene, blame) : NULL;
+    return g_hash_table_size(shares) > 0 ? blame_others(&w, scene, blame) : nullptr;
 }

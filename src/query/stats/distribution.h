@@ -22,7 +22,7 @@ typedef struct uh_bucket {
     UH_FIELD(uh_bucket, from_ns, "from_ns", "from", DURATION),                                     \
         UH_FIELD(uh_bucket, to_ns, "to_ns", "below", DURATION),                                    \
         UH_FIELD(uh_bucket, count, "count", heading, COUNT),                                       \
-        UH_FIELD(uh_bucket, count, NULL, "", BAR)
+        UH_FIELD(uh_bucket, count, nullptr, "", BAR)
 
 /* With no durations, all figures after the total are absent. */
 typedef struct uh_distribution {

@@ -88,7 +88,7 @@ void uh_probe_keep(uh_probe *probe, uh_medians *medians, int64_t value)
 void uh_medians_add_to_all(uh_medians *medians, unsigned worker, const int64_t *values,
                            size_t count)
 {
-    int64_t inside[UH_MEDIANS_BATCH] = {0};
+    int64_t inside[UH_MEDIANS_BATCH] = {};
     int64_t min = INT64_MAX;
     int64_t max = 0;
     for (size_t i = 0; i < count; i++) {

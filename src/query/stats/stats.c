@@ -17,7 +17,7 @@ typedef struct stats {
 } stats;
 
 static const uh_field timer_fields[] = {
-    UH_FIELD(timer_row, name, "name", NULL, TEXT),
+    UH_FIELD(timer_row, name, "name", nullptr, TEXT),
     UH_FIELD(timer_row, figures.count, "count", "count", COUNT),
     UH_FIELD(timer_row, figures.inclusive.total_ns, "incl_total_ns", "inclusive\ntotal", DURATION),
     UH_FIELD(timer_row, figures.inclusive.min_ns, "incl_min_ns", "min", DURATION),
@@ -31,12 +31,12 @@ static const uh_field timer_fields[] = {
     UH_FIELD(timer_row, figures.exclusive.median_ns, "excl_median_ns", "median", DURATION),
     UH_FIELD(timer_row, figures.open, "open", "open", COUNT_IF_ANY),
     UH_PLACE_FIELDS(timer_row),
-    UH_FIELD(timer_row, name, NULL, "timer", TEXT), /* last in text, where it can be long */
+    UH_FIELD(timer_row, name, nullptr, "timer", TEXT), /* last in text, where it can be long */
     {0},
 };
 
 static const uh_field fields[] = {
-    UH_FIELD(stats, zones, "zones", NULL, COUNT),
+    UH_FIELD(stats, zones, "zones", nullptr, COUNT),
     UH_NESTED(stats, timers, "timers", "", ROWS, timer_fields),
     {0},
 };
@@ -123,7 +123,7 @@ static int compare_timers(gconstpointer left, gconstpointer right, gpointer cont
 static const uh_field *sort_field(const char *name, GError **error)
 {
     g_autofree char *key = g_strdelimit(g_strdup(name), "-", '_');
-    g_autofree char *with_unit = g_strconcat(key, "_ns", NULL);
+    g_autofree char *with_unit = g_strconcat(key, "_ns", nullptr);
     const uh_field *field = uh_field_named(timer_fields, key);
     field = field ? field : uh_field_named(timer_fields, with_unit);
     if (field && (field->heading || field == timer_fields))
@@ -132,7 +132,7 @@ static const uh_field *sort_field(const char *name, GError **error)
                 "--sort needs name, count, open, or incl_ or excl_ followed by total, min, max, "
                 "mean or median, not '%s'",
                 name);
-    return NULL;
+    return nullptr;
 }
 
 static const void *answer(const uh_question *question, GError **error)
@@ -140,12 +140,12 @@ static const void *answer(const uh_question *question, GError **error)
     const uh_request *request = question->request;
     const uh_field *order = sort_field(request->sort ? request->sort : "incl_total", error);
     if (!order)
-        return NULL;
+        return nullptr;
     bool by_site = g_strcmp0(request->by, "site") == 0;
     if (request->by && !by_site && strcmp(request->by, "name") != 0) {
         g_set_error(error, G_OPTION_ERROR, G_OPTION_ERROR_BAD_VALUE,
                     "--by needs name or site, not '%s'", request->by);
-        return NULL;
+        return nullptr;
     }
 
     uh_timers timers = uh_timers_new(question->trace, by_site);
@@ -181,7 +181,7 @@ const uh_query uh_query_stats = {
     .parameters =
         (const uh_parameter *const[]){&uh_parameter_from, &uh_parameter_to, &uh_parameter_thread,
                                       &uh_parameter_track, &uh_parameter_gpu, &uh_parameter_async,
-                                      &by, &sort, &uh_parameter_top, NULL},
+                                      &by, &sort, &uh_parameter_top, nullptr},
     .fields = fields,
     .main_rows = "timers",
     .zones_only = true,

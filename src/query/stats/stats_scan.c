@@ -100,7 +100,7 @@ static void add_picked(void *context, unsigned worker, size_t index, const uh_wa
 {
     const batch *b = context;
     uh_probe *probes = uh_medians_probes(b->medians, worker);
-    sums *all_sums = b->pass.is_main ? b->sums[worker] : NULL;
+    sums *all_sums = b->pass.is_main ? b->sums[worker] : nullptr;
     pick *picks = (pick *)g_array_set_size(b->picks[worker], (guint)walk->zone_count)->data;
     size_t count = pick_zones(b, walk, picks);
     for (size_t i = 0; i < count; i++) {
@@ -152,8 +152,8 @@ static uh_timer_figures figures_of(const batch *b, size_t place)
     uh_spread inclusive = uh_medians_result(b->medians, 2 * place);
     uh_spread exclusive = uh_medians_result(b->medians, 2 * place + 1);
     if (inclusive.count == 0 || exclusive.count == 0)
-        return (uh_timer_figures){0};
-    sums all = {0};
+        return (uh_timer_figures){};
+    sums all = {};
     int64_t open = 0;
     for (unsigned worker = 0; worker < b->workers; worker++) {
         const sums *sum = &b->sums[worker][place];
@@ -180,7 +180,7 @@ static uint64_t run_batch(batch *b, const uh_selection *selection, uint64_t zone
         b->sums[worker] = g_aligned_alloc0(b->count, sizeof(sums), UH_CACHE_LINE);
         b->picks[worker] = g_array_new(FALSE, FALSE, sizeof(pick));
     }
-    for (b->pass = (uh_pass){0}; uh_medians_next_pass(b->medians, &b->pass);)
+    for (b->pass = (uh_pass){}; uh_medians_next_pass(b->medians, &b->pass);)
         run_pass(b, selection);
 
     uint64_t found = 0;

@@ -33,19 +33,19 @@ typedef struct marks {
 } marks;
 
 static const uh_field point_fields[] = {
-    UH_FIELD(point, start_ns, "start_ns", NULL, TIME),
-    UH_FIELD(point, end_ns, "end_ns", NULL, TIME),
-    UH_FIELD(point, figures.min, "min", NULL, VALUE),
-    UH_FIELD(point, figures.max, "max", NULL, VALUE),
-    UH_FIELD(point, figures.last, "last", NULL, VALUE),
-    UH_FIELD(point, figures.samples, "count", NULL, COUNT),
+    UH_FIELD(point, start_ns, "start_ns", nullptr, TIME),
+    UH_FIELD(point, end_ns, "end_ns", nullptr, TIME),
+    UH_FIELD(point, figures.min, "min", nullptr, VALUE),
+    UH_FIELD(point, figures.max, "max", nullptr, VALUE),
+    UH_FIELD(point, figures.last, "last", nullptr, VALUE),
+    UH_FIELD(point, figures.samples, "count", nullptr, COUNT),
     {0},
 };
 
 static const uh_field counter_fields[] = {
     UH_FIELD(counter, name, "name", "counter", TEXT),
     UH_FIELD(counter, before, "before", "before", VALUE),
-    UH_NESTED(counter, points, "points", NULL, ALL_ROWS, point_fields),
+    UH_NESTED(counter, points, "points", nullptr, ALL_ROWS, point_fields),
     {0},
 };
 
@@ -124,7 +124,7 @@ static const void *answer(const uh_question *question, GError **error)
     int64_t width = uh_request_width(question->request, error);
     uh_counter_set set;
     if (!width || !uh_choose_counters(question, &set, error))
-        return NULL;
+        return nullptr;
 
     marks *result = uh_report_alloc(report, sizeof *result);
     result->window = uh_request_extent(question->request, question->trace);
@@ -157,7 +157,7 @@ const uh_query uh_query_marks = {
     .parameters =
         (const uh_parameter *const[]){&uh_parameter_from, &uh_parameter_to, &uh_parameter_thread,
                                       &uh_parameter_track, &uh_parameter_gpu, &uh_parameter_async,
-                                      &uh_parameter_width, &only_counter, NULL},
+                                      &uh_parameter_width, &only_counter, nullptr},
     .fields = fields,
     .main_rows = "counters",
     .unlisted = true,

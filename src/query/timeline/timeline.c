@@ -58,52 +58,52 @@ typedef struct timeline {
 } timeline;
 
 static const uh_field span_fields[] = {
-    UH_FIELD(span, drawn.start_ns, "start_ns", NULL, TIME),
-    UH_FIELD(span, drawn.end_ns, "end_ns", NULL, TIME),
-    UH_FIELD(span, drawn.count, "count", NULL, COUNT),
-    UH_FIELD(span, drawn.busy_ns, "busy_ns", NULL, DURATION),
-    UH_FIELD(span, name, "name", NULL, TEXT),
-    UH_FIELD(span, kind, "kind", NULL, TEXT),
-    UH_FIELD(span, drawn.longest_start_ns, "longest_start_ns", NULL, TIME),
-    UH_FIELD(span, drawn.longest_ns, "longest_ns", NULL, DURATION),
-    UH_FIELD(span, unfinished, "unfinished", NULL, FLAG),
-    UH_FIELD(span, clipped, "clipped", NULL, FLAG),
-    UH_FIELD(span, match, "match", NULL, TEXT),
+    UH_FIELD(span, drawn.start_ns, "start_ns", nullptr, TIME),
+    UH_FIELD(span, drawn.end_ns, "end_ns", nullptr, TIME),
+    UH_FIELD(span, drawn.count, "count", nullptr, COUNT),
+    UH_FIELD(span, drawn.busy_ns, "busy_ns", nullptr, DURATION),
+    UH_FIELD(span, name, "name", nullptr, TEXT),
+    UH_FIELD(span, kind, "kind", nullptr, TEXT),
+    UH_FIELD(span, drawn.longest_start_ns, "longest_start_ns", nullptr, TIME),
+    UH_FIELD(span, drawn.longest_ns, "longest_ns", nullptr, DURATION),
+    UH_FIELD(span, unfinished, "unfinished", nullptr, FLAG),
+    UH_FIELD(span, clipped, "clipped", nullptr, FLAG),
+    UH_FIELD(span, match, "match", nullptr, TEXT),
     {0},
 };
 
 static const uh_field row_fields[] = {
     UH_FIELD(row, track, "track", "track", TEXT),
-    UH_FIELD(row, track_id, "track_id", NULL, TEXT),
-    UH_FIELD(row, number, "track_number", NULL, NUMBER),
+    UH_FIELD(row, track_id, "track_id", nullptr, TEXT),
+    UH_FIELD(row, number, "track_number", nullptr, NUMBER),
     UH_FIELD(row, lane, "lane", "lane", COUNT_IF_ANY),
     UH_FIELD(row, depth, "depth", "depth", NUMBER),
-    UH_FIELD(row, zones, NULL, "zones", COUNT),
-    UH_FIELD(row, matches, NULL, "spans that\nmatch", COUNT_IF_ANY),
-    UH_FIELD(row, doubts, NULL, "that\nmay", COUNT_IF_ANY),
-    UH_FIELD(row, strip, NULL, "busy", TEXT),
-    UH_FIELD(row, longest_ns, NULL, "longest", DURATION),
-    UH_FIELD(row, longest, NULL, "", TEXT),
-    UH_NESTED(row, spans, "spans", NULL, ALL_ROWS, span_fields),
+    UH_FIELD(row, zones, nullptr, "zones", COUNT),
+    UH_FIELD(row, matches, nullptr, "spans that\nmatch", COUNT_IF_ANY),
+    UH_FIELD(row, doubts, nullptr, "that\nmay", COUNT_IF_ANY),
+    UH_FIELD(row, strip, nullptr, "busy", TEXT),
+    UH_FIELD(row, longest_ns, nullptr, "longest", DURATION),
+    UH_FIELD(row, longest, nullptr, "", TEXT),
+    UH_NESTED(row, spans, "spans", nullptr, ALL_ROWS, span_fields),
     {0},
 };
 
 static const uh_field gap_fields[] = {
-    UH_FIELD(gap, track, "track", NULL, TEXT),
-    UH_FIELD(gap, number, "track_number", NULL, NUMBER),
-    UH_FIELD(gap, lost.begin_ns, "from_ns", NULL, TIME),
-    UH_FIELD(gap, lost.end_ns, "to_ns", NULL, TIME),
-    UH_FIELD(gap, reason, "reason", NULL, TEXT),
+    UH_FIELD(gap, track, "track", nullptr, TEXT),
+    UH_FIELD(gap, number, "track_number", nullptr, NUMBER),
+    UH_FIELD(gap, lost.begin_ns, "from_ns", nullptr, TIME),
+    UH_FIELD(gap, lost.end_ns, "to_ns", nullptr, TIME),
+    UH_FIELD(gap, reason, "reason", nullptr, TEXT),
     {0},
 };
 
 static const uh_field fields[] = {
-    UH_FIELD(timeline, window.from_ns, "from_ns", NULL, TIME),
-    UH_FIELD(timeline, window.to_ns, "to_ns", NULL, TIME),
-    UH_FIELD(timeline, cell_ns, "cell_ns", NULL, DURATION),
-    UH_FIELD(timeline, depths, "depths", NULL, COUNT),
+    UH_FIELD(timeline, window.from_ns, "from_ns", nullptr, TIME),
+    UH_FIELD(timeline, window.to_ns, "to_ns", nullptr, TIME),
+    UH_FIELD(timeline, cell_ns, "cell_ns", nullptr, DURATION),
+    UH_FIELD(timeline, depths, "depths", nullptr, COUNT),
     UH_NESTED(timeline, rows, "rows", "", ROWS, row_fields),
-    UH_NESTED(timeline, gaps, "gaps", NULL, ALL_ROWS, gap_fields),
+    UH_NESTED(timeline, gaps, "gaps", nullptr, ALL_ROWS, gap_fields),
     {0},
 };
 
@@ -167,7 +167,7 @@ static const uh_sketch *draw(const uh_question *question, uh_window window, cons
             uh_sketch_tracks(question->trace, &scope, all->of))
             return all->of;
         if (is_coarsest)
-            return NULL;
+            return nullptr;
     }
 }
 
@@ -175,13 +175,13 @@ static const char *match_of(const uh_sketch_span *drawn)
 {
     if (drawn->flags & UH_SPAN_MATCHES)
         return "yes";
-    return drawn->flags & UH_SPAN_MAY_MATCH ? "maybe" : NULL;
+    return drawn->flags & UH_SPAN_MAY_MATCH ? "maybe" : nullptr;
 }
 
 static const void *make_span(void *context, size_t index)
 {
-    static const char *const kinds[UH_SITE_KINDS] = {
-        [UH_SITE_FRAME] = "frame", [UH_SITE_PROFILER] = "profiler"};
+    static const char *const kinds[UH_SITE_KINDS] = {[UH_SITE_FRAME] = "frame",
+                                                     [UH_SITE_PROFILER] = "profiler"};
     row *r = context;
     const uh_sketch_span *drawn = &r->drawn[index];
     const uh_source_site *site = uh_site_at(r->trace, drawn->site);
@@ -198,7 +198,7 @@ static const void *make_span(void *context, size_t index)
 static const char *make_strip(uh_report *report, const uh_sketch_row *drawn, uh_window window)
 {
     static const char *const marks[] = {" ", "▁", "▂", "▃", "▄", "▅", "▆", "▇", "█"};
-    double busy[STRIP_WIDTH] = {0};
+    double busy[STRIP_WIDTH] = {};
     double per_ns = STRIP_WIDTH / (double)(window.to_ns - window.from_ns);
     for (const uh_sketch_span *s = drawn->spans; s < drawn->spans + drawn->count; s++) {
         double from = (double)(s->start_ns - window.from_ns) * per_ns;
@@ -207,7 +207,7 @@ static const char *make_strip(uh_report *report, const uh_sketch_row *drawn, uh_
         for (int i = MAX((int)from, 0); i < STRIP_WIDTH && (i < to || i <= from); i++)
             busy[i] += MAX(density * (MIN(to, i + 1) - MAX(from, i)), DBL_MIN);
     }
-    g_autoptr(GString) strip = g_string_new(NULL);
+    g_autoptr(GString) strip = g_string_new(nullptr);
     for (int i = 0; i < STRIP_WIDTH; i++)
         g_string_append(strip, marks[busy[i] > 0 ? (int)CLAMP(busy[i] * 8 + 0.5, 1, 8) : 0]);
     return uh_report_text(report, "%s", strip->str);
@@ -278,14 +278,14 @@ static GArray *list_gaps(const uh_question *question, const timeline *result)
             continue;
         lost.begin_ns = uh_max(lost.begin_ns, window.from_ns);
         lost.end_ns = uh_min(lost.end_ns, window.to_ns);
-        uh_gap *last = gaps->len ? &g_array_index(gaps, gap, gaps->len - 1).lost : NULL;
+        uh_gap *last = gaps->len ? &g_array_index(gaps, gap, gaps->len - 1).lost : nullptr;
         if (last && last->track == lost.track && lost.begin_ns - last->end_ns < result->cell_ns) {
             last->end_ns = uh_max(last->end_ns, lost.end_ns);
             continue;
         }
         uint32_t owner = uh_track_at(trace, (size_t)lost.track)->owner;
-        gap next = {owner ? uh_track_at(trace, owner)->name : NULL, owner ? owner : UH_ABSENT, lost,
-                    uh_gap_reason_text((uh_gap_reason)lost.reason)};
+        gap next = {owner ? uh_track_at(trace, owner)->name : nullptr, owner ? owner : UH_ABSENT,
+                    lost, uh_gap_reason_text((uh_gap_reason)lost.reason)};
         g_array_append_val(gaps, next);
     }
     return gaps;
@@ -313,7 +313,7 @@ static void describe(const uh_question *question, const timeline *result, const 
 static bool *match_sites(const uh_trace *trace, const char *regex, GError **error)
 {
     g_autoptr(GRegex) pattern = uh_pattern_new("match", regex, error);
-    bool *matches = pattern ? g_new(bool, trace->sites->len) : NULL;
+    bool *matches = pattern ? g_new(bool, trace->sites->len) : nullptr;
     for (guint id = 0; matches && id < trace->sites->len; id++) {
         const uh_source_site *site = uh_site_at(trace, id);
         matches[id] =
@@ -327,11 +327,11 @@ static const void *answer(const uh_question *question, GError **error)
     const uh_request *request = question->request;
     int64_t width = uh_request_width(request, error);
     if (!width)
-        return NULL;
+        return nullptr;
     g_autofree bool *matches =
-        request->match ? match_sites(question->trace, request->match, error) : NULL;
+        request->match ? match_sites(question->trace, request->match, error) : nullptr;
     if (request->match && !matches)
-        return NULL;
+        return nullptr;
 
     timeline *result = uh_report_alloc(question->report, sizeof *result);
     result->window = uh_request_extent(request, question->trace);
@@ -343,7 +343,7 @@ static const void *answer(const uh_question *question, GError **error)
     if (!drawn) {
         g_set_error_literal(error, G_OPTION_ERROR, G_OPTION_ERROR_BAD_VALUE,
                             "that is too many rows; ask for fewer with --thread or --depth");
-        return NULL;
+        return nullptr;
     }
 
     result->cell_ns = (int64_t)1 << drawn->scale;
@@ -368,7 +368,7 @@ const uh_query uh_query_timeline = {
         (const uh_parameter *const[]){&uh_parameter_from, &uh_parameter_to, &uh_parameter_thread,
                                       &uh_parameter_track, &uh_parameter_gpu, &uh_parameter_async,
                                       &uh_parameter_width, &depth, &first_depth, &match,
-                                      &uh_parameter_top, NULL},
+                                      &uh_parameter_top, nullptr},
     .fields = fields,
     .main_rows = "rows",
     .zones_only = true,

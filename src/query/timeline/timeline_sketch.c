@@ -55,7 +55,7 @@ static void add_runs(drawing *d, const uh_track *track)
         last--;
     }
     uh_cover(track, first, last, will_do, d, d->runs);
-    g_array_append_vals(d->runs, &(uh_run){last, last + 1, NULL}, 1);
+    g_array_append_vals(d->runs, &(uh_run){last, last + 1, nullptr}, 1);
 }
 
 static void make_jobs(drawing *d)
@@ -236,7 +236,7 @@ static void prepare_search(drawing *d)
         if (d->matches[site])
             uh_site_set_add(&d->matching, site);
     }
-    uh_scanner scanner = {0};
+    uh_scanner scanner = {};
     int64_t weight_left = SEARCH_WEIGHT;
     while (look_closer(d, &scanner, &weight_left))
         continue;

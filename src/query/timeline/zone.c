@@ -48,7 +48,7 @@ static const uh_track *find_lane(const uh_question *question, int64_t lane)
         if (question->tracks[id] && lane-- == 0)
             return uh_track_at(question->trace, id);
     }
-    return NULL;
+    return nullptr;
 }
 
 /* Takes the last zone of a depth in a block that overlaps a moment, as a window of 1 ns. */
@@ -56,7 +56,7 @@ static bool look_in(sighting *s, const uh_block *block, int64_t depth, int64_t a
 {
     const uh_walk *walk = &s->scanner.walk;
     s->block = block;
-    s->zone = NULL;
+    s->zone = nullptr;
     if (!uh_scanner_walk(&s->scanner, s->trace, block))
         return false;
     for (size_t i = 0; i < walk->zone_count && walk->zones[i].start_ns <= at_ns; i++) {
@@ -64,7 +64,7 @@ static bool look_in(sighting *s, const uh_block *block, int64_t depth, int64_t a
         if (zone->depth == depth && (zone->end_ns > at_ns || zone->start_ns == at_ns))
             s->zone = zone;
     }
-    return s->zone != NULL;
+    return s->zone != nullptr;
 }
 
 static bool find_zone(sighting *s, int64_t depth, int64_t at_ns)
@@ -163,13 +163,13 @@ static const void *answer(const uh_question *question, GError **error)
     if (!request->tracks || request->tracks[1] || request->depth < 0 || request->at_ns < 0) {
         g_set_error_literal(error, G_OPTION_ERROR, G_OPTION_ERROR_BAD_VALUE,
                             "zone needs one --track, a --depth and a time --at");
-        return NULL;
+        return nullptr;
     }
     int64_t lane = uh_max(request->lane, 0);
     sighting s = {question->trace, .track = find_lane(question, lane)};
     bool found = s.track && find_zone(&s, request->depth, request->at_ns) &&
                  (!(s.zone->flags & UH_ZONE_ELSEWHERE) || find_end(&s));
-    const details *result = found ? describe(question->report, &s) : NULL;
+    const details *result = found ? describe(question->report, &s) : nullptr;
     uh_scanner_free(&s.scanner);
     if (!found)
         g_set_error(error, G_OPTION_ERROR, G_OPTION_ERROR_BAD_VALUE,
@@ -188,7 +188,7 @@ static const uh_parameter at = {"at", "TIME", "Take the zone that is open at thi
 const uh_query uh_query_zone = {
     .name = "zone",
     .summary = "Give one whole zone, with its path and metadata",
-    .parameters = (const uh_parameter *const[]){&uh_parameter_track, &lane, &depth, &at, NULL},
+    .parameters = (const uh_parameter *const[]){&uh_parameter_track, &lane, &depth, &at, nullptr},
     .fields = fields,
     .unlisted = true,
     .answer = answer,

@@ -13,7 +13,7 @@ enum {
 };
 
 typedef struct worker_state {
-    _Alignas(CACHE_LINE) uh_call_table stacks;
+    alignas(CACHE_LINE) uh_call_table stacks;
     uint32_t *parent_at; /* by depth: the stack that a zone there would go on from */
     uint32_t *stack_of;  /* by zone of the block at hand */
     size_t capacity;     /* of both */
@@ -80,7 +80,7 @@ static void hand_over(gathering *g, uh_call_table *stacks, uh_call_table *sum, u
     *stacks = uh_call_table_new(timers);
 }
 
-static void add_block(void *context, unsigned worker, size_t index G_GNUC_UNUSED,
+static void add_block(void *context, unsigned worker, size_t index [[maybe_unused]],
                       const uh_walk *walk)
 {
     gathering *g = context;
@@ -104,7 +104,7 @@ static void gather(gathering *g, const uh_question *question)
     /* The workers have mostly met the same stacks, which need to go through the view only once. */
     uh_call_table *first = &g->states[0].stacks;
     for (unsigned worker = 1; worker < g->workers; worker++)
-        hand_over(g, &g->states[worker].stacks, first, (uh_call_view){0});
+        hand_over(g, &g->states[worker].stacks, first, (uh_call_view){});
     hand_over(g, first, &g->tree->table, g->view);
     for (unsigned worker = 0; worker < g->workers; worker++) {
         uh_call_table_free(&g->states[worker].stacks);
@@ -146,7 +146,7 @@ const uh_call_table *uh_gather_call_tree(const uh_question *question, uh_call_vi
     gather(&g, question);
     if (g.too_large) {
         refuse(&tree->table, view, error);
-        return NULL;
+        return nullptr;
     }
     if (g.profiler_ns > 0)
         uh_warn_of_profiler_time(question->report, g.profiler_ns);

@@ -69,7 +69,7 @@ uh_outline_rows uh_list_outline(const uh_question *question, const uh_call_table
             .make = make,
             .context = context,
             .names = g_ptr_array_new(),
-            .label = for_text ? g_string_new(NULL) : NULL,
+            .label = for_text ? g_string_new(nullptr) : nullptr,
         };
         rows[for_text] = (uh_rows){.count = outline.count, .make = make_row, .context = l};
     }

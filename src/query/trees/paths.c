@@ -73,7 +73,7 @@ size_t uh_path_length(const uh_paths *paths, uint32_t path)
 void uh_path_names(const uh_paths *paths, uint32_t path, const char **names)
 {
     size_t length = uh_path_length(paths, path);
-    names[length] = NULL;
+    names[length] = nullptr;
     for (; path != 0; path = paths->all[path].parent)
         names[--length] = paths->timers->sites[paths->all[path].timer]->name;
 }

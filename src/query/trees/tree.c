@@ -23,35 +23,35 @@ typedef struct tree {
 } tree;
 
 static const uh_field node_fields[] = {
-    UH_FIELD(node_row, path, "path", NULL, PATH),
-    UH_FIELD(node_row, calls.count, "count", NULL, COUNT),
-    UH_FIELD(node_row, calls.inclusive_ns, "incl_ns", NULL, DURATION),
-    UH_FIELD(node_row, calls.exclusive_ns, "excl_ns", NULL, DURATION),
+    UH_FIELD(node_row, path, "path", nullptr, PATH),
+    UH_FIELD(node_row, calls.count, "count", nullptr, COUNT),
+    UH_FIELD(node_row, calls.inclusive_ns, "incl_ns", nullptr, DURATION),
+    UH_FIELD(node_row, calls.exclusive_ns, "excl_ns", nullptr, DURATION),
     UH_PLACE_FIELDS(node_row),
     {0},
 };
 
 static const uh_field line_fields[] = {
-    UH_FIELD(node_row, share_text, NULL, " share", TEXT),
-    UH_FIELD(node_row, calls.inclusive_ns, NULL, "inclusive", DURATION),
-    UH_FIELD(node_row, calls.exclusive_ns, NULL, "exclusive", DURATION),
-    UH_FIELD(node_row, calls.count, NULL, "count", COUNT),
+    UH_FIELD(node_row, share_text, nullptr, " share", TEXT),
+    UH_FIELD(node_row, calls.inclusive_ns, nullptr, "inclusive", DURATION),
+    UH_FIELD(node_row, calls.exclusive_ns, nullptr, "exclusive", DURATION),
+    UH_FIELD(node_row, calls.count, nullptr, "count", COUNT),
     UH_PLACE_FIELDS(node_row),
-    UH_FIELD(node_row, label, NULL, "timer", TEXT),
+    UH_FIELD(node_row, label, nullptr, "timer", TEXT),
     {0},
 };
 
 static const uh_field fields[] = {
-    UH_FIELD(tree, total_ns, "total_ns", NULL, DURATION),
-    UH_FIELD(tree, paths, "paths", NULL, COUNT),
-    UH_NESTED(tree, rows.nodes, "nodes", NULL, ROWS, node_fields),
-    UH_NESTED(tree, rows.lines, NULL, "", ROWS, line_fields),
+    UH_FIELD(tree, total_ns, "total_ns", nullptr, DURATION),
+    UH_FIELD(tree, paths, "paths", nullptr, COUNT),
+    UH_NESTED(tree, rows.nodes, "nodes", nullptr, ROWS, node_fields),
+    UH_NESTED(tree, rows.lines, nullptr, "", ROWS, line_fields),
     {0},
 };
 
 static uh_calls sum_of_roots(const uh_call_table *table)
 {
-    uh_calls sum = {0};
+    uh_calls sum = {};
     for (size_t path = 1; path < table->paths.count; path++) {
         if (table->paths.all[path].parent == 0)
             uh_add_calls(&sum, table->calls[path]);
@@ -101,20 +101,20 @@ static bool choose_view(const uh_question *question, uh_call_view *view, GError 
         return false;
     }
     view->timer = uh_zone_named(question->trace, request->timer, error);
-    return view->timer != NULL;
+    return view->timer != nullptr;
 }
 
 static const void *answer(const uh_question *question, uh_call_direction direction, GError **error)
 {
     uh_call_view view = {.direction = direction};
     if (!choose_view(question, &view, error))
-        return NULL;
-    g_autoptr(GError) refusal = NULL;
+        return nullptr;
+    g_autoptr(GError) refusal = nullptr;
     const uh_call_table *table = uh_gather_call_tree(question, view, &refusal);
     if (!table) {
         g_set_error(error, refusal->domain, refusal->code, "%s, or fewer levels with --depth",
                     refusal->message);
-        return NULL;
+        return nullptr;
     }
 
     uh_report *report = question->report;
@@ -156,7 +156,7 @@ static const uh_parameter *const parameters[] = {
     &uh_parameter_to,    &uh_parameter_thread,
     &uh_parameter_track, &uh_parameter_gpu,
     &uh_parameter_async, &depth,
-    &uh_parameter_top,   NULL,
+    &uh_parameter_top,   nullptr,
 };
 
 const uh_query uh_query_tree = {
