@@ -25,9 +25,11 @@ endif()
 include(GNUInstallDirs)
 find_package(Threads REQUIRED)
 if(UNHITCH_TOOLS)
-    if(CMAKE_C_COMPILER_ID STREQUAL GNU AND CMAKE_C_COMPILER_VERSION VERSION_LESS 16)
-        message(FATAL_ERROR "The unhitch command needs GCC 16, and ${CMAKE_C_COMPILER} is "
-                "${CMAKE_C_COMPILER_VERSION}. The recorder alone (-DUNHITCH_TOOLS=OFF) does not.")
+    if((CMAKE_C_COMPILER_ID STREQUAL GNU AND CMAKE_C_COMPILER_VERSION VERSION_LESS 16) OR
+       (CMAKE_C_COMPILER_ID STREQUAL Clang AND CMAKE_C_COMPILER_VERSION VERSION_LESS 22))
+        message(FATAL_ERROR "The unhitch command needs GCC 16 or Clang 22, and "
+                "${CMAKE_C_COMPILER} is ${CMAKE_C_COMPILER_VERSION}. "
+                "The recorder alone (-DUNHITCH_TOOLS=OFF) does not.")
     endif()
     find_package(PkgConfig REQUIRED)
     pkg_check_modules(glib REQUIRED IMPORTED_TARGET glib-2.0>=2.70)

@@ -3,6 +3,8 @@
 #
 # Names the packages that these groups of packages.txt need and this machine lacks. On Debian and
 # Ubuntu it installs them, asking first on a terminal. It says nothing when nothing is lacking.
+#
+# The compiler, CMake and Node.js are only checked, as the system's packages are mostly too old.
 set -eu
 
 table=$(dirname "$0")/packages.txt
@@ -17,6 +19,41 @@ has() {
 
 has_apt() {
     has dpkg-query && has apt-get
+}
+
+# Prints the first number like 4.4.1 in a command's output, or nothing.
+version_from() {
+    "$@" </dev/null 2>/dev/null | sed -n '1s/^[^0-9]*\([0-9][0-9.]*\).*/\1/p'
+}
+
+# Usage: require NAME LEAST COMMAND..., of which the command prints the version.
+require() {
+    name=$1 least=$2
+    shift 2
+    found=$(version_from "$@")
+    if [ -z "$found" ]; then
+        say "$name $least or later is needed, and $1 is missing or does not run."
+    elif printf '%s\n' "$least" "$found" | sort -C -t . -k 1,1n -k 2,2n; then
+        return 0
+    else
+        say "$name $least or later is needed, and $(command -v "$1") is $found."
+    fi
+    outdated=yes
+}
+
+# shellcheck disable=SC2086 # CC may hold a launcher or options.
+require_toolchain() {
+    outdated=
+    case $(${CC:-cc} --version 2>/dev/null) in
+    *clang*) require Clang 22 ${CC:-cc} -dumpversion ;;
+    *) require GCC 16 ${CC:-cc} -dumpversion ;;
+    esac
+    require CMake 4.4 cmake --version
+    require Node.js 26 node --version
+    [ -n "$outdated" ] || return 0
+    say "Nothing was installed, since the system's packages may be too old. Put a recent release"
+    say "first on PATH. CC chooses the compiler, which may be GCC or Clang."
+    exit 1
 }
 
 probe() {
@@ -56,6 +93,7 @@ give_up() {
     exit 1
 }
 
+require_toolchain
 lacking=$(lacking_in "$@")
 [ -n "$lacking" ] || exit 0
 say "These packages are needed:$lacking"
