@@ -1,10 +1,9 @@
 // Writes index.html, viewer.js and viewer.css to the folder that is given.
 import { copyFile, mkdir } from "node:fs/promises";
 import { join, resolve } from "node:path";
-import { fileURLToPath } from "node:url";
 import { build } from "esbuild";
 
-const here = fileURLToPath(new URL(".", import.meta.url));
+const here = import.meta.dirname;
 const out = resolve(process.argv[2] ?? join(here, "dist"));
 
 await mkdir(out, { recursive: true });
@@ -16,6 +15,6 @@ await build({
   bundle: true,
   minify: true,
   format: "iife",
-  target: "es2022",
+  target: "es2025",
   logLevel: "warning",
 });

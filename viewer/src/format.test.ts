@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
-import { showCount, showDuration, showReal, showSite, showTime } from "./format";
+import { showCount, showDuration, showReal, showSite, showTime } from "./format.ts";
 
 // The texts are those of C's printf, with the command's formats.
 test("durations have three digits, and exact ties go to the even one", () => {

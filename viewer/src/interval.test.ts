@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
-import { Axis, confined, contains, firstWhere, lengthOf, resized } from "./interval";
-import { seeded } from "./testing";
+import { Axis, confined, contains, firstWhere, lengthOf, resized } from "./interval.ts";
+import { seeded } from "./testing.ts";
 
 test("a zoom leaves the time under the pointer where it is", () => {
   const random = seeded(1);

@@ -66,12 +66,13 @@ export function firstWhere<T>(items: readonly T[], isPast: (item: T) => boolean)
 
 /** An interval laid along a width in pixels. */
 export class Axis {
+  readonly interval: Interval;
+  readonly width: number;
   readonly perUnit: number;
 
-  constructor(
-    readonly interval: Interval,
-    readonly width: number,
-  ) {
+  constructor(interval: Interval, width: number) {
+    this.interval = interval;
+    this.width = width;
     this.perUnit = width / lengthOf(interval);
   }
 

@@ -1,14 +1,14 @@
 import "./theme.css";
 import { render } from "preact";
-import { keepAnswers } from "./state/answers";
-import { listen } from "./state/live";
-import { keepSight } from "./state/sight";
-import { mirrorViewInUrl } from "./state/view";
-import { keepBars } from "./strip/bars";
-import { keepSheets } from "./timeline/sheets";
-import { keepStage } from "./timeline/stage";
-import { App } from "./ui/app";
-import { listenForKeys } from "./ui/keys";
+import { keepAnswers } from "./state/answers.ts";
+import { listen } from "./state/live.ts";
+import { keepSight } from "./state/sight.ts";
+import { mirrorViewInUrl } from "./state/view.ts";
+import { keepBars } from "./strip/bars.ts";
+import { keepSheets } from "./timeline/sheets.ts";
+import { keepStage } from "./timeline/stage.ts";
+import { App } from "./ui/app.tsx";
+import { listenForKeys } from "./ui/keys.ts";
 
 mirrorViewInUrl();
 listen();

@@ -1,5 +1,5 @@
 /** Requests to the server. A query takes the options of the command of the same name. */
-import { type Interval, whole } from "../interval";
+import { type Interval, whole } from "../interval.ts";
 
 type Argument = string | number | boolean | null | undefined;
 

@@ -1,8 +1,8 @@
 /** An answer that is kept up to date, as its question changes and as the trace grows. */
 import { useLayoutEffect, useState } from "preact/hooks";
-import { isFollowing, isGone, shown } from "../state/live";
-import { Store, useStore } from "../state/store";
-import { fetchText, type Options, queryUrl } from "./client";
+import { isFollowing, isGone, shown } from "../state/live.ts";
+import { Store, useStore } from "../state/store.ts";
+import { fetchText, type Options, queryUrl } from "./client.ts";
 
 export interface Answer<T> {
   /** While `loading`, still that of the question before. */
@@ -27,6 +27,7 @@ const STILL_MS = 50;
 const HEAVY = 600_000;
 
 export class Resource<T> extends Store<Answer<T>> {
+  private readonly refreshMs: number;
   private url: string | null = null;
   private dataUrl: string | null = null;
   private request: AbortController | null = null;
@@ -39,8 +40,9 @@ export class Resource<T> extends Store<Answer<T>> {
   private readonly unwatch = shown.watch(() => this.refresh());
 
   /** While the trace grows, the question is asked again at most every `refreshMs`. */
-  constructor(private readonly refreshMs = 1000) {
+  constructor(refreshMs = 1000) {
     super({ data: null, error: null, loading: false });
+    this.refreshMs = refreshMs;
   }
 
   get question(): string | null {

@@ -1,5 +1,5 @@
 /** Drawing in CSS pixels, with every edge on a pixel of the screen. */
-import type { Theme } from "../state/theme";
+import type { Theme } from "../state/theme.ts";
 
 const FONT_SIZE = 11;
 
@@ -7,15 +7,19 @@ const FONT_SIZE = 11;
 const widths = new Map<string, number>();
 
 export class Pen {
-  constructor(
-    readonly context: CanvasRenderingContext2D,
-    readonly width: number,
-    readonly height: number,
-    /** Pixels of the screen in a CSS pixel. */
-    readonly density: number,
-    readonly theme: Theme,
-  ) {
-    context.setTransform(density, 0, 0, density, 0, 0);
+  readonly context: CanvasRenderingContext2D;
+  readonly width: number;
+  readonly height: number;
+  /** Pixels of the screen in a CSS pixel. */
+  readonly density = devicePixelRatio;
+  readonly theme: Theme;
+
+  constructor(context: CanvasRenderingContext2D, width: number, height: number, theme: Theme) {
+    this.context = context;
+    this.width = width;
+    this.height = height;
+    this.theme = theme;
+    context.setTransform(this.density, 0, 0, this.density, 0, 0);
     context.font = `${FONT_SIZE}px ${theme.font}`;
     context.textBaseline = "middle";
     context.imageSmoothingEnabled = false;

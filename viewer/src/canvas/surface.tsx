@@ -1,9 +1,9 @@
 /** A canvas that is as sharp as the screen, and is drawn at most once for each of its frames. */
 import { useLayoutEffect, useRef } from "preact/hooks";
-import { type Watchable, watchAll } from "../state/store";
-import { theme } from "../state/theme";
-import { type Gestures, listenForGestures } from "./gestures";
-import { Pen } from "./pen";
+import { type Watchable, watchAll } from "../state/store.ts";
+import { theme } from "../state/theme.ts";
+import { type Gestures, listenForGestures } from "./gestures.ts";
+import { Pen } from "./pen.ts";
 
 export interface Picture {
   /** Names the canvas, to screen readers and as `data-canvas`. */
@@ -24,7 +24,7 @@ function paint(canvas: HTMLCanvasElement, picture: Picture): void {
   const context = canvas.getContext("2d", { alpha: false });
   if (!context || width === 0 || height === 0) return;
   if (canvas.width !== width || canvas.height !== height) Object.assign(canvas, { width, height });
-  const pen = new Pen(context, box.width, box.height, density, theme.now);
+  const pen = new Pen(context, box.width, box.height, theme.now);
   pen.box(theme.now.bg, 0, 0, box.width + 1, box.height + 1);
   Object.assign(canvas.dataset, picture.draw(pen));
 }

@@ -1,10 +1,10 @@
 /** Durations by frame, as bars on the strip's scale. */
 import uPlot from "uplot";
 import "uplot/dist/uPlot.min.css";
-import { showDuration } from "../format";
-import type { Theme } from "../state/theme";
-import { levels } from "../strip/scale";
-import type { Size } from "./size";
+import { showDuration } from "../format.ts";
+import type { Theme } from "../state/theme.ts";
+import { levels } from "../strip/scale.ts";
+import type { Size } from "./size.ts";
 
 /** The pointer takes the tallest bar within this many pixels, as a spike may be one pixel wide. */
 const REACH = 4;
@@ -55,12 +55,10 @@ export class BarPlot {
   pointed: number | null = null;
   private marked: number | null = null;
   private readonly plot: uPlot;
+  private readonly theme: Theme;
 
-  constructor(
-    parent: HTMLElement,
-    private readonly theme: Theme,
-    onPoint: (index: number | null) => void,
-  ) {
+  constructor(parent: HTMLElement, theme: Theme, onPoint: (index: number | null) => void) {
+    this.theme = theme;
     const paths = uPlot.paths.bars?.({ size: [0.9, 24, 1.5] });
     const options: uPlot.Options = {
       width: 0,

@@ -1,15 +1,15 @@
 /** One frame in words: how long it took, its causes, and what else was unusual in it. */
-import type { Answer } from "../api/resource";
-import type { Cause, Oddity, Series, Spike, Spikes } from "../api/types";
-import { showCount, showCountOf, showDuration, showPath, showTime, showValue } from "../format";
-import { showInterval } from "../state/actions";
-import { extentOf } from "../state/answers";
-import { Empty } from "../ui/notice";
-import { column, site } from "./columns";
-import { Culprit, isThePause, SiteOf } from "./culprit";
-import { showMoment } from "./moment";
-import { nameOf } from "./outline";
-import { Answered, CopyCsv, Pane } from "./parts";
+import type { Answer } from "../api/resource.ts";
+import type { Cause, Oddity, Series, Spike, Spikes } from "../api/types.ts";
+import { showCount, showCountOf, showDuration, showPath, showTime, showValue } from "../format.ts";
+import { showInterval } from "../state/actions.ts";
+import { extentOf } from "../state/answers.ts";
+import { Empty } from "../ui/notice.tsx";
+import { column, site } from "./columns.tsx";
+import { Culprit, isThePause, SiteOf } from "./culprit.tsx";
+import { showMoment } from "./moment.ts";
+import { nameOf } from "./outline.ts";
+import { Answered, CopyCsv, Pane } from "./parts.tsx";
 
 /** What is unexplained is told from this share of the time lost, as in the command. */
 const WORTH_TELLING = 1 / 20;

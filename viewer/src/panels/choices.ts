@@ -1,8 +1,8 @@
 /** What the user has chosen within the panels, which lasts as long as the tab. */
 import { useCallback } from "preact/hooks";
-import { Store, useStore } from "../state/store";
-import { navigate } from "../state/view";
-import type { Order } from "./columns";
+import { Store, useStore } from "../state/store.ts";
+import { navigate } from "../state/view.ts";
+import type { Order } from "./columns.tsx";
 
 interface Choices {
   timerFilter: string;

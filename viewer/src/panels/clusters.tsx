@@ -1,14 +1,14 @@
 /** The clusters of spikes, by time lost. Each can list its spikes. */
 import { useState } from "preact/hooks";
-import type { Cluster, Spike, Spikes } from "../api/types";
-import { clusterColour } from "../colours";
-import { showCount, showCountOf, showDuration } from "../format";
-import { selectFrame } from "../state/actions";
-import { column, duration, ordinal, site, time } from "./columns";
-import { Culprit, isThePause } from "./culprit";
-import { pathKey } from "./outline";
-import { CopyCsv, Pane, Warnings } from "./parts";
-import { ROW_HEIGHT, Table } from "./table";
+import type { Cluster, Spike, Spikes } from "../api/types.ts";
+import { clusterColour } from "../colours.ts";
+import { showCount, showCountOf, showDuration } from "../format.ts";
+import { selectFrame } from "../state/actions.ts";
+import { column, duration, ordinal, site, time } from "./columns.tsx";
+import { Culprit, isThePause } from "./culprit.tsx";
+import { pathKey } from "./outline.ts";
+import { CopyCsv, Pane, Warnings } from "./parts.tsx";
+import { ROW_HEIGHT, Table } from "./table.tsx";
 
 const CLUSTERS_AT_A_TIME = 50;
 const SPIKES_IN_SIGHT = 6;

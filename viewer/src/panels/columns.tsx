@@ -1,13 +1,13 @@
 /** The kinds of column that tables have. A column's key is the one in the command's JSON and CSV. */
 import type { ComponentChildren } from "preact";
-import { showCount, showDuration, showTime } from "../format";
-import { toCsv, type Value } from "./csv";
-import { SiteOf } from "./culprit";
-import type { Site } from "./types";
+import { showCount, showDuration, showTime } from "../format.ts";
+import { toCsv, type Value } from "./csv.ts";
+import { SiteOf } from "./culprit.tsx";
+import type { Site } from "./types.ts";
 
 export interface Column<Row> {
   key: string;
-  value(row: Row): Value;
+  value: (row: Row) => Value;
   /** Without a title, a column is only in the CSV. */
   title?: string;
   /** A heading over neighbouring columns. */
@@ -17,9 +17,9 @@ export interface Column<Row> {
   numeric?: boolean;
   /** Left out where the table is narrow. */
   minor?: boolean;
-  show?(row: Row): ComponentChildren;
+  show?: (row: Row) => ComponentChildren;
   /** The length of a bar behind the cell, from 0 to 1. */
-  share?(row: Row): number;
+  share?: (row: Row) => number;
 }
 
 type KeyOf<Row, Type> = { [Key in keyof Row]: Row[Key] extends Type ? Key : never }[keyof Row] &

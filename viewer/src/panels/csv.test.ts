@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
-import { toCsv } from "./csv";
+import { toCsv } from "./csv.ts";
 
 test("values are spelled as the command spells them", () => {
   assert.equal(toCsv([["a", -1, null, true, ["b", "c"]], ["d"]]), "a,-1,,true,b > c\nd\n");

@@ -1,8 +1,8 @@
 /** A call path that is blamed: its last name and kind, and apart from those where it is. */
-import type { Series } from "../api/types";
-import { showKind, showPath, showSite } from "../format";
-import { nameOf } from "./outline";
-import type { Site } from "./types";
+import type { Series } from "../api/types.ts";
+import { showKind, showPath, showSite } from "../format.ts";
+import { nameOf } from "./outline.ts";
+import type { Site } from "./types.ts";
 
 interface Blamed {
   path: readonly string[];

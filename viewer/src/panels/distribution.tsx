@@ -1,7 +1,7 @@
 /** Percentiles over a histogram. */
-import { showCountOf, showDuration } from "../format";
-import { Facts } from "./parts";
-import type { Bucket, Summary } from "./types";
+import { showCountOf, showDuration } from "../format.ts";
+import { Facts } from "./parts.tsx";
+import type { Bucket, Summary } from "./types.ts";
 import "./charts.css";
 
 const MOST_LABELS = 5;

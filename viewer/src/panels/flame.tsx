@@ -1,17 +1,17 @@
 /** The selection's call tree as a flame graph, with the roots on top. A click zooms. */
 import { useMemo, useRef, useState } from "preact/hooks";
-import { useQuery } from "../api/resource";
-import { INK, nameColour } from "../colours";
-import { showCount, showCountOf, showDuration, showSite } from "../format";
-import { useView } from "../state/view";
-import { Empty } from "../ui/notice";
-import { openTimer, useChoice } from "./choices";
-import { column, site } from "./columns";
-import { flameBoxes, nameOf, pathKey } from "./outline";
-import { Answered, CopyCsv, Pane, REFRESH_MS, Warnings } from "./parts";
-import { useScope } from "./scope";
-import { useSize } from "./size";
-import type { Tree, TreeNode } from "./types";
+import { useQuery } from "../api/resource.ts";
+import { INK, nameColour } from "../colours.ts";
+import { showCount, showCountOf, showDuration, showSite } from "../format.ts";
+import { useView } from "../state/view.ts";
+import { Empty } from "../ui/notice.tsx";
+import { openTimer, useChoice } from "./choices.ts";
+import { column, site } from "./columns.tsx";
+import { flameBoxes, nameOf, pathKey } from "./outline.ts";
+import { Answered, CopyCsv, Pane, REFRESH_MS, Warnings } from "./parts.tsx";
+import { useScope } from "./scope.tsx";
+import { useSize } from "./size.ts";
+import type { Tree, TreeNode } from "./types.ts";
 import "./charts.css";
 
 const MOST_NODES = 3000;
@@ -38,8 +38,8 @@ function describe(node: TreeNode, total: number): string {
 interface GraphProps {
   tree: Tree;
   focus: readonly string[];
-  onFocus(path: readonly string[]): void;
-  onPoint(node: TreeNode | null): void;
+  onFocus: (path: readonly string[]) => void;
+  onPoint: (node: TreeNode | null) => void;
 }
 
 function Graph({ tree, focus, onFocus, onPoint }: GraphProps) {

@@ -1,6 +1,6 @@
 /** What stands in for the spikes of a trace that marks no frames. */
-import { openPanel } from "../state/actions";
-import { Empty } from "../ui/notice";
+import { openPanel } from "../state/actions.ts";
+import { Empty } from "../ui/notice.tsx";
 
 export function Frameless() {
   return (

@@ -1,20 +1,20 @@
 /** A timer's time in each frame. A click selects the frame. */
 import { useLayoutEffect, useMemo, useRef, useState } from "preact/hooks";
-import type { Options } from "../api/client";
-import { useAnswer, useQuery } from "../api/resource";
-import { showCount, showCountOf, showDuration } from "../format";
-import { chooseSeries } from "../state/actions";
-import { overall, useSeries } from "../state/answers";
-import { useStore } from "../state/store";
-import { theme } from "../state/theme";
-import { useView } from "../state/view";
-import { Empty } from "../ui/notice";
-import { BarPlot } from "./bar_plot";
-import { column } from "./columns";
-import { selectFrameAt } from "./moment";
-import { Answered, CopyCsv, Pane, REFRESH_MS } from "./parts";
-import { useSize } from "./size";
-import type { Found, FrameTotal } from "./types";
+import type { Options } from "../api/client.ts";
+import { useAnswer, useQuery } from "../api/resource.ts";
+import { showCount, showCountOf, showDuration } from "../format.ts";
+import { chooseSeries } from "../state/actions.ts";
+import { overall, useSeries } from "../state/answers.ts";
+import { useStore } from "../state/store.ts";
+import { theme } from "../state/theme.ts";
+import { useView } from "../state/view.ts";
+import { Empty } from "../ui/notice.tsx";
+import { BarPlot } from "./bar_plot.ts";
+import { column } from "./columns.tsx";
+import { selectFrameAt } from "./moment.ts";
+import { Answered, CopyCsv, Pane, REFRESH_MS } from "./parts.tsx";
+import { useSize } from "./size.ts";
+import type { Found, FrameTotal } from "./types.ts";
 
 /** Of more frames than this, those with the most time are drawn: the others would be hidden. */
 const MOST_FRAMES = 5000;
@@ -25,7 +25,7 @@ const COLUMNS = (
 
 interface PlotProps {
   frames: readonly FrameTotal[];
-  onPoint(index: number | null): void;
+  onPoint: (index: number | null) => void;
 }
 
 function Plot({ frames, onPoint }: PlotProps) {
@@ -60,7 +60,7 @@ export function History({ timer, options }: { timer: string; options: Options })
   const asked = known && { ...options, by: "frame", top: isLong && MOST_FRAMES };
   const answer = useQuery<Found>("find", asked, REFRESH_MS);
   const { data } = answer;
-  const frames = useMemo(() => [...(data?.frames ?? [])].sort((a, b) => a.frame - b.frame), [data]);
+  const frames = useMemo(() => (data?.frames ?? []).toSorted((a, b) => a.frame - b.frame), [data]);
   const [pointed, setPointed] = useState<number | null>(null);
 
   if (!series)

@@ -1,16 +1,16 @@
 /** The panels under the timeline. Only the open one exists, so only it asks the server. */
 import type { FunctionComponent } from "preact";
-import { useAnswer } from "../api/resource";
-import { openPanel } from "../state/actions";
-import { info, useSeries } from "../state/answers";
-import { useView } from "../state/view";
-import { Flame } from "./flame";
-import { Messages } from "./messages";
-import { Scope } from "./scope";
-import { TimerPanel } from "./timer";
-import { Timers } from "./timers";
-import { Trace } from "./trace";
-import { Why } from "./why";
+import { useAnswer } from "../api/resource.ts";
+import { openPanel } from "../state/actions.ts";
+import { info, useSeries } from "../state/answers.ts";
+import { useView } from "../state/view.ts";
+import { Flame } from "./flame.tsx";
+import { Messages } from "./messages.tsx";
+import { Scope } from "./scope.tsx";
+import { TimerPanel } from "./timer.tsx";
+import { Timers } from "./timers.tsx";
+import { Trace } from "./trace.tsx";
+import { Why } from "./why.tsx";
 import "./panels.css";
 
 interface Panel {

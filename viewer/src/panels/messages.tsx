@@ -1,15 +1,15 @@
 /** The messages and bookmarks of the selection, in order of time. */
-import { useQuery } from "../api/resource";
-import { showCount, showCountOf } from "../format";
-import { searchOptions } from "../state/search";
-import { Empty } from "../ui/notice";
-import { useChoice } from "./choices";
-import { column, ordinal, time } from "./columns";
-import { showMoment } from "./moment";
-import { Answered, Check, CopyCsv, Filter, Pane, REFRESH_MS, Warnings } from "./parts";
-import { useFramedScope } from "./scope";
-import { Table } from "./table";
-import type { Note, Notes } from "./types";
+import { useQuery } from "../api/resource.ts";
+import { showCount, showCountOf } from "../format.ts";
+import { searchOptions } from "../state/search.ts";
+import { Empty } from "../ui/notice.tsx";
+import { useChoice } from "./choices.ts";
+import { column, ordinal, time } from "./columns.tsx";
+import { showMoment } from "./moment.ts";
+import { Answered, Check, CopyCsv, Filter, Pane, REFRESH_MS, Warnings } from "./parts.tsx";
+import { useFramedScope } from "./scope.tsx";
+import { Table } from "./table.tsx";
+import type { Note, Notes } from "./types.ts";
 
 const MOST_MESSAGES = 20_000;
 

@@ -1,10 +1,10 @@
 /** Going to a moment of the trace. */
-import { fetchJson, intervalOptions, queryUrl } from "../api/client";
-import { lengthOf } from "../interval";
-import { selectFrame, showInterval } from "../state/actions";
-import { currentSeries } from "../state/answers";
-import { sight } from "../state/sight";
-import type { Frames } from "./types";
+import { fetchJson, intervalOptions, queryUrl } from "../api/client.ts";
+import { lengthOf } from "../interval.ts";
+import { selectFrame, showInterval } from "../state/actions.ts";
+import { currentSeries } from "../state/answers.ts";
+import { sight } from "../state/sight.ts";
+import type { Frames } from "./types.ts";
 
 const MOST_AROUND_NS = 10e6;
 
@@ -21,5 +21,5 @@ export async function selectFrameAt(ns: number): Promise<void> {
   const answer = await fetchJson<Frames>(queryUrl("frames", options)).catch(() => null);
   const frame = answer?.frames.at(-1)?.frame;
   if (frame === undefined) showMoment(ns);
-  else await selectFrame(frame);
+  else selectFrame(frame);
 }

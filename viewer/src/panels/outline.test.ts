@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
-import { flameBoxes, parentsAmong, unfolded } from "./outline";
+import { flameBoxes, parentsAmong, unfolded } from "./outline.ts";
 
 interface Node {
   path: string[];

@@ -1,10 +1,10 @@
 /** The pieces that panels are built from. */
 import type { ComponentChildren } from "preact";
 import { useEffect, useState } from "preact/hooks";
-import type { Answer } from "../api/resource";
-import { nameColour } from "../colours";
-import { Failure, Loading } from "../ui/notice";
-import { type Column, csvOf } from "./columns";
+import type { Answer } from "../api/resource.ts";
+import { nameColour } from "../colours.ts";
+import { Failure, Loading } from "../ui/notice.tsx";
+import { type Column, csvOf } from "./columns.tsx";
 
 /** While a trace grows, panels ask again this often: figures that change faster cannot be read. */
 export const REFRESH_MS = 2000;
@@ -66,7 +66,12 @@ export function CopyCsv<Row>(props: { columns: readonly Column<Row>[]; rows?: re
       () => setOutcome("Not allowed"),
     );
   return (
-    <button class="quiet copy" aria-live="polite" disabled={rows.length === 0} onClick={copy}>
+    <button
+      class="quiet copy"
+      aria-live="polite"
+      disabled={rows.length === 0}
+      onClick={() => void copy()}
+    >
       {outcome ?? "Copy CSV"}
     </button>
   );
@@ -124,7 +129,7 @@ export function Facts({ facts }: { facts: readonly (readonly [string, string | n
 interface SwitchProps<Name> {
   names: readonly Name[];
   value: Name;
-  onChange(value: Name): void;
+  onChange: (value: Name) => void;
 }
 
 export function Switch<Name extends string>({ names, value, onChange }: SwitchProps<Name>) {

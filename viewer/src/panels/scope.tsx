@@ -1,11 +1,11 @@
 /** The part of the trace that the panels' figures are about: the selected range and tracks. */
-import { intervalOptions, type Options } from "../api/client";
-import { useAnswer } from "../api/resource";
-import { showCountOf, showDuration, showTime } from "../format";
-import { lengthOf, whole } from "../interval";
-import { selectRange, selectTracks } from "../state/actions";
-import { extentOf, info, useSelectedFrame } from "../state/answers";
-import { useView } from "../state/view";
+import { intervalOptions, type Options } from "../api/client.ts";
+import { useAnswer } from "../api/resource.ts";
+import { showCountOf, showDuration, showTime } from "../format.ts";
+import { lengthOf, whole } from "../interval.ts";
+import { selectRange, selectTracks } from "../state/actions.ts";
+import { extentOf, info, useSelectedFrame } from "../state/answers.ts";
+import { useView } from "../state/view.ts";
 
 export function useScope(): Options {
   return { ...intervalOptions(useView("range")), track: useView("tracks") };
@@ -16,7 +16,7 @@ export function useFramedScope(): Options {
   return { ...useScope(), frame: useView("series")?.name };
 }
 
-function Chip(props: { text: string; undo: string; onUndo(): void }) {
+function Chip(props: { text: string; undo: string; onUndo: () => void }) {
   return (
     <button class="chip" title={props.undo} onClick={props.onUndo}>
       <span class="name">{props.text}</span>

@@ -1,10 +1,10 @@
 /** What stands in for the clusters of a series that has no spikes. */
-import type { Answer } from "../api/resource";
-import type { Spikes } from "../api/types";
-import { showCount, showCountOf } from "../format";
-import { Distribution } from "./distribution";
-import { Answered, Pane, Warnings } from "./parts";
-import type { Frames } from "./types";
+import type { Answer } from "../api/resource.ts";
+import type { Spikes } from "../api/types.ts";
+import { showCount, showCountOf } from "../format.ts";
+import { Distribution } from "./distribution.tsx";
+import { Answered, Pane, Warnings } from "./parts.tsx";
+import type { Frames } from "./types.ts";
 
 export function Steady({ all, frames }: { all: Spikes; frames: Answer<Frames> }) {
   const over = all.merely_over_budget;

@@ -1,8 +1,8 @@
 /** A table of any length, of which only the rows in sight exist. */
 import { useRef, useState } from "preact/hooks";
-import { clamp } from "../interval";
-import type { Column, Order } from "./columns";
-import { useSize } from "./size";
+import { clamp } from "../interval.ts";
+import type { Column, Order } from "./columns.tsx";
+import { useSize } from "./size.ts";
 import "./table.css";
 
 export const ROW_HEIGHT = 22;
@@ -14,14 +14,14 @@ export interface TableProps<Row> {
   columns: readonly Column<Row>[];
   rows: readonly Row[];
   order?: Order;
-  onOrder?(order: Order): void;
-  isChosen?(row: Row): boolean;
+  onOrder?: (order: Order) => void;
+  isChosen?: (row: Row) => boolean;
   /** A click, or the arrow keys coming to the row. */
-  onChoose?(row: Row): void;
+  onChoose?: (row: Row) => void;
   /** A double click, or Enter. */
-  onOpen?(row: Row): void;
+  onOpen?: (row: Row) => void;
   /** The left and right arrow keys. */
-  onFold?(row: Row, fold: boolean): void;
+  onFold?: (row: Row, fold: boolean) => void;
 }
 
 function leastWidth<Row>(columns: readonly Column<Row>[]): number {

@@ -1,19 +1,19 @@
 /** One timer in the selection: its distribution, history, callers, callees and longest zones. */
-import type { Options } from "../api/client";
-import { type Answer, useQuery } from "../api/resource";
-import { showCount, showCountOf, showValue } from "../format";
-import { showInterval } from "../state/actions";
-import { useView } from "../state/view";
-import { Empty } from "../ui/notice";
-import { useChoice } from "./choices";
-import { type Column, column, count, duration, ordinal, site, time } from "./columns";
-import { Distribution } from "./distribution";
-import { History } from "./history";
-import { Answered, Check, CopyCsv, Pane, REFRESH_MS, Switch, Warnings } from "./parts";
-import { useFramedScope, useScope } from "./scope";
-import { Table } from "./table";
-import { PATH, TreeTable } from "./tree_table";
-import type { Found, Instance, Tree, TreeNode } from "./types";
+import type { Options } from "../api/client.ts";
+import { type Answer, useQuery } from "../api/resource.ts";
+import { showCount, showCountOf, showValue } from "../format.ts";
+import { showInterval } from "../state/actions.ts";
+import { useView } from "../state/view.ts";
+import { Empty } from "../ui/notice.tsx";
+import { useChoice } from "./choices.ts";
+import { type Column, column, count, duration, ordinal, site, time } from "./columns.tsx";
+import { Distribution } from "./distribution.tsx";
+import { History } from "./history.tsx";
+import { Answered, Check, CopyCsv, Pane, REFRESH_MS, Switch, Warnings } from "./parts.tsx";
+import { useFramedScope, useScope } from "./scope.tsx";
+import { Table } from "./table.tsx";
+import { PATH, TreeTable } from "./tree_table.tsx";
+import type { Found, Instance, Tree, TreeNode } from "./types.ts";
 
 const MOST_INSTANCES = 200;
 const MOST_NODES = 1000;

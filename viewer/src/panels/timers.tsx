@@ -1,18 +1,18 @@
 /** Every timer's figures in the selection, sorted and filtered. */
 import { useMemo, useRef } from "preact/hooks";
-import { useQuery } from "../api/resource";
-import { showCount, showCountOf } from "../format";
-import { chooseTimer } from "../state/actions";
-import { useView } from "../state/view";
-import { Empty } from "../ui/notice";
-import { openTimer, useChoice } from "./choices";
-import { type Column, column, count, duration, site, sorted } from "./columns";
-import { Answered, Check, CopyCsv, Filter, Name, Pane, REFRESH_MS, Warnings } from "./parts";
-import { useScope } from "./scope";
-import { useSize } from "./size";
-import { Table } from "./table";
-import { TimerPanel } from "./timer";
-import { FIGURES, type Stats, type Timer } from "./types";
+import { useQuery } from "../api/resource.ts";
+import { showCount, showCountOf } from "../format.ts";
+import { chooseTimer } from "../state/actions.ts";
+import { useView } from "../state/view.ts";
+import { Empty } from "../ui/notice.tsx";
+import { openTimer, useChoice } from "./choices.ts";
+import { type Column, column, count, duration, site, sorted } from "./columns.tsx";
+import { Answered, Check, CopyCsv, Filter, Name, Pane, REFRESH_MS, Warnings } from "./parts.tsx";
+import { useScope } from "./scope.tsx";
+import { useSize } from "./size.ts";
+import { Table } from "./table.tsx";
+import { TimerPanel } from "./timer.tsx";
+import { FIGURES, type Stats, type Timer } from "./types.ts";
 
 /** More would take the page's memory, and be taller than browsers can scroll. */
 const MOST_TIMERS = 250_000;

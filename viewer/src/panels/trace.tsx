@@ -1,17 +1,17 @@
 /** What the trace holds, where it came from, and what is missing from it. */
 import { useState } from "preact/hooks";
-import { type Answer, useAnswer } from "../api/resource";
-import type { Track } from "../api/types";
-import { showCount, showDuration } from "../format";
-import { selectTracks, showInterval } from "../state/actions";
-import { extentOf, info } from "../state/answers";
-import { live } from "../state/live";
-import { useStore } from "../state/store";
-import { useView } from "../state/view";
-import { column, count, duration, site, time } from "./columns";
-import { Answered, CopyCsv, Facts, Pane, Switch, Warnings } from "./parts";
-import { Table, type TableProps } from "./table";
-import type { WholeInfo } from "./types";
+import { type Answer, useAnswer } from "../api/resource.ts";
+import type { Track } from "../api/types.ts";
+import { showCount, showDuration } from "../format.ts";
+import { selectTracks, showInterval } from "../state/actions.ts";
+import { extentOf, info } from "../state/answers.ts";
+import { live } from "../state/live.ts";
+import { useStore } from "../state/store.ts";
+import { useView } from "../state/view.ts";
+import { column, count, duration, site, time } from "./columns.tsx";
+import { Answered, CopyCsv, Facts, Pane, Switch, Warnings } from "./parts.tsx";
+import { Table, type TableProps } from "./table.tsx";
+import type { WholeInfo } from "./types.ts";
 
 type RowOf<Key extends "processes" | "gaps" | "open_zones" | "anomaly_sites"> =
   WholeInfo[Key][number];

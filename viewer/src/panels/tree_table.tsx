@@ -1,13 +1,13 @@
 /** A table of call paths, which fold. A click on one makes it the chosen timer. */
 import { useMemo, useState } from "preact/hooks";
-import { showPath } from "../format";
-import { chooseTimer } from "../state/actions";
-import { useView } from "../state/view";
-import { openTimer } from "./choices";
-import type { Column } from "./columns";
-import { nameOf, parentsAmong, pathKey, type PathNode, unfolded } from "./outline";
-import { Name } from "./parts";
-import { Table } from "./table";
+import { showPath } from "../format.ts";
+import { chooseTimer } from "../state/actions.ts";
+import { useView } from "../state/view.ts";
+import { openTimer } from "./choices.ts";
+import type { Column } from "./columns.tsx";
+import { nameOf, parentsAmong, pathKey, type PathNode, unfolded } from "./outline.ts";
+import { Name } from "./parts.tsx";
+import { Table } from "./table.tsx";
 
 const INDENT = 12;
 const MOST_INDENT = "60%";

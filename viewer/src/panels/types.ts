@@ -1,5 +1,5 @@
 /** The answers that only the panels read. Times are nanoseconds. */
-import type { Info, Value } from "../api/types";
+import type { Info, Value } from "../api/types.ts";
 
 export interface Site {
   file: string | null;

@@ -1,19 +1,19 @@
 /** The first panel: the clusters of spikes, and why one frame took as long as it did. */
-import { type Answer, useAnswer, useQuery } from "../api/resource";
-import type { Options } from "../api/client";
-import type { ComparedNode, Spikes } from "../api/types";
-import { showDuration } from "../format";
-import { info, spikes, useSeries } from "../state/answers";
-import { useView } from "../state/view";
-import { Failure, Loading } from "../ui/notice";
-import { Causes } from "./causes";
-import { Clusters } from "./clusters";
-import { count, duration, site } from "./columns";
-import { Frameless } from "./frameless";
-import { Answered, CopyCsv, Pane, REFRESH_MS } from "./parts";
-import { Steady } from "./steady";
-import { PATH, TreeTable } from "./tree_table";
-import type { Frames } from "./types";
+import { type Answer, useAnswer, useQuery } from "../api/resource.ts";
+import type { Options } from "../api/client.ts";
+import type { ComparedNode, Spikes } from "../api/types.ts";
+import { showDuration } from "../format.ts";
+import { info, spikes, useSeries } from "../state/answers.ts";
+import { useView } from "../state/view.ts";
+import { Failure, Loading } from "../ui/notice.tsx";
+import { Causes } from "./causes.tsx";
+import { Clusters } from "./clusters.tsx";
+import { count, duration, site } from "./columns.tsx";
+import { Frameless } from "./frameless.tsx";
+import { Answered, CopyCsv, Pane, REFRESH_MS } from "./parts.tsx";
+import { Steady } from "./steady.tsx";
+import { PATH, TreeTable } from "./tree_table.tsx";
+import type { Frames } from "./types.ts";
 import "./why.css";
 
 const MOST_NODES = 2000;

@@ -9,10 +9,10 @@ import {
   same,
   shifted,
   whole,
-} from "../interval";
-import { overall, settled, spikes, worstFrame } from "./answers";
-import type { SeriesChoice, View } from "./hash";
-import { isFollowing, live } from "./live";
+} from "../interval.ts";
+import { overall, settled, spikes, worstFrame } from "./answers.ts";
+import type { SeriesChoice, View } from "./hash.ts";
+import { isFollowing, live } from "./live.ts";
 import {
   aroundFrame,
   keepFrame,
@@ -22,8 +22,8 @@ import {
   tail,
   wanted,
   wholeTrace,
-} from "./sight";
-import { navigate, view } from "./view";
+} from "./sight.ts";
+import { navigate, view } from "./view.ts";
 
 const SHORTEST_NS = 10;
 

@@ -1,9 +1,9 @@
 /** The answers that several parts of the page share. Components read them with `useAnswer`. */
-import { type Options, queryUrl } from "../api/client";
-import { Resource, useAnswer } from "../api/resource";
-import type { Bar, Info, Spike, Spikes, Strip } from "../api/types";
-import type { Interval } from "../interval";
-import { useView, view } from "./view";
+import { type Options, queryUrl } from "../api/client.ts";
+import { Resource, useAnswer } from "../api/resource.ts";
+import type { Bar, Info, Spike, Spikes, Strip } from "../api/types.ts";
+import type { Interval } from "../interval.ts";
+import { useView, view } from "./view.ts";
 
 export const info = new Resource<Info>(500);
 

@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
-import { seeded } from "../testing";
-import { fromHash, toHash, type View } from "./hash";
+import { seeded } from "../testing.ts";
+import { fromHash, toHash, type View } from "./hash.ts";
 
 const NAMES = ["main", "a,b", "x&frame=1", "100%", "#?= +", "löad 💥", "12", "<b>"];
 

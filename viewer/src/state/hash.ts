@@ -1,5 +1,5 @@
 /** What a tab shows, and how the URL's hash spells it. */
-import type { Interval } from "../interval";
+import type { Interval } from "../interval.ts";
 
 /** The zones to take as frames. Without a track, the one that has the most. */
 export interface SeriesChoice {

@@ -1,7 +1,7 @@
 /** What the server says of the trace as it grows. */
-import type { Progress } from "../api/types";
-import { Store } from "./store";
-import { view } from "./view";
+import type { Progress } from "../api/types.ts";
+import { Store } from "./store.ts";
+import { view } from "./view.ts";
 
 export interface Live extends Progress {
   connection: "opening" | "open" | "gone";

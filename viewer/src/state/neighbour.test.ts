@@ -1,8 +1,8 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
-import type { Instance } from "../api/types";
-import { seeded } from "../testing";
-import { type Finder, firstIn, lastIn } from "./neighbour";
+import type { Instance } from "../api/types.ts";
+import { seeded } from "../testing.ts";
+import { type Finder, firstIn, lastIn } from "./neighbour.ts";
 
 /** Answers as `find --sort time` does. */
 function finderOf(zones: Instance[], asked = { times: 0 }): Finder {

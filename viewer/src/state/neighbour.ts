@@ -1,6 +1,6 @@
 /** Finding the match before or after a moment, with a query that only lists from the start. */
-import type { Found, Instance } from "../api/types";
-import type { Interval } from "../interval";
+import type { Found, Instance } from "../api/types.ts";
+import type { Interval } from "../interval.ts";
 
 /** The count of the zones that overlap an interval, and the `top` earliest, clipped to it. */
 export type Finder = (interval: Interval, top: number) => Promise<Found>;

@@ -1,12 +1,12 @@
 /** Stepping through the zones whose names hold the search's text, in any case. */
-import { fetchJson, intervalOptions, type Options, queryUrl } from "../api/client";
-import type { Found, Instance } from "../api/types";
-import { contains, type Interval, lengthOf, resized, whole } from "../interval";
-import { moveTo, pause, showInterval } from "./actions";
-import { type Finder, firstIn, lastIn } from "./neighbour";
-import { sight, wanted, wholeTrace } from "./sight";
-import { Store } from "./store";
-import { view } from "./view";
+import { fetchJson, intervalOptions, type Options, queryUrl } from "../api/client.ts";
+import type { Found, Instance } from "../api/types.ts";
+import { contains, type Interval, lengthOf, resized, whole } from "../interval.ts";
+import { moveTo, pause, showInterval } from "./actions.ts";
+import { type Finder, firstIn, lastIn } from "./neighbour.ts";
+import { sight, wanted, wholeTrace } from "./sight.ts";
+import { Store } from "./store.ts";
+import { view } from "./view.ts";
 
 /** A match that is a smaller share of the timeline than this is zoomed in on. */
 const LEAST_SHARE = 0.01;

@@ -1,9 +1,9 @@
 /** What is in sight when the view leaves the choice to the page: the worst frame, or the end. */
-import { confined, type Interval, padded, same } from "../interval";
-import { extentOf, info, overall, selected, spikeAt, spikes, worstFrame } from "./answers";
-import { isFollowing, isGone, live, shown } from "./live";
-import { Store, watchAll } from "./store";
-import { view } from "./view";
+import { confined, type Interval, padded, same } from "../interval.ts";
+import { extentOf, info, overall, selected, spikeAt, spikes, worstFrame } from "./answers.ts";
+import { isFollowing, isGone, live, shown } from "./live.ts";
+import { Store, watchAll } from "./store.ts";
+import { view } from "./view.ts";
 
 /** The share of its length that is shown on each side of something. */
 export const MARGIN = 0.12;

@@ -7,8 +7,11 @@ export interface Watchable {
 
 export class Store<T extends object> {
   private readonly watchers = new Set<() => void>();
+  private current: T;
 
-  constructor(private current: T) {}
+  constructor(first: T) {
+    this.current = first;
+  }
 
   get now(): Readonly<T> {
     return this.current;

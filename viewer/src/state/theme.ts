@@ -1,5 +1,5 @@
 /** Light or dark: the system's choice, unless the user has made another. */
-import { Store } from "./store";
+import { Store } from "./store.ts";
 
 const COLOURS = [
   "bg",

@@ -1,6 +1,6 @@
 /** This tab's view, mirrored in the URL so that reload and Back work. */
-import { fromHash, toHash, type View } from "./hash";
-import { Store, useStore } from "./store";
+import { fromHash, toHash, type View } from "./hash.ts";
+import { Store, useStore } from "./store.ts";
 
 /** Browsers refuse to change the URL at the rate of a drag. */
 const MIRROR_DELAY_MS = 150;

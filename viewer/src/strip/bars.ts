@@ -1,7 +1,7 @@
 /** Which frames the strip shows, and their bars. */
-import { queryUrl } from "../api/client";
-import { Resource } from "../api/resource";
-import type { Strip } from "../api/types";
+import { queryUrl } from "../api/client.ts";
+import { Resource } from "../api/resource.ts";
+import type { Strip } from "../api/types.ts";
 import {
   Axis,
   confined,
@@ -11,12 +11,12 @@ import {
   resized,
   shifted,
   whole,
-} from "../interval";
-import { pause } from "../state/actions";
-import { currentSeries, overall } from "../state/answers";
-import { isFollowing, live } from "../state/live";
-import { Store, watchAll } from "../state/store";
-import { view } from "../state/view";
+} from "../interval.ts";
+import { pause } from "../state/actions.ts";
+import { currentSeries, overall } from "../state/answers.ts";
+import { isFollowing, live } from "../state/live.ts";
+import { Store, watchAll } from "../state/store.ts";
+import { view } from "../state/view.ts";
 
 const WIDEST_FRAME = 24;
 const NARROWEST_BAR = 2;

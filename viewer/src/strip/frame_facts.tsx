@@ -1,8 +1,8 @@
 /** What a tooltip says of a bar. */
-import type { Bar, Spike } from "../api/types";
-import { clusterColour } from "../colours";
-import { showCount, showDuration, showKind, showPath, showTime } from "../format";
-import { type Fact, Facts, Heading } from "../ui/tooltip";
+import type { Bar, Spike } from "../api/types.ts";
+import { clusterColour } from "../colours.ts";
+import { showCount, showDuration, showKind, showPath, showTime } from "../format.ts";
+import { type Fact, Facts, Heading } from "../ui/tooltip.tsx";
 
 export function FrameFacts({ bar, spike }: { bar: Bar; spike?: Spike | undefined }) {
   const { frame, start_ns, duration_ns, open } = spike ?? bar;

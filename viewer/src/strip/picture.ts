@@ -1,16 +1,16 @@
 /** Drawing the strip. */
-import type { Bar } from "../api/types";
-import type { Pen } from "../canvas/pen";
-import type { Picture } from "../canvas/surface";
-import { clusterColour } from "../colours";
-import { showDuration } from "../format";
-import type { Axis, Interval } from "../interval";
-import { overall, settled, spikes } from "../state/answers";
-import { sight } from "../state/sight";
-import { view } from "../state/view";
-import { bars, stripAxis, widths } from "./bars";
-import { barAt, gestures, pointer } from "./pointer";
-import { barOfFrame, frameAtTime, heightShare, levels, roundUp } from "./scale";
+import type { Bar } from "../api/types.ts";
+import type { Pen } from "../canvas/pen.ts";
+import type { Picture } from "../canvas/surface.tsx";
+import { clusterColour } from "../colours.ts";
+import { showDuration } from "../format.ts";
+import type { Axis, Interval } from "../interval.ts";
+import { overall, settled, spikes } from "../state/answers.ts";
+import { sight } from "../state/sight.ts";
+import { view } from "../state/view.ts";
+import { bars, stripAxis, widths } from "./bars.ts";
+import { barAt, gestures, pointer } from "./pointer.ts";
+import { barOfFrame, frameAtTime, heightShare, levels, roundUp } from "./scale.ts";
 
 /** Above the bars are the spikes' marks, and below them the frames' numbers. */
 const HEAD = 12;

@@ -1,12 +1,12 @@
 /** What the pointer does in the strip. */
-import type { Bar, Spike } from "../api/types";
-import type { Gestures, Position } from "../canvas/gestures";
-import { between, type Interval } from "../interval";
-import { pause, selectFrame, showRange } from "../state/actions";
-import { settled, spikes } from "../state/answers";
-import { Store } from "../state/store";
-import { bars, panStrip, showAllFrames, stripAxis, zoomStrip } from "./bars";
-import { barOfFrame } from "./scale";
+import type { Bar, Spike } from "../api/types.ts";
+import type { Gestures, Position } from "../canvas/gestures.ts";
+import { between, type Interval } from "../interval.ts";
+import { pause, selectFrame, showRange } from "../state/actions.ts";
+import { settled, spikes } from "../state/answers.ts";
+import { Store } from "../state/store.ts";
+import { bars, panStrip, showAllFrames, stripAxis, zoomStrip } from "./bars.ts";
+import { barOfFrame } from "./scale.ts";
 
 /** A spike among narrow bars is hit from this many pixels away. */
 const REACH = 4;

@@ -1,8 +1,8 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
-import type { Bar } from "../api/types";
-import { seeded } from "../testing";
-import { barOfFrame, frameAtTime, heightShare, levels } from "./scale";
+import type { Bar } from "../api/types.ts";
+import { seeded } from "../testing.ts";
+import { barOfFrame, frameAtTime, heightShare, levels } from "./scale.ts";
 
 const BARS = [
   { first: 8, count: 4, from_ns: 100, to_ns: 140 },

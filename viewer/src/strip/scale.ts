@@ -1,6 +1,6 @@
 /** The strip's two scales: from a duration to a height, and from a time to a place among frames. */
-import type { Bar } from "../api/types";
-import { clamp, firstWhere } from "../interval";
+import type { Bar } from "../api/types.ts";
+import { clamp, firstWhere } from "../interval.ts";
 
 /** The least of 1, 2, 5, 10, 20… that is no less than a value. */
 export function roundUp(value: number): number {

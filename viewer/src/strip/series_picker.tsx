@@ -1,11 +1,11 @@
 /** Choosing the zones that count as frames. */
-import { useAnswer } from "../api/resource";
-import type { Series, Suggestion } from "../api/types";
-import { showDuration } from "../format";
-import { chooseSeries } from "../state/actions";
-import { info, overall, unmarked } from "../state/answers";
-import type { SeriesChoice } from "../state/hash";
-import { useView } from "../state/view";
+import { useAnswer } from "../api/resource.ts";
+import type { Series, Suggestion } from "../api/types.ts";
+import { showDuration } from "../format.ts";
+import { chooseSeries } from "../state/actions.ts";
+import { info, overall, unmarked } from "../state/answers.ts";
+import type { SeriesChoice } from "../state/hash.ts";
+import { useView } from "../state/view.ts";
 
 interface Entry {
   label: string;

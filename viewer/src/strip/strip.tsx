@@ -1,18 +1,18 @@
 /** The frame strip: a bar for each frame, and the controls that step through them. */
-import { useAnswer } from "../api/resource";
-import { Surface } from "../canvas/surface";
-import { showCountOf } from "../format";
-import { goToWorstFrame, stepFrame, stepSpike } from "../state/actions";
-import { spikes, useSeries } from "../state/answers";
-import { useStore } from "../state/store";
-import { IconButton } from "../ui/icon";
-import { Failure, Loading } from "../ui/notice";
-import { Tooltip } from "../ui/tooltip";
-import { bars } from "./bars";
-import { FrameFacts } from "./frame_facts";
-import { picture } from "./picture";
-import { barAt, pointer } from "./pointer";
-import { SeriesOffer, SeriesPicker } from "./series_picker";
+import { useAnswer } from "../api/resource.ts";
+import { Surface } from "../canvas/surface.tsx";
+import { showCountOf } from "../format.ts";
+import { goToWorstFrame, stepFrame, stepSpike } from "../state/actions.ts";
+import { spikes, useSeries } from "../state/answers.ts";
+import { useStore } from "../state/store.ts";
+import { IconButton } from "../ui/icon.tsx";
+import { Failure, Loading } from "../ui/notice.tsx";
+import { Tooltip } from "../ui/tooltip.tsx";
+import { bars } from "./bars.ts";
+import { FrameFacts } from "./frame_facts.tsx";
+import { picture } from "./picture.ts";
+import { barAt, pointer } from "./pointer.ts";
+import { SeriesOffer, SeriesPicker } from "./series_picker.tsx";
 import "./strip.css";
 
 function Controls() {

@@ -1,11 +1,11 @@
 /** Drawing counters, messages and gaps. */
-import type { Counter, Gap, Message } from "../api/types";
-import type { Pen } from "../canvas/pen";
-import { nameColour } from "../colours";
-import { showValue } from "../format";
-import { type Axis, firstWhere } from "../interval";
-import { type Band, HEADROOM, type Placed } from "./layout";
-import { marks, marksInterval, sheets } from "./sheets";
+import type { Counter, Gap, Message } from "../api/types.ts";
+import type { Pen } from "../canvas/pen.ts";
+import { nameColour } from "../colours.ts";
+import { showValue } from "../format.ts";
+import { type Axis, firstWhere } from "../interval.ts";
+import { type Band, HEADROOM, type Placed } from "./layout.ts";
+import { marks, marksInterval, sheets } from "./sheets.ts";
 
 const INSET = 5;
 const HATCH_SPACING = 7;

@@ -1,16 +1,16 @@
 /** Drawing the ruler: times, and under them the frames. */
-import type { Bar } from "../api/types";
-import type { Pen } from "../canvas/pen";
-import { clusterColour } from "../colours";
-import { showDuration } from "../format";
-import type { Axis } from "../interval";
-import { selected, settled, spikes } from "../state/answers";
-import { view } from "../state/view";
-import { barOfFrame } from "../strip/scale";
-import { RULER } from "./layout";
-import { frames } from "./sheets";
-import { FRAME_ROW } from "./stage";
-import { type Ruler, rulerFor } from "./ticks";
+import type { Bar } from "../api/types.ts";
+import type { Pen } from "../canvas/pen.ts";
+import { clusterColour } from "../colours.ts";
+import { showDuration } from "../format.ts";
+import type { Axis } from "../interval.ts";
+import { selected, settled, spikes } from "../state/answers.ts";
+import { view } from "../state/view.ts";
+import { barOfFrame } from "../strip/scale.ts";
+import { RULER } from "./layout.ts";
+import { frames } from "./sheets.ts";
+import { FRAME_ROW } from "./stage.ts";
+import { type Ruler, rulerFor } from "./ticks.ts";
 
 const TICK_SPACING = 90;
 const NARROWEST_LABEL = 20;

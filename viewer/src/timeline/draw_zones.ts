@@ -1,16 +1,16 @@
 /** Drawing the tracks' zones, with their names and what singles some of them out. */
-import type { Span, Spike } from "../api/types";
-import type { Pen } from "../canvas/pen";
-import { clusterColour, INK, nameColour } from "../colours";
-import { showDuration } from "../format";
-import { type Axis, contains, type Interval } from "../interval";
-import { spikeAt } from "../state/answers";
-import { match } from "../state/search";
-import { view } from "../state/view";
-import { type Placed, ROW } from "./layout";
-import { type PlacedRow, rowsOf, spansIn } from "./rows";
-import { runsIn } from "./runs";
-import { packed, Scanlines } from "./scanlines";
+import type { Span, Spike } from "../api/types.ts";
+import type { Pen } from "../canvas/pen.ts";
+import { clusterColour, INK, nameColour } from "../colours.ts";
+import { showDuration } from "../format.ts";
+import { type Axis, contains, type Interval } from "../interval.ts";
+import { spikeAt } from "../state/answers.ts";
+import { match } from "../state/search.ts";
+import { view } from "../state/view.ts";
+import { type Placed, ROW } from "./layout.ts";
+import { type PlacedRow, rowsOf, spansIn } from "./rows.ts";
+import { runsIn } from "./runs.ts";
+import { packed, Scanlines } from "./scanlines.ts";
 
 const BOX = ROW - 1;
 const PADDING = 4;
@@ -67,14 +67,16 @@ function alphaOf(span: Span, width: number): number {
 
 /** For one drawing of the timeline. */
 class Painter {
+  private readonly pen: Pen;
+  private readonly axis: Axis;
   private readonly looks = new Map<string, Look>();
   private readonly search = view.now.search.toLowerCase();
   private readonly spike: Spike | undefined = spikeAt(view.now.frame ?? -1);
 
-  constructor(
-    private readonly pen: Pen,
-    private readonly axis: Axis,
-  ) {}
+  constructor(pen: Pen, axis: Axis) {
+    this.pen = pen;
+    this.axis = axis;
+  }
 
   /** Fills a row's scanline, and returns its boxes. */
   fill({ row, part }: PlacedRow, line: number): Box[] {

@@ -1,13 +1,13 @@
 /** What is at a point of the timeline. */
-import type { Bar, Gap, Message, Point, Row, Span } from "../api/types";
-import type { Position } from "../canvas/gestures";
-import { Axis, firstWhere, type Interval } from "../interval";
-import { counterOf, gapsOf, messagesOf } from "./draw_marks";
-import { extentOfSpan } from "./draw_zones";
-import { HEADROOM, type Placed, ROW, RULER } from "./layout";
-import { rowsOf, spansIn } from "./rows";
-import { drawnInterval, frames } from "./sheets";
-import { stage, viewport } from "./stage";
+import type { Bar, Gap, Message, Point, Row, Span } from "../api/types.ts";
+import type { Position } from "../canvas/gestures.ts";
+import { Axis, firstWhere, type Interval } from "../interval.ts";
+import { counterOf, gapsOf, messagesOf } from "./draw_marks.ts";
+import { extentOfSpan } from "./draw_zones.ts";
+import { HEADROOM, type Placed, ROW, RULER } from "./layout.ts";
+import { rowsOf, spansIn } from "./rows.ts";
+import { drawnInterval, frames } from "./sheets.ts";
+import { stage, viewport } from "./stage.ts";
 
 /** What is narrow is hit from this many pixels away. */
 const REACH = 3;

@@ -1,7 +1,7 @@
 /** The tooltip of what is under the pointer. */
-import { useAnswer, useQuery } from "../api/resource";
-import type { Row, Span, Zone } from "../api/types";
-import { nameColour } from "../colours";
+import { useAnswer, useQuery } from "../api/resource.ts";
+import type { Row, Span, Zone } from "../api/types.ts";
+import { nameColour } from "../colours.ts";
 import {
   showCount,
   showCountOf,
@@ -10,16 +10,16 @@ import {
   showSite,
   showTime,
   showValue,
-} from "../format";
-import { spikeAt } from "../state/answers";
-import { useStore } from "../state/store";
-import { FrameFacts } from "../strip/frame_facts";
-import { useSettled } from "../ui/settled";
-import { type Fact, Facts, Heading, Tooltip } from "../ui/tooltip";
-import { spanColour } from "./draw_zones";
-import { type Hit, hitAt } from "./hit";
-import { pointer, zoneOptions } from "./pointer";
-import { detail } from "./sheets";
+} from "../format.ts";
+import { spikeAt } from "../state/answers.ts";
+import { useStore } from "../state/store.ts";
+import { FrameFacts } from "../strip/frame_facts.tsx";
+import { useSettled } from "../ui/settled.ts";
+import { type Fact, Facts, Heading, Tooltip } from "../ui/tooltip.tsx";
+import { spanColour } from "./draw_zones.ts";
+import { type Hit, hitAt } from "./hit.ts";
+import { pointer, zoneOptions } from "./pointer.ts";
+import { detail } from "./sheets.ts";
 
 const LINGER_MS = 40;
 const MOST_METADATA = 12;

@@ -1,14 +1,14 @@
 /** The names beside the bands, with what folds, pins, selects and reorders them. */
 import { useState } from "preact/hooks";
-import { nameColour } from "../colours";
-import { showCountOf } from "../format";
-import { clamp } from "../interval";
-import { selectTracks } from "../state/actions";
-import { useStore } from "../state/store";
-import { useView, view } from "../state/view";
-import { IconButton } from "../ui/icon";
-import { type Band, moved, PINNED, type Placed, siblingsOf } from "./layout";
-import { stage } from "./stage";
+import { nameColour } from "../colours.ts";
+import { showCountOf } from "../format.ts";
+import { clamp } from "../interval.ts";
+import { selectTracks } from "../state/actions.ts";
+import { useStore } from "../state/store.ts";
+import { useView, view } from "../state/view.ts";
+import { IconButton } from "../ui/icon.tsx";
+import { type Band, moved, PINNED, type Placed, siblingsOf } from "./layout.ts";
+import { stage } from "./stage.ts";
 
 const KEY_MOVES: Record<string, number> = { ArrowUp: -1, ArrowDown: 1 };
 
@@ -87,7 +87,7 @@ function Label({ placed: { band, ceiling, floor, y } }: { placed: Placed }) {
       data-selected={selected}
       data-drop={drop}
       data-cut={y < ceiling}
-      style={{ top: ceiling, height: floor - ceiling }}
+      style={{ top: `${ceiling}px`, height: `${floor - ceiling}px` }}
       draggable
       onDragStart={(event) => {
         carried = band;

@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
-import type { Track } from "../api/types";
-import { seeded } from "../testing";
+import type { Track } from "../api/types.ts";
+import { seeded } from "../testing.ts";
 import {
   type Arrangement,
   type Band,
@@ -13,7 +13,7 @@ import {
   ROW,
   rowTop,
   siblingsOf,
-} from "./layout";
+} from "./layout.ts";
 
 function track(track_number: number, process: string, name: string, zones = 1): Track {
   const id = `9${track_number}`;

@@ -1,7 +1,7 @@
 /** The timeline from top to bottom: a band for each process, track and counter. */
-import type { Track } from "../api/types";
-import { firstWhere } from "../interval";
-import type { View } from "../state/hash";
+import type { Track } from "../api/types.ts";
+import { firstWhere } from "../interval.ts";
+import type { View } from "../state/hash.ts";
 
 export const RULER = 22;
 export const ROW = 18;
@@ -83,11 +83,7 @@ function processGroup(tracks: Track[], leading: number | undefined): Item {
 
 /** The frames' track and its process lead, then come the counters, then the busiest processes. */
 export function groupsOf(tracks: readonly Track[], counters: readonly string[], leading?: number) {
-  const processes = new Map<string, Track[]>();
-  for (const track of tracks) {
-    if (!processes.has(track.process)) processes.set(track.process, []);
-    processes.get(track.process)?.push(track);
-  }
+  const processes = Map.groupBy(tracks, (track) => track.process);
   // Only a power of two counts, so that processes seldom change places while they run.
   const weight = (own: Track[]) =>
     own.some((track) => track.track_number === leading)
@@ -112,7 +108,7 @@ export function groupsOf(tracks: readonly Track[], counters: readonly string[], 
 function ordered(items: readonly Item[], order: readonly string[]): Item[] {
   const places = new Map(order.map((key, place) => [key, place]));
   const placeOf = (item: Item) => places.get(item.key) ?? order.length;
-  return [...items].sort((a, b) => placeOf(a) - placeOf(b));
+  return items.toSorted((a, b) => placeOf(a) - placeOf(b));
 }
 
 export function rowsIn(lanes: readonly number[]): number {

@@ -1,21 +1,21 @@
 /** Drawing the timeline, from the back to the front. */
-import type { Pen } from "../canvas/pen";
-import type { Picture } from "../canvas/surface";
-import { showDuration } from "../format";
-import { type Axis, lengthOf } from "../interval";
-import { selected, spikes } from "../state/answers";
-import { isFollowing } from "../state/live";
-import { match } from "../state/search";
-import { sight } from "../state/sight";
-import { view } from "../state/view";
-import { drawMarks } from "./draw_marks";
-import { drawGrid, drawRuler } from "./draw_ruler";
-import { drawZones, extentOfSpan, outlineZone } from "./draw_zones";
-import { hitAt, timeAxis } from "./hit";
-import { type Placed, rowTop, RULER } from "./layout";
-import { type Area, gestures, pointer } from "./pointer";
-import { detail, frames, marks, sheets } from "./sheets";
-import { stage, viewport } from "./stage";
+import type { Pen } from "../canvas/pen.ts";
+import type { Picture } from "../canvas/surface.tsx";
+import { showDuration } from "../format.ts";
+import { type Axis, lengthOf } from "../interval.ts";
+import { selected, spikes } from "../state/answers.ts";
+import { isFollowing } from "../state/live.ts";
+import { match } from "../state/search.ts";
+import { sight } from "../state/sight.ts";
+import { view } from "../state/view.ts";
+import { drawMarks } from "./draw_marks.ts";
+import { drawGrid, drawRuler } from "./draw_ruler.ts";
+import { drawZones, extentOfSpan, outlineZone } from "./draw_zones.ts";
+import { hitAt, timeAxis } from "./hit.ts";
+import { type Placed, rowTop, RULER } from "./layout.ts";
+import { type Area, gestures, pointer } from "./pointer.ts";
+import { detail, frames, marks, sheets } from "./sheets.ts";
+import { stage, viewport } from "./stage.ts";
 
 function drawBand(pen: Pen, axis: Axis, placed: Placed): void {
   const { band, y, ceiling, floor } = placed;

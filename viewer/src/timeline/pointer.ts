@@ -1,8 +1,8 @@
 /** What the pointer does in the timeline. */
-import { fetchJson, type Options, queryUrl, timeOption } from "../api/client";
-import type { Row, Span, Zone } from "../api/types";
-import type { Gestures, Position } from "../canvas/gestures";
-import { between, clamp, type Interval } from "../interval";
+import { fetchJson, type Options, queryUrl, timeOption } from "../api/client.ts";
+import type { Row, Span, Zone } from "../api/types.ts";
+import type { Gestures, Position } from "../canvas/gestures.ts";
+import { between, clamp, type Interval } from "../interval.ts";
 import {
   chooseTimer,
   clearSelection,
@@ -12,12 +12,12 @@ import {
   selectRange,
   showInterval,
   zoom,
-} from "../state/actions";
-import { Store } from "../state/store";
-import { view } from "../state/view";
-import { hitAt, timeAxis } from "./hit";
-import { scrollTo } from "./scroll";
-import { stage, viewport } from "./stage";
+} from "../state/actions.ts";
+import { Store } from "../state/store.ts";
+import { view } from "../state/view.ts";
+import { hitAt, timeAxis } from "./hit.ts";
+import { scrollTo } from "./scroll.ts";
+import { stage, viewport } from "./stage.ts";
 
 /** An edge of the selected range is taken hold of from this many pixels away. */
 const GRIP = 4;

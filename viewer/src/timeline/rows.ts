@@ -1,8 +1,8 @@
 /** The rows of zones that are on the canvas, each with the spans at hand for it. */
-import type { Row, Span } from "../api/types";
-import { firstWhere, type Interval } from "../interval";
-import { type Placed, ROW, rowTop } from "./layout";
-import { sheets } from "./sheets";
+import type { Row, Span } from "../api/types.ts";
+import { firstWhere, type Interval } from "../interval.ts";
+import { type Placed, ROW, rowTop } from "./layout.ts";
+import { sheets } from "./sheets.ts";
 
 export interface PlacedRow {
   row: Row;

@@ -1,12 +1,12 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
-import type { Span } from "../api/types";
-import { runsIn } from "./runs";
+import type { Span } from "../api/types.ts";
+import { runsIn } from "./runs.ts";
 
 /** A letter is a span one long, a capital is one ten long, and a space is a gap. */
 function runsOf(picture: string): string[] {
   let time = 0;
-  const spans = [...picture].map((name) => {
+  const spans = Array.from(picture, (name) => {
     const start_ns = time;
     time += /[A-Z]/.test(name) ? 10 : 1;
     return { name: name.toLowerCase(), start_ns, end_ns: time } as Span;

@@ -1,5 +1,5 @@
 /** Narrow spans of one name side by side, which are worth a name together. */
-import type { Span } from "../api/types";
+import type { Span } from "../api/types.ts";
 
 export interface Run {
   /** The first of them. */

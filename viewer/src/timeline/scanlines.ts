@@ -2,7 +2,7 @@
  * Rows of zones as lines one pixel high, which are then stretched. To fill tens of thousands of
  * narrow rectangles, each in its own colour, would take several frames of the screen.
  */
-import type { Pen } from "../canvas/pen";
+import type { Pen } from "../canvas/pen.ts";
 
 /** `#rrggbb` as a pixel without its alpha. */
 export function packed(colour: string): number {

@@ -1,14 +1,14 @@
 /** Scrolling the tracks, by the browser's own bar or to bring a zone into sight. */
-import type { Span } from "../api/types";
-import { clamp } from "../interval";
-import { type Target, wanted } from "../state/sight";
-import { info, selected } from "../state/answers";
-import { watchAll } from "../state/store";
-import { view } from "../state/view";
-import { HEADROOM, processKey, ROW, rowTop, trackKey } from "./layout";
-import { spansIn } from "./rows";
-import { detail, sheets } from "./sheets";
-import { stage, viewport } from "./stage";
+import type { Span } from "../api/types.ts";
+import { clamp } from "../interval.ts";
+import { type Target, wanted } from "../state/sight.ts";
+import { info, selected } from "../state/answers.ts";
+import { watchAll } from "../state/store.ts";
+import { view } from "../state/view.ts";
+import { HEADROOM, processKey, ROW, rowTop, trackKey } from "./layout.ts";
+import { spansIn } from "./rows.ts";
+import { detail, sheets } from "./sheets.ts";
+import { stage, viewport } from "./stage.ts";
 
 /** Rows that are shown below the one that is revealed, if there is room. */
 const CONTEXT_ROWS = 2;

@@ -2,16 +2,16 @@
  * What the timeline has at hand to draw: the detail of what is in sight, and a coarse sheet of the
  * surroundings that fills in while a pan or a zoom waits for its detail.
  */
-import { intervalOptions, queryUrl } from "../api/client";
-import { Resource } from "../api/resource";
-import type { Gap, Marks, Row, Strip, Timeline } from "../api/types";
-import { clamp, confined, contains, type Interval, lengthOf, padded } from "../interval";
-import { currentSeries, overall } from "../state/answers";
-import { isFollowing, live } from "../state/live";
-import { sight, wholeTrace } from "../state/sight";
-import { Store, watchAll } from "../state/store";
-import { HEADROOM, place, type Placed, ROW } from "./layout";
-import { makeRoomFor, stage, viewport } from "./stage";
+import { intervalOptions, queryUrl } from "../api/client.ts";
+import { Resource } from "../api/resource.ts";
+import type { Gap, Marks, Row, Strip, Timeline } from "../api/types.ts";
+import { clamp, confined, contains, type Interval, lengthOf, padded } from "../interval.ts";
+import { currentSeries, overall } from "../state/answers.ts";
+import { isFollowing, live } from "../state/live.ts";
+import { sight, wholeTrace } from "../state/sight.ts";
+import { Store, watchAll } from "../state/store.ts";
+import { HEADROOM, place, type Placed, ROW } from "./layout.ts";
+import { makeRoomFor, stage, viewport } from "./stage.ts";
 
 /** The depths that the trace's summaries hold, and so the most that are quick to ask for. */
 const QUICK_DEPTHS = 64;

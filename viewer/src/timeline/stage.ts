@@ -1,9 +1,9 @@
 /** Where the timeline's bands are just now, given its size, its scrolling and the view. */
-import type { Info, Timeline } from "../api/types";
-import { currentSeries, info, overall } from "../state/answers";
-import { Store, watchAll } from "../state/store";
-import { view } from "../state/view";
-import { groupsOf, layOut, type Layout, place, type Placed, RULER } from "./layout";
+import type { Info, Timeline } from "../api/types.ts";
+import { currentSeries, info, overall } from "../state/answers.ts";
+import { Store, watchAll } from "../state/store.ts";
+import { view } from "../state/view.ts";
+import { groupsOf, layOut, type Layout, place, type Placed, RULER } from "./layout.ts";
 
 /** The ruler's row of frames. */
 export const FRAME_ROW = 20;

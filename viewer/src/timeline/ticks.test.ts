@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
-import { seeded } from "../testing";
-import { rulerFor } from "./ticks";
+import { seeded } from "../testing.ts";
+import { rulerFor } from "./ticks.ts";
 
 /** Reads a label as a person would. */
 function timeOf(label: string): number {

@@ -1,6 +1,6 @@
 /** The ruler's ticks, from hours to nanoseconds. */
-import type { Interval } from "../interval";
-import { roundUp } from "../strip/scale";
+import type { Interval } from "../interval.ts";
+import { roundUp } from "../strip/scale.ts";
 
 const SECOND = 1e9;
 const MINUTE = 60 * SECOND;

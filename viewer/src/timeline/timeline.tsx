@@ -1,21 +1,21 @@
 /** The timeline: names and one canvas that stay in place, over a spacer that gives the scroll bar. */
 import { useLayoutEffect, useRef } from "preact/hooks";
-import { Surface } from "../canvas/surface";
-import { showDuration } from "../format";
-import { lengthOf } from "../interval";
-import { sight } from "../state/sight";
-import { useStore } from "../state/store";
-import { Empty, Failure, Loading } from "../ui/notice";
-import { rulerOf } from "./draw_ruler";
-import { timeAxis } from "./hit";
-import { Hover } from "./hover";
-import { Labels } from "./labels";
-import { RULER } from "./layout";
-import { picture } from "./picture";
-import { oppositeEdge, pointer } from "./pointer";
-import { keepRevealing } from "./scroll";
-import { detail, sheets } from "./sheets";
-import { stage, viewport } from "./stage";
+import { Surface } from "../canvas/surface.tsx";
+import { showDuration } from "../format.ts";
+import { lengthOf } from "../interval.ts";
+import { sight } from "../state/sight.ts";
+import { useStore } from "../state/store.ts";
+import { Empty, Failure, Loading } from "../ui/notice.tsx";
+import { rulerOf } from "./draw_ruler.ts";
+import { timeAxis } from "./hit.ts";
+import { Hover } from "./hover.tsx";
+import { Labels } from "./labels.tsx";
+import { RULER } from "./layout.ts";
+import { picture } from "./picture.ts";
+import { oppositeEdge, pointer } from "./pointer.ts";
+import { keepRevealing } from "./scroll.ts";
+import { detail, sheets } from "./sheets.ts";
+import { stage, viewport } from "./stage.ts";
 import "./timeline.css";
 
 /** Beside the ruler: how long a time is in sight, and what the ticks count from. */
@@ -26,7 +26,7 @@ function Corner() {
   useStore(viewport, (now) => now.width);
   const axis = timeAxis();
   return (
-    <div class="ruler-corner muted" style={{ height: top }}>
+    <div class="ruler-corner muted" style={{ height: `${top}px` }}>
       <span>{axis && `${showDuration(Math.round(lengthOf(axis.interval)))} in view`}</span>
       <span>{axis?.width ? rulerOf(axis).origin : ""}</span>
       {top > RULER && <span>Frames</span>}
@@ -82,7 +82,7 @@ export function Timeline() {
         </div>
         <Plot />
       </div>
-      <div style={{ height: Math.max(full - height, 0) }} />
+      <div style={{ height: `${Math.max(full - height, 0)}px` }} />
     </section>
   );
 }

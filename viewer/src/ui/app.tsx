@@ -1,14 +1,14 @@
 /** The whole page. */
-import { Panels } from "../panels";
-import { info } from "../state/answers";
-import { live } from "../state/live";
-import { useStore } from "../state/store";
-import { FrameStrip } from "../strip/strip";
-import { Timeline } from "../timeline/timeline";
-import { Dock } from "./dock";
-import { Header } from "./header";
-import { Help } from "./help";
-import { Failure, Loading } from "./notice";
+import { Panels } from "../panels/index.tsx";
+import { info } from "../state/answers.ts";
+import { live } from "../state/live.ts";
+import { useStore } from "../state/store.ts";
+import { FrameStrip } from "../strip/strip.tsx";
+import { Timeline } from "../timeline/timeline.tsx";
+import { Dock } from "./dock.tsx";
+import { Header } from "./header.tsx";
+import { Help } from "./help.tsx";
+import { Failure, Loading } from "./notice.tsx";
 import "./app.css";
 
 function Opening() {

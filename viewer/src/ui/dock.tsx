@@ -1,7 +1,7 @@
 /** The panels' place at the foot of the page, with a handle that changes its height. */
 import type { ComponentChildren } from "preact";
 import { useState } from "preact/hooks";
-import { clamp } from "../interval";
+import { clamp } from "../interval.ts";
 
 const FIRST_SHARE = Math.min(0.36, 420 / innerHeight);
 const KEY_STEPS: Record<string, number> = { ArrowUp: 0.04, ArrowDown: -0.04 };

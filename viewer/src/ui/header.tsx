@@ -1,16 +1,16 @@
 /** The bar at the top: the trace, whether it is live, and the tools of the whole page. */
 import { useEffect } from "preact/hooks";
-import { useAnswer } from "../api/resource";
-import { showCountOf, showDuration } from "../format";
-import { fit, togglePause } from "../state/actions";
-import { info } from "../state/answers";
-import { live } from "../state/live";
-import { useStore } from "../state/store";
-import { theme, toggleTheme } from "../state/theme";
-import { useView } from "../state/view";
-import { Icon, IconButton } from "./icon";
-import { help } from "./keys";
-import { SearchBox } from "./search_box";
+import { useAnswer } from "../api/resource.ts";
+import { showCountOf, showDuration } from "../format.ts";
+import { fit, togglePause } from "../state/actions.ts";
+import { info } from "../state/answers.ts";
+import { live } from "../state/live.ts";
+import { useStore } from "../state/store.ts";
+import { theme, toggleTheme } from "../state/theme.ts";
+import { useView } from "../state/view.ts";
+import { Icon, IconButton } from "./icon.tsx";
+import { help } from "./keys.ts";
+import { SearchBox } from "./search_box.tsx";
 import "./header.css";
 
 function Status() {

@@ -1,8 +1,8 @@
 /** The list of keys and gestures. */
 import { useLayoutEffect, useRef } from "preact/hooks";
-import { useStore } from "../state/store";
-import { IconButton } from "./icon";
-import { BINDINGS, help } from "./keys";
+import { useStore } from "../state/store.ts";
+import { IconButton } from "./icon.tsx";
+import { BINDINGS, help } from "./keys.ts";
 import "./help.css";
 
 type Line = readonly [keys: string, does: string];

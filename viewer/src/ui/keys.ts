@@ -8,10 +8,10 @@ import {
   stepSpike,
   togglePause,
   zoom,
-} from "../state/actions";
-import { setSearch } from "../state/search";
-import { Store } from "../state/store";
-import { pointerShare } from "../timeline/pointer";
+} from "../state/actions.ts";
+import { setSearch } from "../state/search.ts";
+import { Store } from "../state/store.ts";
+import { pointerShare } from "../timeline/pointer.ts";
 
 export const help = new Store({ open: false });
 

@@ -1,11 +1,11 @@
 /** The search for zones by name, with the number of matches. */
-import { useQuery } from "../api/resource";
-import type { Found } from "../api/types";
-import { showCountOf } from "../format";
-import { searchOptions, setSearch, stepMatch } from "../state/search";
-import { useView } from "../state/view";
-import { Icon, IconButton } from "./icon";
-import { useSettled } from "./settled";
+import { useQuery } from "../api/resource.ts";
+import type { Found } from "../api/types.ts";
+import { showCountOf } from "../format.ts";
+import { searchOptions, setSearch, stepMatch } from "../state/search.ts";
+import { useView } from "../state/view.ts";
+import { Icon, IconButton } from "./icon.tsx";
+import { useSettled } from "./settled.ts";
 
 const TYPING_MS = 200;
 
@@ -52,13 +52,13 @@ export function SearchBox() {
             icon="left"
             label="Previous match"
             shortcut="Shift Enter"
-            onClick={() => stepMatch(-1)}
+            onClick={() => void stepMatch(-1)}
           />
           <IconButton
             icon="right"
             label="Next match"
             shortcut="Enter"
-            onClick={() => stepMatch(1)}
+            onClick={() => void stepMatch(1)}
           />
         </>
       ) : (

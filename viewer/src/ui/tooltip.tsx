@@ -1,8 +1,8 @@
 /** Facts about what is under the pointer, beside it and inside the window. */
 import type { ComponentChildren } from "preact";
 import { useLayoutEffect, useRef } from "preact/hooks";
-import type { Position } from "../canvas/gestures";
-import { clamp } from "../interval";
+import type { Position } from "../canvas/gestures.ts";
+import { clamp } from "../interval.ts";
 
 const OFFSET = 14;
 const EDGE = 6;

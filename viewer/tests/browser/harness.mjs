@@ -5,14 +5,13 @@ import { mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join, resolve } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
-import { fileURLToPath } from "node:url";
 import { launchChromium, startViewer } from "./launch.mjs";
 
 /** Only a failing test waits this long. */
 const PATIENCE_MS = 40_000;
 const RETRY_MS = 50;
 
-export const ROOT = fileURLToPath(new URL("../../..", import.meta.url));
+export const ROOT = resolve(import.meta.dirname, "../../..");
 export const BUILD = resolve(ROOT, process.env.UNHITCH_BUILD ?? "build");
 const COMMAND = join(BUILD, "unhitch");
 

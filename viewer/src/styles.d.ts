@@ -1,0 +1,2 @@
+/** A style sheet is imported only so that the bundle has it. */
+declare module "*.css";
