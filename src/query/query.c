@@ -12,7 +12,7 @@ static bool has_table(const uh_query *query, const char *key, GError **error)
 {
     g_autoptr(GString) keys = g_string_new(nullptr);
     for (const uh_field *field = query->fields; uh_field_exists(field); field++) {
-        if (!field->key || (field->type != UH_FIELD_ROWS && field->type != UH_FIELD_ALL_ROWS))
+        if (!field->key || !field->fields)
             continue;
         if (strcmp(field->key, key) == 0)
             return true;

@@ -1,13 +1,12 @@
-/* The `frames` query: each frame's time, their percentiles, and how they keep to their budget. */
-#include "query/frames/series.h"
+/* The `frames` query: each frame's time, their percentiles, and how they keep to their budget and
+ * their period. */
+#include "query/frames/period.h"
 #include "query/rank.h"
 #include "query/stats/distribution.h"
 #include "query/units.h"
 
 enum {
-    SLOWEST_LISTED = 10,
-    LEAST_RUN = 256, /* frames that are in a sample together */
-    MOST_RUNS = 512, /* as going to a run costs as much as reading many frames */
+    SLOWEST_LISTED = 10
 };
 
 typedef struct summary {
@@ -23,6 +22,7 @@ typedef struct summary {
 typedef struct frames {
     uh_series_name series;
     summary summary;
+    uh_period period;
     uh_rows slowest;
     uh_rows frames;
     uh_rows others;
@@ -54,8 +54,10 @@ static const uh_field frame_fields[] = {
 static const uh_field fields[] = {
     UH_NESTED(frames, series, "series", nullptr, GROUP, uh_series_fields),
     UH_NESTED(frames, summary, "summary", "", GROUP, summary_fields),
+    UH_NESTED(frames, period, "period", "", GROUP, uh_period_fields),
     UH_NESTED(frames, summary.durations.histogram, "histogram", "", ALL_ROWS, bucket_fields),
     UH_NESTED(frames, slowest, nullptr, "", ROWS, frame_fields),
+    UH_NESTED(frames, period.worst, "worst_misses", "", ROWS, uh_miss_fields),
     UH_NESTED(frames, others, "other_series", "", ROWS, uh_series_fields),
     UH_NESTED(frames, frames, "frames", nullptr, ROWS, frame_fields),
     {0},
@@ -104,10 +106,9 @@ static void count_frame(const uh_frame *frame, summary *s, uh_shortlist *slowest
 static void read_frames(listing *l, uh_pass pass, uh_gauge *gauge, summary *s,
                         uh_shortlist *slowest)
 {
-    size_t run = MAX(LEAST_RUN, l->series.shown / MOST_RUNS);
-    size_t step = (size_t)((double)run / pass.share);
-    for (size_t first = 0; first < l->series.shown; first += step) {
-        for (size_t i = first; i < MIN(first + run, l->series.shown); i++) {
+    uh_sampling runs = uh_sampling_of(&l->series, pass.share);
+    for (size_t first = 0; first < l->series.shown; first += runs.step) {
+        for (size_t i = first; i < MIN(first + runs.length, l->series.shown); i++) {
             uh_frame frame = uh_frame_at(&l->reader, l->series.first_shown + i);
             if (!frame.open)
                 uh_gauge_add(gauge, 0, frame.duration_ns);
@@ -128,6 +129,7 @@ static void summarise(const uh_question *question, listing *l, frames *result)
         read_frames(l, pass, gauge, s, &slowest);
     s->durations = uh_gauge_finish(gauge, question->report);
     result->slowest = uh_report_rows(question->report, uh_shortlist_finish(&slowest));
+    result->period = uh_find_period(question, &l->reader, s->durations.p50_ns, (size_t)listed);
 }
 
 static const void *answer(const uh_question *question, GError **error)
@@ -164,8 +166,8 @@ static const void *answer(const uh_question *question, GError **error)
 
 const uh_query uh_query_frames = {
     .name = "frames",
-    .summary = "Show frame times: percentiles, frames over budget and a histogram",
-    .parameters = (const uh_parameter *const[]){UH_SERIES_PARAMETERS, nullptr},
+    .summary = "Show frame times: percentiles, frames over budget, jitter and missed deadlines",
+    .parameters = (const uh_parameter *const[]){UH_SERIES_PARAMETERS, &uh_parameter_table, nullptr},
     .fields = fields,
     .main_rows = "frames",
     .zones_only = true,

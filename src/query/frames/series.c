@@ -202,6 +202,16 @@ static bool find_series(const uh_question *question, bool is_glance, uh_series *
     return true;
 }
 
+uh_sampling uh_sampling_of(const uh_series *series, double share)
+{
+    enum {
+        LEAST_RUN = 256,
+        MOST_RUNS = 512, /* as going to a run costs as much as reading many frames */
+    };
+    size_t length = MAX(LEAST_RUN, series->shown / MOST_RUNS);
+    return (uh_sampling){length, (size_t)((double)length / share)};
+}
+
 bool uh_find_series(const uh_question *question, uh_series *series, GError **error)
 {
     return find_series(question, false, series, error);

@@ -72,6 +72,14 @@ uh_stretch uh_frames_between(uh_frame_reader *reader, size_t first, size_t end);
 
 void uh_frame_reader_free(uh_frame_reader *reader);
 
+/* How to read a share of the frames that are shown: `length` of them, every `step`. */
+typedef struct uh_sampling {
+    size_t length;
+    size_t step;
+} uh_sampling;
+
+uh_sampling uh_sampling_of(const uh_series *series, double share);
+
 /* Finds the series with the most frames. Fails if there are no frames. */
 bool uh_find_series(const uh_question *question, uh_series *series, GError **error);
 

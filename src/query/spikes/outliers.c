@@ -1,6 +1,6 @@
 #include "query/spikes/outliers.h"
 
-#include "reader/scan.h"
+#include "query/frames/blind_spots.h"
 
 enum {
     FRAMES_PER_TASK = 8192
@@ -13,7 +13,7 @@ typedef struct finding {
 
 typedef struct search {
     const uh_series *series;
-    const GArray *gaps;
+    const GArray *blind_spots;
     size_t first;
     size_t end;
     finding *findings; /* by task */
@@ -40,18 +40,6 @@ static run read_run(uh_frame_reader *reader, size_t first, size_t count)
     return r;
 }
 
-/* Where events are missing, so may be frames, and the next one only seems late. */
-static bool follows_a_gap(const GArray *gaps, const uh_frame *frame, int64_t pause_ns)
-{
-    for (guint i = 0; i < gaps->len; i++) {
-        const uh_gap *gap = &g_array_index(gaps, uh_gap, i);
-        if ((gap->track == 0 || gap->track == frame->track) && gap->begin_ns <= frame->start_ns &&
-            gap->end_ns >= frame->start_ns - pause_ns)
-            return true;
-    }
-    return false;
-}
-
 static void judge_some(void *context, uh_scanner *scanner, size_t task)
 {
     search *s = context;
@@ -73,7 +61,9 @@ static void judge_some(void *context, uh_scanner *scanner, size_t task)
         int64_t budget_ns = uh_max(frame->budget_ns, 0);
         uh_outlier outlier = {.number = (int64_t)number};
         bool is_spike = uh_is_spike(&around, budget_ns, &outlier.loss);
-        if (outlier.loss.late_ns > 0 && follows_a_gap(s->gaps, frame, r.pauses_ns[at])) {
+        /* Where events are missing, so may be frames, and the next one only seems late. */
+        if (outlier.loss.late_ns > 0 &&
+            uh_is_blind(s->blind_spots, frame->start_ns - r.pauses_ns[at], frame->start_ns)) {
             r.pauses_ns[at] = 0;
             is_spike = uh_is_spike(&around, budget_ns, &outlier.loss);
         }
@@ -93,8 +83,8 @@ GArray *uh_find_outliers(uh_trace *trace, const uh_series *series, size_t first,
 {
     size_t tasks = (end - first + FRAMES_PER_TASK - 1) / FRAMES_PER_TASK;
     g_autofree finding *findings = g_new(finding, tasks);
-    g_autoptr(GArray) gaps = g_array_copy(trace->gaps);
-    search s = {series, gaps, first, end, findings, {{0}}};
+    g_autoptr(GArray) blind_spots = uh_blind_spots_of(trace, series);
+    search s = {series, blind_spots, first, end, findings, {{0}}};
     for (unsigned worker = 0; worker < UH_MAX_WORKERS; worker++)
         s.readers[worker].series = series;
     uh_parallel(trace, tasks, uh_worker_count(), judge_some, &s);
