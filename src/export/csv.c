@@ -45,7 +45,7 @@ static void append_row(GString *out, const void *context, uint32_t track, const 
                        uh_span notes)
 {
     const table *t = context;
-    if (uh_replayed_site(t->trace, zone->site)->kind == UH_SITE_PROFILER)
+    if (uh_is_interlude(uh_replayed_site(t->trace, zone->site)->kind))
         return;
     uh_append_phrase(out, &t->tracks, track);
     uh_append_integer(out, zone->depth);

@@ -13,7 +13,8 @@ static gboolean same_name(gconstpointer left, gconstpointer right)
 {
     const uh_source_site *a = left;
     const uh_source_site *b = right;
-    return a->name == b->name && (a->kind == UH_SITE_PROFILER) == (b->kind == UH_SITE_PROFILER);
+    return a->name == b->name &&
+           (a->kind == b->kind || !(uh_is_interlude(a->kind) || uh_is_interlude(b->kind)));
 }
 
 static guint hash_place(gconstpointer key)

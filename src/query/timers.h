@@ -12,7 +12,7 @@ typedef struct uh_timers {
     uint32_t count;
 } uh_timers;
 
-/* The profiler's own sites never share a timer with the program's. The caller frees the result. */
+/* An interlude shares a timer only with others of its kind. The caller frees the result. */
 uh_timers uh_timers_new(const uh_trace *trace, bool by_site);
 void uh_timers_free(uh_timers *timers);
 

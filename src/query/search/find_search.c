@@ -18,7 +18,7 @@ static bool choose_sites(uh_search *search, GError **error)
 
     for (guint id = 0; id < search->trace->sites->len; id++) {
         const uh_source_site *site = uh_site_at(search->trace, id);
-        search->named[id] = site->kind != UH_SITE_PROFILER && (!timer || site->name == timer) &&
+        search->named[id] = !uh_is_interlude(site->kind) && (!timer || site->name == timer) &&
                             (!pattern || uh_pattern_matches(pattern, uh_text(site->name)));
     }
     return true;

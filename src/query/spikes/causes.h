@@ -14,6 +14,7 @@ typedef enum uh_cause_kind {
     UH_CAUSE_NEW_WORK,
     UH_CAUSE_LATE_START,
     UH_CAUSE_PROFILER,
+    UH_CAUSE_BLOCKED,
 } uh_cause_kind;
 
 /* A path, and the way in which it was slow. */
@@ -33,6 +34,7 @@ typedef struct uh_blame {
 
     uint32_t track;    /* if it is on another thread than the frame; otherwise 0 */
     uint32_t waiter;   /* then, the frame's path that waited for it */
+    bool was_run;      /* that path did not wait, but ran the fiber */
     bool is_the_pause; /* it stands for time between frames that is in no zone */
 
     /* Of the whole path, in this frame and usually. */

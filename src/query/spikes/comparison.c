@@ -65,9 +65,9 @@ static bool starts_a_word(const char *name, const char *at)
 bool uh_is_named_as_a_wait(const uh_comparison *c, uint32_t path)
 {
     static const char *const words[] = {
-        "barrier", "blocked", "fence",    "flip",   "glfinish", "idle", "join",    "limiter",
-        "lock",    "pace",    "pacing",   "pad",    "padding",  "park", "present", "stall",
-        "swap",    "sync",    "throttle", "vblank", "vsync",    "yield"};
+        "barrier",   "blocked", "fence",  "flip",     "glfinish", "idle",  "join",    "limiter",
+        "lock",      "pace",    "pacing", "pad",      "padding",  "park",  "present", "stall",
+        "suspended", "swap",    "sync",   "throttle", "vblank",   "vsync", "yield"};
     const char *name = uh_timer_of(c, path)->name;
     if (strcasestr(name, "wait") || strcasestr(name, "sleep"))
         return true;

@@ -1,6 +1,7 @@
 #include "query/spikes/explain.h"
 
 #include "query/rank.h"
+#include "query/spikes/fibers.h"
 #include "query/spikes/oddities.h"
 #include "query/spikes/waits.h"
 
@@ -49,7 +50,7 @@ const uh_field uh_spike_fields[] = {
 static const char *const kind_names[] = {
     [UH_CAUSE_SLOWER_CALLS] = "slower_calls", [UH_CAUSE_MORE_CALLS] = "more_calls",
     [UH_CAUSE_NEW_WORK] = "new_work",         [UH_CAUSE_LATE_START] = "late_start",
-    [UH_CAUSE_PROFILER] = "profiler",
+    [UH_CAUSE_PROFILER] = "profiler",         [UH_CAUSE_BLOCKED] = "blocked",
 };
 
 /* One worker's tools. */
@@ -80,6 +81,8 @@ static void blame_work(uh_scene *scene, uh_loss *loss, uh_padding padding, GArra
     loss->excess_ns = is_all_routine ? 0 : uh_max(loss->excess_ns - routine_ns, 0);
     if (loss->excess_ns == 0)
         return;
+    g_autoptr(GArray) switched = uh_follow_switches(scene, found, excess_ns / UH_WORTH_NAMING);
+    g_array_append_vals(blames, switched->data, switched->len);
     for (guint i = 0; i < found->len; i++) {
         uh_blame *blame = &g_array_index(found, uh_blame, i);
         g_autoptr(GArray) awaited = uh_follow_wait(scene, blame);
@@ -160,6 +163,7 @@ static uh_rows list_causes(desk *d, const GArray *blames)
             .track_number = track,
             .longest = blame->cost.longest,
             .waiter = names_of(d, blame->waiter),
+            .was_run = blame->was_run,
             .excess_ns = blame->excess_ns,
             .is_the_pause = blame->is_the_pause,
             .calls = blame->cost.calls,

@@ -20,6 +20,7 @@ typedef struct uh_cause {
     int64_t track_number;
     uh_window longest;         /* of its calls, or the pause */
     const char *const *waiter; /* the frame's path that waited for it, or NULL */
+    bool was_run;              /* that path did not wait, but ran the fiber */
     int64_t excess_ns;
     bool is_the_pause; /* a late start in no zone: the path is the frame's, the times the pause's */
 

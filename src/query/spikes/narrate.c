@@ -96,7 +96,7 @@ static void tell_cause(narrator *n, const uh_cause *cause)
         SAY(n, ", usually %s in %s", uh_show_duration(cause->typical_ns).text,
             uh_show_count(cause->typical_calls).text);
     if (cause->waiter) {
-        SAY(n, "; awaited in ");
+        SAY(n, cause->was_run ? "; run from " : "; awaited in ");
         say_path(n, cause->waiter);
     }
     end_line(n);

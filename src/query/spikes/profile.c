@@ -106,6 +106,25 @@ void uh_profile_finish(GArray *profile)
     }
 }
 
+void uh_profile_drop_switches(GArray *profile, const uh_paths *paths)
+{
+    uh_cost *costs = (uh_cost *)profile->data;
+    guint kept = 0;
+    for (guint i = 0; i < profile->len; i++) {
+        if (!uh_is_switch(paths, costs[i].path))
+            continue;
+        for (uint32_t path = costs[i].parent; path != 0; path = paths->all[path].parent) {
+            uh_cost *above = &costs[position_of(profile, paths->all[path].parent, path)];
+            above->inclusive_ns = uh_max(above->inclusive_ns - costs[i].inclusive_ns, 0);
+        }
+    }
+    for (guint i = 0; i < profile->len; i++) {
+        if (!uh_is_switch(paths, costs[i].path))
+            costs[kept++] = costs[i];
+    }
+    g_array_set_size(profile, kept);
+}
+
 uh_cost uh_cost_in(const GArray *profile, uint32_t parent, uint32_t path)
 {
     size_t position = position_of(profile, parent, path);

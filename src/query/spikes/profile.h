@@ -36,8 +36,11 @@ GArray *uh_profile_new(void);
 void uh_profile_frame(uh_profiler *profiler, GArray *profile, const uh_frame *frame);
 void uh_profile_window(uh_profiler *profiler, GArray *profile, uint32_t track, uh_window window);
 
-/* Readies a profile for the two that follow. */
+/* Readies a profile for those that follow. */
 void uh_profile_finish(GArray *profile);
+
+/* Takes out the switches, and takes their time out of the paths that they are in. */
+void uh_profile_drop_switches(GArray *profile, const uh_paths *paths);
 
 /* The cost of a path, which is zero if the profile lacks it. */
 uh_cost uh_cost_in(const GArray *profile, uint32_t parent, uint32_t path);

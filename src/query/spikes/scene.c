@@ -216,6 +216,9 @@ uh_comparison uh_scene_compare(uh_scene *scene, uh_aspect aspect)
             read_pause(scene, i);
         if (is_new[i])
             uh_profile_finish(scene->aspects[aspect][i]);
+        /* That time is either another track's work, or nobody's. */
+        if (is_new[i] && aspect == UH_ASPECT_OTHERS)
+            uh_profile_drop_switches(scene->aspects[aspect][i], uh_lens_paths(scene->lens));
     }
     return (uh_comparison){uh_lens_paths(scene->lens), scene->aspects[aspect], scene->count,
                            scene->at};

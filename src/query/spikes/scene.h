@@ -10,7 +10,7 @@
 typedef enum uh_aspect {
     UH_ASPECT_FRAME,  /* the profile of the frame itself */
     UH_ASPECT_PAUSE,  /* of its track, since the frame before */
-    UH_ASPECT_OTHERS, /* of all the other threads together, during the frame */
+    UH_ASPECT_OTHERS, /* of all the other threads together, during the frame, less switches */
     UH_ASPECT_NOTES,  /* no profile, but a digest of notes */
     UH_ASPECT_COUNT,
 } uh_aspect;
@@ -33,9 +33,10 @@ typedef struct uh_scene {
     size_t at;               /* the index of the frame that the scene is about */
     uh_usual usual_duration; /* there */
 
+    uh_profiler profiler;
+
     /* Its own. */
     uh_frame_reader reader;
-    uh_profiler profiler;
     GArray *aspects[UH_ASPECT_COUNT][UH_NEIGHBOURHOOD]; /* NULL until read */
 } uh_scene;
 

@@ -83,6 +83,8 @@ static void add_zones(void *context, const uh_excerpt *excerpt)
     const wait *w = t->wait;
     for (const uh_glimpse *g = excerpt->zones; g < excerpt->zones + excerpt->count; g++) {
         const uh_zone *zone = g->zone;
+        if (uh_is_switch(w->frames->paths, g->path))
+            continue;
         t->goes_on |= zone->start_ns >= w->window.to_ns - w->soon_ns &&
                       zone->end_ns > w->window.to_ns && !uh_is_named_as_a_wait(w->frames, g->path);
         bool finished = !(zone->flags & (UH_ZONE_ELSEWHERE | UH_ZONE_UNFINISHED));

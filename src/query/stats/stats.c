@@ -81,18 +81,14 @@ static int64_t list_timers(table *t, uh_report *report)
     int64_t zones = 0;
     for (uint32_t timer = 0; timer < t->timers.count; timer++) {
         const uh_timer_figures *figures = &t->figures[timer];
-        if (figures->count == 0)
+        uh_site_kind kind = t->timers.sites[timer]->kind;
+        if (kind == UH_SITE_PROFILER && figures->count > 0)
+            uh_warn_of_profiler_time(report, figures->inclusive.total_ns);
+        if (figures->count == 0 || uh_is_interlude(kind))
             continue;
         if (figures->inclusive.total_ns == INT64_MAX)
             uh_report_warn(report, "the total time of '%s' is too large to show in full",
                            t->timers.sites[timer]->name);
-        if (t->timers.sites[timer]->kind == UH_SITE_PROFILER) {
-            uh_report_warn(report,
-                           "threads waited %s for the profiler; that is in the inclusive time of "
-                           "the zones around the waits, but in no exclusive time",
-                           uh_show_duration(figures->inclusive.total_ns).text);
-            continue;
-        }
         g_array_append_val(t->order, timer);
         zones += figures->count;
     }

@@ -180,8 +180,8 @@ static const char *match_of(const uh_sketch_span *drawn)
 
 static const void *make_span(void *context, size_t index)
 {
-    static const char *const kinds[UH_SITE_KINDS] = {[UH_SITE_FRAME] = "frame",
-                                                     [UH_SITE_PROFILER] = "profiler"};
+    static const char *const kinds[UH_SITE_KINDS] = {
+        [UH_SITE_FRAME] = "frame", [UH_SITE_PROFILER] = "profiler", [UH_SITE_SWITCH] = "switch"};
     row *r = context;
     const uh_sketch_span *drawn = &r->drawn[index];
     const uh_source_site *site = uh_site_at(r->trace, drawn->site);

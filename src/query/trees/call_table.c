@@ -48,9 +48,9 @@ static const uh_source_site *site_of(const addition *a, uint32_t stack)
     return a->stacks->paths.timers->sites[a->stacks->paths.all[stack].timer];
 }
 
-static bool is_profilers(const addition *a, uint32_t stack)
+static bool is_interlude(const addition *a, uint32_t stack)
 {
-    return site_of(a, stack)->kind == UH_SITE_PROFILER;
+    return uh_is_interlude(site_of(a, stack)->kind);
 }
 
 static bool is_timers(const addition *a, uint32_t stack)
@@ -76,7 +76,7 @@ static void mark_wanted(addition *a)
 {
     for (uint32_t stack = (uint32_t)a->stacks->paths.count; --stack > 0;) {
         standing *s = &a->standings[stack];
-        s->wanted |= a->stacks->calls[stack].count > 0 && !is_profilers(a, stack);
+        s->wanted |= a->stacks->calls[stack].count > 0 && !is_interlude(a, stack);
         a->standings[a->stacks->paths.all[stack].parent].wanted |= s->wanted;
     }
 }
@@ -104,7 +104,7 @@ static void ascend(addition *a, uint32_t stack, uh_calls calls, size_t levels)
 {
     uint32_t path = 0;
     for (; stack != 0 && levels > 0; stack = a->stacks->paths.all[stack].parent) {
-        if (is_profilers(a, stack))
+        if (is_interlude(a, stack))
             continue;
         path = credit(a, path, stack, calls);
         levels--;
@@ -151,7 +151,7 @@ bool uh_call_table_add(uh_call_table *sum, const uh_call_table *stacks, uh_call_
         if (!standings[stack].wanted)
             continue;
         standings[stack] = standings[stacks->paths.all[stack].parent];
-        if (!is_profilers(&a, stack))
+        if (!is_interlude(&a, stack))
             add_stack(&a, stack);
     }
     return !uh_call_table_is_overfull(sum);

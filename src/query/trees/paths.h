@@ -64,6 +64,11 @@ static inline uint32_t uh_path_at_depth(uh_paths *paths, size_t depth, uint32_t 
                                  : uh_deep_path_to(paths, parent, site);
 }
 
+static inline bool uh_is_switch(const uh_paths *paths, uint32_t path)
+{
+    return paths->timers->sites[paths->all[path].timer]->kind == UH_SITE_SWITCH;
+}
+
 /* How many names a path has. */
 size_t uh_path_length(const uh_paths *paths, uint32_t path);
 
