@@ -265,7 +265,7 @@ def test_zone(case, unhitch):
             "name": zone.name, "path": list(zone.path), "start_ns": zone.start,
             "incl_ns": zone.end - zone.start, "excl_ns": zone.exclusive,
             "unfinished": zone.unfinished, "file": zone.site["file"] or None,
-            "line": zone.site["line"] or None, "warnings": answer["warnings"]}
+            "line": zone.site["line"] or None, "flows": [], "warnings": answer["warnings"]}
 
 
 def test_zone_as_long_as_the_trace(case, unhitch):

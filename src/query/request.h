@@ -26,6 +26,8 @@ typedef struct uh_request {
     const char *match;        /* a regular expression for names or texts, or NULL */
     const char *const *where; /* conditions on metadata; ends in NULL, or is NULL */
     const char *counter;      /* NULL if not given */
+    const char *flow;         /* likewise */
+    const char *id;           /* of a flow, likewise */
     int64_t longer_ns;        /* -1 if not given, as are all that follow */
     int64_t shorter_ns;
     int64_t index; /* of a frame */

@@ -66,7 +66,7 @@ static void collect(void *context, uh_sieve *sieve, const uh_walk *walk)
 {
     for (size_t i = 0; i < walk->note_count; i++) {
         if (is_wanted(context, walk, &walk->notes[i]))
-            uh_sieve_add_note(sieve, walk, i);
+            uh_sieve_add_note(sieve, walk, i, 0);
     }
 }
 
@@ -142,8 +142,8 @@ const uh_query uh_query_messages = {
     .parameters =
         (const uh_parameter *const[]){&match, &timer, &bookmarks, &uh_parameter_from,
                                       &uh_parameter_to, &uh_parameter_thread, &uh_parameter_track,
-                                      &uh_parameter_frame, &uh_parameter_frame_depth,
-                                      &uh_parameter_top, nullptr},
+                                      &uh_parameter_async, &uh_parameter_frame,
+                                      &uh_parameter_frame_depth, &uh_parameter_top, nullptr},
     .fields = fields,
     .main_rows = "messages",
     .answer = answer,

@@ -1,4 +1,5 @@
 /* The `zone` query: all about the one zone at a place in the timeline. */
+#include "query/flows/zone_flows.h"
 #include "query/query.h"
 #include "query/search/metadata.h"
 #include "query/units.h"
@@ -18,6 +19,7 @@ typedef struct details {
     bool unfinished;
     uh_place place;
     uh_rows metadata;
+    uh_rows flows;
 } details;
 
 static const uh_field fields[] = {
@@ -29,6 +31,7 @@ static const uh_field fields[] = {
     UH_FIELD(details, unfinished, "unfinished", "unfinished", FLAG),
     UH_PLACE_FIELDS(details),
     UH_NESTED(details, metadata, "metadata", "", ALL_ROWS, uh_datum_fields),
+    UH_NESTED(details, flows, "flows", "", ALL_ROWS, uh_flow_fields),
     {0},
 };
 
@@ -153,6 +156,7 @@ static const details *describe(uh_report *report, const sighting *s)
         .unfinished = s->zone->flags & (UH_ZONE_UNFINISHED | UH_ZONE_ELSEWHERE),
         .place = uh_place_of(report, site),
         .metadata = metadata_of(report, s),
+        .flows = uh_flows_through(report, s->trace, s->block->track, s->zone),
     };
     return result;
 }
@@ -187,7 +191,7 @@ static const uh_parameter at = {"at", "TIME", "Take the zone that is open at thi
 
 const uh_query uh_query_zone = {
     .name = "zone",
-    .summary = "Give one whole zone, with its path and metadata",
+    .summary = "Give one whole zone, with its path, metadata and flows",
     .parameters = (const uh_parameter *const[]){&uh_parameter_track, &lane, &depth, &at, nullptr},
     .fields = fields,
     .unlisted = true,
