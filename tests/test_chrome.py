@@ -233,7 +233,7 @@ def test_threads_processes_and_times_are_kept(unhitch):
         event("X", "a", -2.5, dur=5),
         event("X", "overlaps", 0, dur=5),
         event("X", "a", 1, dur=1, pid="gpu", tid="stream 7"),
-        event("b", "async", 40, tid="1", id=3),
+        event("N", "object", 40, tid="1", id=3),
         event("M", "thread_name", 900, args={"name": "Main"}),
         event("M", "thread_name", 0, tid=2, args={"name": "has no events"}),
         event("M", "process_name", 0, args={"name": "game"}),

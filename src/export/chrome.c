@@ -1,7 +1,8 @@
 /* Chrome's Trace Event JSON. What the format has no place for goes in marks, the members named
  * "unhitch", which other readers skip. docs/chrome.md lists them.
  *
- * Zones are all X events: where one starts with a B event, viewers disagree on which is inside. */
+ * Zones are all X events: where one starts with a B event, viewers disagree on which is inside.
+ * Async spans have no such event, so they are a b and an e, and the b says all that an X would. */
 #include "export/export.h"
 #include "export/listing.h"
 #include "export/phrases.h"
@@ -237,15 +238,17 @@ static inline void append_when(GString *out, const chrome *c, uint32_t track, in
     uh_append_thousandths(out, time_ns);
 }
 
-static void append_zone_mark(GString *out, const uh_zone *zone, uh_span notes)
+static void append_zone_mark(GString *out, const uh_zone *zone, bool is_async, uh_span notes)
 {
     int64_t budget_ns = 0;
     uh_cursor cursor = uh_cursor_over(notes);
     for (uh_record note; uh_take_record(&cursor, &note);)
         budget_ns = note.kind == UH_NOTE_BUDGET ? note.budget.ns : budget_ns;
-    if (budget_ns <= 0 && !(zone->flags & UH_ZONE_UNFINISHED))
+    if (budget_ns <= 0 && !is_async && !(zone->flags & UH_ZONE_UNFINISHED))
         return;
     start_mark(out);
+    if (is_async)
+        append_number(out, "placed", 1);
     if (budget_ns > 0)
         append_number(out, "budget_ns", budget_ns);
     if (zone->flags & UH_ZONE_UNFINISHED)
@@ -253,20 +256,60 @@ static void append_zone_mark(GString *out, const uh_zone *zone, uh_span notes)
     uh_append(out, "}");
 }
 
+/* A lane's spans nest, so its number serves them all as an id. */
+static void append_span_id(GString *out, uint32_t track)
+{
+    uh_append(out, ",\"id2\":{\"local\":\"");
+    uh_append_integer(out, track);
+    uh_append(out, "\"}");
+}
+
+static void append_span_end(GString *out, const chrome *c, uint32_t track, const uh_zone *zone)
+{
+    uh_append(out, ",\n{\"ph\":\"e\"");
+    uh_append_phrase(out, &c->sites, zone->site);
+    append_when(out, c, track, zone->end_ns);
+    append_span_id(out, track);
+    uh_append(out, ",\"unhitch\":{\"placed\":1}}");
+}
+
 static void append_zone(GString *out, const void *context, uint32_t track, const uh_zone *zone,
                         uh_span notes)
 {
     const chrome *c = context;
-    uh_append(out, ",\n{\"ph\":\"X\"");
+    bool is_async = uh_track_at(c->trace, track)->kind == UH_TRACK_ASYNC;
+    uh_append(out, is_async ? ",\n{\"ph\":\"b\"" : ",\n{\"ph\":\"X\"");
     uh_append_phrase(out, &c->sites, zone->site);
     append_when(out, c, track, zone->start_ns);
     uh_append(out, ",\"dur\":");
     uh_append_thousandths(out, zone->end_ns - zone->start_ns);
-    if (notes.size > 0 || (zone->flags & UH_ZONE_UNFINISHED)) {
+    if (is_async)
+        append_span_id(out, track);
+    if (notes.size > 0 || is_async || (zone->flags & UH_ZONE_UNFINISHED)) {
         uh_append_arguments(out, ",\"args\":", notes);
-        append_zone_mark(out, zone, notes);
+        append_zone_mark(out, zone, is_async, notes);
     }
     uh_append(out, "}");
+    if (is_async)
+        append_span_end(out, c, track, zone);
+}
+
+/* The site that a note names, which the reader has not checked. */
+static void append_noted_site(GString *out, const chrome *c, int64_t site)
+{
+    uh_append_phrase(out, &c->sites, site > 0 && site < c->trace->sites->len ? (size_t)site : 0);
+}
+
+/* The id is a string, as a number would lose digits in most readers. */
+static void append_flow(GString *out, const chrome *c, uint32_t track, int64_t time_ns,
+                        struct uh_flow_note flow)
+{
+    uh_append(out, flow.phase == UH_FLOW_BEGINS ? ",\n{\"ph\":\"s\""
+                   : flow.phase == UH_FLOW_ENDS ? ",\n{\"ph\":\"f\",\"bp\":\"e\""
+                                                : ",\n{\"ph\":\"t\"");
+    append_noted_site(out, c, flow.site);
+    append_when(out, c, track, time_ns);
+    g_string_append_printf(out, ",\"id\":\"0x%" G_GINT64_MODIFIER "x\"}", (guint64)flow.id);
 }
 
 static void append_counter(GString *out, const chrome *c, uint32_t track, int64_t time_ns,
@@ -276,9 +319,8 @@ static void append_counter(GString *out, const chrome *c, uint32_t track, int64_
     memcpy(&real, &counter.number, sizeof real);
     if (counter.type != UH_VALUE_INTEGER && !isfinite(real))
         return;
-    bool known = counter.site > 0 && counter.site < c->trace->sites->len;
     uh_append(out, ",\n{\"ph\":\"C\"");
-    uh_append_phrase(out, &c->sites, known ? (size_t)counter.site : 0);
+    append_noted_site(out, c, counter.site);
     append_when(out, c, track, time_ns);
     uh_append(out, ",\"args\":{\"value\":");
     if (counter.type == UH_VALUE_INTEGER)
@@ -293,6 +335,8 @@ static void append_moment(GString *out, const void *context, uint32_t track, con
     uh_record record = uh_note_record(note);
     if (record.kind == UH_NOTE_COUNTER)
         append_counter(out, context, track, note->time_ns, record.counter);
+    if (record.kind == UH_NOTE_FLOW)
+        append_flow(out, context, track, note->time_ns, record.flow);
     if (record.kind != UH_NOTE_MESSAGE && record.kind != UH_NOTE_BOOKMARK)
         return;
     uh_append(out, ",\n{\"ph\":\"i\",\"name\":");
@@ -318,4 +362,5 @@ static bool write_chrome(const uh_question *question, uh_outlet *outlet,
     return true;
 }
 
-const uh_exporter uh_exporter_chrome = {"chrome", ".json", false, write_chrome};
+const uh_exporter uh_exporter_chrome = {"chrome", ".json", .has_async = true,
+                                        .write = write_chrome};

@@ -82,4 +82,4 @@ static bool write_csv(const uh_question *question, uh_outlet *outlet,
     return true;
 }
 
-const uh_exporter uh_exporter_csv = {"csv", ".csv", false, write_csv};
+const uh_exporter uh_exporter_csv = {"csv", ".csv", .write = write_csv};

@@ -9,6 +9,7 @@ typedef struct uh_exporter {
     const char *name;
     const char *ending; /* of its files' names */
     bool zones_only;    /* as for a query */
+    bool has_async;     /* it tells async spans from zones, so it takes them unasked */
 
     /* Fails only before it has written anything. The outlet keeps its own errors. */
     bool (*write)(const uh_question *question, uh_outlet *outlet, GError **error);

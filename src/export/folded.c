@@ -85,4 +85,5 @@ static bool write_folded(const uh_question *question, uh_outlet *outlet, GError 
     return true;
 }
 
-const uh_exporter uh_exporter_folded = {"folded", ".folded", true, write_folded};
+const uh_exporter uh_exporter_folded = {"folded", ".folded", .zones_only = true,
+                                        .write = write_folded};

@@ -119,11 +119,52 @@ uint32_t uh_catalog_site_name(const uh_catalog *catalog, uint32_t site)
     return g_array_index(catalog->site_names, uint32_t, site - 1);
 }
 
+bool uh_catalog_tally(uh_catalog *catalog, uh_tally_kind kind, const int64_t *counts,
+                      uint32_t last_name, GError **error)
+{
+    for (uint32_t name = 1; name <= last_name; name++) {
+        if (counts[name] == 0)
+            continue;
+        uint32_t site = uh_catalog_site(catalog, UH_SITE_END, name, UH_EMPTY_TEXT, error);
+        if (!site)
+            return false;
+        uh_record record = {UH_RECORD_TALLY, .tally = {kind, site, counts[name]}};
+        uh_writer_define(catalog->writer, &record);
+    }
+    return true;
+}
+
 uint32_t uh_catalog_thread(uh_catalog *catalog, uh_span pid, uh_span tid, GError **error)
 {
     if (!id_of(&catalog->processes, &(uh_key){.first = pid}, "processes", error))
         return 0;
     return id_of(&catalog->threads, &(uh_key){pid, tid}, "threads", error);
+}
+
+uint32_t uh_catalog_process(const uh_catalog *catalog, uint32_t thread)
+{
+    uh_key process = {.first = uh_map_key(&catalog->threads, thread - 1).first};
+    return uh_map_get(&catalog->processes, &process);
+}
+
+uint32_t uh_catalog_add_async(uh_catalog *catalog, uint32_t thread, uint32_t name, uint32_t owner,
+                              GError **error)
+{
+    /* No thread has this for its id, as it is not UTF-8. */
+    g_autofree char *tid = g_strdup_printf("\xff%u", catalog->threads.count);
+    uh_span pid = uh_map_key(&catalog->processes, uh_catalog_process(catalog, thread) - 1).first;
+    uh_key key = {pid, uh_text(tid)};
+    uint32_t id = id_of(&catalog->threads, &key, "tracks", error);
+    if (!id)
+        return 0;
+    uh_map_set(&catalog->traits[UH_THREAD_NAME], &key, name);
+    uh_map_set(&catalog->traits[UH_THREAD_OS_ID], &key, UH_EMPTY_TEXT);
+    bool described =
+        uh_catalog_describe(catalog, pid, key.second, UH_THREAD_KIND,
+                            uh_text(uh_track_kind_names[UH_TRACK_ASYNC]), error) &&
+        (!owner || uh_catalog_describe(catalog, pid, key.second, UH_THREAD_LANE_OF,
+                                       uh_map_key(&catalog->threads, owner - 1).second, error));
+    return described ? id : 0;
 }
 
 bool uh_catalog_describe(uh_catalog *catalog, uh_span pid, uh_span tid, uh_trait trait,
@@ -155,7 +196,7 @@ static void define_track(uh_catalog *catalog, uint32_t id, uint32_t thread)
     uint32_t owner_id = id == thread ? uh_map_get(&catalog->threads, &owner) : thread;
     struct uh_track_record track = {
         .id = id,
-        .process = uh_map_get(&catalog->processes, &(uh_key){.first = key.first}),
+        .process = uh_catalog_process(catalog, thread),
         .kind = uh_kind_named(uh_track_kind_names, trait_of(catalog, &key, UH_THREAD_KIND)),
         .lane_of = owner_id < id ? owner_id : 0,
         .os_id = trait_or(catalog, &key, UH_THREAD_OS_ID, key.second),

@@ -49,8 +49,20 @@ const uint8_t *uh_catalog_site_kinds(const uh_catalog *catalog);
 /* The id of the text that names a site. */
 uint32_t uh_catalog_site_name(const uh_catalog *catalog, uint32_t site);
 
+/* Tallies `counts`, which go by the ids of texts up to `last_name`, as events of those names. */
+bool uh_catalog_tally(uh_catalog *catalog, uh_tally_kind kind, const int64_t *counts,
+                      uint32_t last_name, GError **error);
+
 /* Returns the thread's track. */
 uint32_t uh_catalog_thread(uh_catalog *catalog, uh_span pid, uh_span tid, GError **error);
+
+/* The id of the process that a thread is in. */
+uint32_t uh_catalog_process(const uh_catalog *catalog, uint32_t thread);
+
+/* Returns a new async track in a thread's process, which from then on counts as a thread here.
+ * `name` is the id of a text, and `owner` the track that it is a lane of, or 0. */
+uint32_t uh_catalog_add_async(uh_catalog *catalog, uint32_t thread, uint32_t name, uint32_t owner,
+                              GError **error);
 
 /* A trait may come before or after its owner's first use, and does not itself count as a use. The
  * last one holds. For a process's trait, `tid` is ignored. */

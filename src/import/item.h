@@ -8,7 +8,9 @@ typedef enum uh_item_kind {
     UH_ITEM_ZONE,
     UH_ITEM_UNFINISHED, /* a zone whose end is only the last that is known of it */
     UH_ITEM_MOMENT,     /* nothing but its notes */
-    UH_ITEM_BEGIN,      /* a zone's edges, still to be paired */
+    UH_ITEM_FLOW,       /* a moment that follows the latest zone to begin, also to a further lane */
+    UH_ITEM_PRELUDE, /* a note for the next zone to begin; it ends at UH_MAX_TIME, to come first */
+    UH_ITEM_BEGIN,   /* a zone's edges, still to be paired */
     UH_ITEM_END,
     UH_ITEM_NAMED_END, /* `site` is only the id of a name */
     UH_ITEM_KINDS,

@@ -56,6 +56,7 @@ typedef struct tally_row {
 
 typedef struct info {
     int64_t zones;
+    int64_t async_spans;
     int64_t frames;
     int64_t duration_ns;
     bool complete;
@@ -153,6 +154,7 @@ static const uh_field anomaly_fields[] = {
 
 static const uh_field fields[] = {
     UH_FIELD(info, zones, "zones", "zones", COUNT),
+    UH_FIELD(info, async_spans, "async_spans", "async spans", COUNT_IF_ANY),
     UH_FIELD(info, frames, "frames", "frames", COUNT),
     UH_FIELD(info, duration_ns, "duration_ns", "duration", DURATION),
     UH_FIELD(info, complete, "complete", "complete", FLAG),
@@ -232,12 +234,13 @@ static GArray *list_tracks(const uh_trace *trace, info *totals)
             g_array_append_val(rows, row);
         }
         track_row *row = &g_array_index(rows, track_row, row_of[id]);
+        int64_t *total = track->kind == UH_TRACK_ASYNC ? &totals->async_spans : &totals->zones;
         for (const uh_block *b = track->blocks; b < track->blocks + track->block_count; b++) {
             if (g_hash_table_contains(trace->damaged, b))
                 continue;
             row->zones += b->zones;
             row->frames += b->frames;
-            totals->zones += b->zones;
+            *total += b->zones;
             totals->frames += b->frames;
         }
     }

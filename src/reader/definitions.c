@@ -1,5 +1,7 @@
 #include "reader/definitions.h"
 
+#include "format/kind_names.h"
+
 void uh_append_valid(GString *text, uh_span bytes)
 {
     for (size_t done = 0; done < bytes.size;) {
@@ -91,7 +93,8 @@ static void define_track(uh_trace *trace, const struct uh_track_record *record)
         is_lane ? uh_track_at(trace, (size_t)record->lane_of)->owner : (uint32_t)record->id;
     track->kind = known_kind ? (uh_track_kind)record->kind : UH_TRACK_ASYNC;
     if (!*track->name) {
-        g_autofree char *name = g_strconcat("thread ", track->os_id, nullptr);
+        g_autofree char *name = g_strconcat(uh_track_kind_names[track->kind],
+                                            *track->os_id ? " " : "", track->os_id, nullptr);
         track->name = constant(trace, name);
     }
 }

@@ -1,7 +1,7 @@
 /* The importer of Chrome's Trace Event JSON. docs/chrome.md gives the rules.
  *
- *     chunks -> stream -> translator -+-> edges -> pairing -+-> zones and moments -> layout
- *                                     +---------------------+
+ *     chunks -> stream -> translator -+-> async -+-> edges -> pairing -+-> zones, moments -> layout
+ *                                     +----------+---------------------+
  */
 #ifndef UH_IMPORT_CHROME_CHROME_H
 #define UH_IMPORT_CHROME_CHROME_H

@@ -1,10 +1,22 @@
 #include "import/chrome/event.h"
 
 static const char *const keys[UH_MEMBER_OTHER] = {
-    [UH_MEMBER_NAME] = "name",    [UH_MEMBER_PH] = "ph",     [UH_MEMBER_TS] = "ts",
-    [UH_MEMBER_PID] = "pid",      [UH_MEMBER_TID] = "tid",   [UH_MEMBER_DUR] = "dur",
-    [UH_MEMBER_CAT] = "cat",      [UH_MEMBER_ARGS] = "args", [UH_MEMBER_ID] = "id",
+    [UH_MEMBER_NAME] = "name",
+    [UH_MEMBER_PH] = "ph",
+    [UH_MEMBER_TS] = "ts",
+    [UH_MEMBER_PID] = "pid",
+    [UH_MEMBER_TID] = "tid",
+    [UH_MEMBER_DUR] = "dur",
+    [UH_MEMBER_CAT] = "cat",
+    [UH_MEMBER_ARGS] = "args",
+    [UH_MEMBER_ID] = "id",
     [UH_MEMBER_MARK] = "unhitch",
+    [UH_MEMBER_ID2] = "id2",
+    [UH_MEMBER_SCOPE] = "scope",
+    [UH_MEMBER_BINDING_POINT] = "bp",
+    [UH_MEMBER_BIND_ID] = "bind_id",
+    [UH_MEMBER_FLOW_IN] = "flow_in",
+    [UH_MEMBER_FLOW_OUT] = "flow_out",
 };
 
 static uh_member member_with_escaped_key(uh_span token)
@@ -99,7 +111,7 @@ void uh_chrome_spell_id(uh_span token, GString *text)
     g_string_append_len(text, (const char *)token.data, (gssize)token.size);
 }
 
-static bool is_nothing(uh_span token)
+bool uh_chrome_is_nothing(uh_span token)
 {
     if (token.size == 0 || token_is(token, "null") || token_is(token, "false"))
         return true;
@@ -114,6 +126,6 @@ static bool is_nothing(uh_span token)
 
 void uh_chrome_spell_name(uh_span token, GString *text)
 {
-    if (!is_nothing(token))
+    if (!uh_chrome_is_nothing(token))
         uh_chrome_spell_id(token, text);
 }

@@ -15,6 +15,12 @@ typedef enum uh_member {
     UH_MEMBER_ARGS,
     UH_MEMBER_ID,
     UH_MEMBER_MARK,
+    UH_MEMBER_ID2,
+    UH_MEMBER_SCOPE,
+    UH_MEMBER_BINDING_POINT,
+    UH_MEMBER_BIND_ID,
+    UH_MEMBER_FLOW_IN,
+    UH_MEMBER_FLOW_OUT,
     UH_MEMBER_OTHER,
 } uh_member;
 
@@ -38,10 +44,13 @@ int64_t uh_chrome_time(uh_span token);
 /* Whether a text is a decimal number and nothing else. */
 bool uh_chrome_is_number(const GString *text);
 
+/* Whether a value is missing, null, false, zero or empty. */
+bool uh_chrome_is_nothing(uh_span token);
+
 /* Appends the text that an id of any type stands for. */
 void uh_chrome_spell_id(uh_span token, GString *text);
 
-/* The same for a name, which is empty if the value is missing, null, false, zero or empty. */
+/* The same for a name, which is empty if the value is nothing. */
 void uh_chrome_spell_name(uh_span token, GString *text);
 
 #endif

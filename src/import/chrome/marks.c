@@ -83,6 +83,7 @@ static bool learn_site(uh_names *names, const uh_chrome_event *event, GError **e
     g_autoptr(GString) name = marked_text(event, "name");
     g_autoptr(GString) file = marked_text(event, "file");
     uint32_t site = kind == UH_SITE_COUNTER ? uh_names_counter_site(names, &use, name, error)
+                    : kind == UH_SITE_FLOW  ? uh_names_flow_site(names, &use, error)
                                             : uh_names_zone_site(names, &use, error);
     if (site && kind != UH_SITE_END)
         uh_catalog_redefine_site(names->catalog, site, kind, uh_string_span(file),

@@ -57,15 +57,26 @@ uint32_t uh_names_track(uh_names *names, const uh_chrome_event *event, GError **
     return remember(&names->tracks, &key, track);
 }
 
-uint32_t uh_names_zone_site(uh_names *names, const uh_chrome_event *event, GError **error)
+static inline uint32_t named_site(uh_names *names, uh_map *cache, uh_site_kind kind,
+                                  const uh_chrome_event *event, GError **error)
 {
     uh_key key = {event->of[UH_MEMBER_NAME], event->of[UH_MEMBER_CAT]};
-    uint32_t site = uh_map_get(&names->zone_sites, &key);
+    uint32_t site = uh_map_get(cache, &key);
     if (site || !names->catalog)
         return site;
 
     uint32_t name = text_of(names, key.first, error);
-    return remember(&names->zone_sites, &key, site_of(names, UH_SITE_ZONE, name, event, error));
+    return remember(cache, &key, site_of(names, kind, name, event, error));
+}
+
+uint32_t uh_names_zone_site(uh_names *names, const uh_chrome_event *event, GError **error)
+{
+    return named_site(names, &names->zone_sites, UH_SITE_ZONE, event, error);
+}
+
+uint32_t uh_names_flow_site(uh_names *names, const uh_chrome_event *event, GError **error)
+{
+    return named_site(names, &names->flow_sites, UH_SITE_FLOW, event, error);
 }
 
 uint32_t uh_names_known_site(const uh_names *names, const uh_chrome_event *event)
@@ -125,6 +136,7 @@ void uh_names_free(uh_names *names)
 {
     uh_map_clear(&names->tracks);
     uh_map_clear(&names->zone_sites);
+    uh_map_clear(&names->flow_sites);
     uh_map_clear(&names->counter_sites);
     uh_map_clear(&names->texts);
 }

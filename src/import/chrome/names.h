@@ -17,14 +17,16 @@ typedef struct uh_names {
     /* Its own. */
     uh_map tracks;
     uh_map zone_sites;
+    uh_map flow_sites;
     uh_map counter_sites;
     uh_map texts;
 } uh_names;
 
 uint32_t uh_names_track(uh_names *names, const uh_chrome_event *event, GError **error);
 uint32_t uh_names_zone_site(uh_names *names, const uh_chrome_event *event, GError **error);
+uint32_t uh_names_flow_site(uh_names *names, const uh_chrome_event *event, GError **error);
 
-/* The same, but only if this thread remembers it. It makes no site, and 0 is no failure. */
+/* A zone's site, but only if this thread remembers it. It makes no site, and 0 is no failure. */
 uint32_t uh_names_known_site(const uh_names *names, const uh_chrome_event *event);
 
 /* The site of the series that one of a counter event's arguments belongs to. */

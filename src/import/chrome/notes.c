@@ -1,5 +1,6 @@
 #include "import/chrome/notes.h"
 
+#include "import/chrome/ids.h"
 #include "import/chrome/marks.h"
 #include "import/error.h"
 
@@ -158,4 +159,27 @@ bool uh_notes_add_counters(uh_notes *notes, const uh_chrome_event *event, uh_nam
             return false;
     }
     return true;
+}
+
+bool uh_notes_add_flow(uh_notes *notes, const uh_chrome_event *event, uint64_t id,
+                       uh_flow_phase phase, uh_names *names, GError **error)
+{
+    uh_record note = {UH_NOTE_FLOW,
+                      .flow = {uh_names_flow_site(names, event, error), (int64_t)id, phase}};
+    return note.flow.site && add_note(notes, &note, error);
+}
+
+bool uh_notes_add_binding(uh_notes *notes, const uh_chrome_event *event, uh_names *names,
+                          GError **error)
+{
+    /* These join zones of any names, so they all go by one. */
+    uh_chrome_event flow = {};
+    flow.of[UH_MEMBER_NAME] = uh_text("\"bind_id\"");
+    bool comes_in = !uh_chrome_is_nothing(event->of[UH_MEMBER_FLOW_IN]);
+    bool goes_out = !uh_chrome_is_nothing(event->of[UH_MEMBER_FLOW_OUT]);
+    if (!comes_in && !goes_out)
+        return true;
+    uh_flow_phase phase = !comes_in ? UH_FLOW_BEGINS : goes_out ? UH_FLOW_STEPS : UH_FLOW_ENDS;
+    uint64_t id = uh_chrome_id(event->of[UH_MEMBER_BIND_ID], notes->text);
+    return uh_notes_add_flow(notes, &flow, id, phase, names, error);
 }

@@ -1,4 +1,5 @@
-/* The notes that a Chrome event gives: a zone's arguments, a counter's values, an instant's text.
+/* The notes that a Chrome event gives: a zone's arguments, a counter's values, an instant's text, a
+ * flow's step.
  *
  * Each function appends encoded records, and fails as those of uh_names do. Notes belong to one
  * thread. */
@@ -23,5 +24,11 @@ bool uh_notes_add_arguments(uh_notes *notes, const uh_chrome_event *event, GErro
 bool uh_notes_add_message(uh_notes *notes, const uh_chrome_event *event, GError **error);
 bool uh_notes_add_counters(uh_notes *notes, const uh_chrome_event *event, uh_names *names,
                            GError **error);
+bool uh_notes_add_flow(uh_notes *notes, const uh_chrome_event *event, uint64_t id,
+                       uh_flow_phase phase, uh_names *names, GError **error);
+
+/* The step, if any, that a zone's `bind_id` stands for. */
+bool uh_notes_add_binding(uh_notes *notes, const uh_chrome_event *event, uh_names *names,
+                          GError **error);
 
 #endif

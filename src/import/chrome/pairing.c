@@ -131,38 +131,23 @@ static bool take_edge(void *context, const uh_item *edge, uh_span notes, GError 
     return true;
 }
 
-static bool tally_stray_ends(const int64_t *counts, uh_catalog *catalog, uh_writer *writer,
-                             GError **error)
+bool uh_pair_edges(const uh_chrome_sink *sink, int64_t last_ns, const uh_stage *stage,
+                   GError **error)
 {
-    for (uint32_t name = 1; name <= uh_catalog_text_count(catalog); name++) {
-        if (counts[name] == 0)
-            continue;
-        uint32_t site = uh_catalog_site(catalog, UH_SITE_END, name, UH_EMPTY_TEXT, error);
-        if (!site)
-            return false;
-        uh_record record = {UH_RECORD_TALLY, .tally = {UH_TALLY_STRAY_END, site, counts[name]}};
-        uh_writer_define(writer, &record);
-    }
-    return true;
-}
-
-bool uh_pair_edges(const uh_chrome_sink *sink, int64_t last_ns, uh_writer *writer,
-                   const uh_stage *stage, GError **error)
-{
-    size_t names = uh_catalog_text_count(sink->catalog) + 1;
+    uint32_t names = uh_catalog_text_count(sink->catalog);
     pairing p = {
         .catalog = sink->catalog,
         .last_ns = last_ns,
         .zones = {.sorter = sink->zones},
         .open = g_new(open_zone, UH_MAX_DEPTH + 1),
-        .innermost = g_new0(uint32_t, names),
-        .stray_ends = g_new0(int64_t, names),
+        .innermost = g_new0(uint32_t, names + 1),
+        .stray_ends = g_new0(int64_t, names + 1),
     };
     p.open[NONE] = (open_zone){.place = NO_PLACE};
 
     bool paired = uh_sorter_drain(sink->edges, take_edge, &p, stage, error) &&
                   end_track(&p, error) && uh_batch_spill(&p.zones, error) &&
-                  tally_stray_ends(p.stray_ends, sink->catalog, writer, error);
+                  uh_catalog_tally(sink->catalog, UH_TALLY_STRAY_END, p.stray_ends, names, error);
 
     for (uint32_t index = p.open[NONE].outer; index != NONE; index = p.open[index].outer)
         g_free(p.open[index].notes);

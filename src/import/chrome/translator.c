@@ -1,10 +1,19 @@
 #include "import/chrome/translator.h"
 
+#include "import/chrome/async.h"
 #include "import/chrome/envelope.h"
+#include "import/chrome/ids.h"
 #include "import/chrome/notes.h"
 #include "import/error.h"
 
 #include <inttypes.h>
+
+enum {
+    ASYNC,
+    EDGES,
+    ZONES,
+    BATCHES,
+};
 
 typedef struct batch_mark {
     size_t count;
@@ -15,24 +24,25 @@ struct uh_translator {
     const uh_chrome_sink *sink;
     uh_names names;
     uh_notes notes;
-    uh_batch edges;
-    uh_batch zones;
+    GString *room; /* for decoding ids */
+    uh_batch batches[BATCHES];
 
     /* The latest scan. */
     uh_chunk chunk;
     uh_json json;
     uh_chrome_totals totals;
     GPtrArray *deferred; /* the start of each event that must wait for the commit */
-    batch_mark edges_before;
-    batch_mark zones_before;
+    batch_mark before[BATCHES];
 };
 
 uh_translator *uh_translator_new(const uh_chrome_sink *sink)
 {
     uh_translator *t = g_new0(uh_translator, 1);
     t->sink = sink;
-    t->edges.sorter = sink->edges;
-    t->zones.sorter = sink->zones;
+    t->room = g_string_new(nullptr);
+    t->batches[ASYNC].sorter = sink->async;
+    t->batches[EDGES].sorter = sink->edges;
+    t->batches[ZONES].sorter = sink->zones;
     t->deferred = g_ptr_array_new();
     uh_notes_init(&t->notes);
     return t;
@@ -42,8 +52,9 @@ void uh_translator_free(uh_translator *t)
 {
     uh_names_free(&t->names);
     uh_notes_free(&t->notes);
-    uh_batch_free(&t->edges);
-    uh_batch_free(&t->zones);
+    g_string_free(t->room, true);
+    for (int i = 0; i < BATCHES; i++)
+        uh_batch_free(&t->batches[i]);
     g_ptr_array_unref(t->deferred);
     g_free(t);
 }
@@ -55,11 +66,22 @@ static bool time_fits(int64_t ns, GError **error)
                                  "\"ts\" and \"dur\" are in microseconds");
 }
 
+static void add_item(uh_translator *t, int batch, uh_item item)
+{
+    uh_batch_add(&t->batches[batch], item, uh_buffer_span(&t->notes.records));
+}
+
+static bool add_zone_notes(uh_translator *t, const uh_chrome_event *event, GError **error)
+{
+    return t->sink->zones_only || (uh_notes_add_arguments(&t->notes, event, error) &&
+                                   (event->of[UH_MEMBER_BIND_ID].size == 0 ||
+                                    uh_notes_add_binding(&t->notes, event, &t->names, error)));
+}
+
 static bool add_zone_event(uh_translator *t, const uh_chrome_event *event, uh_item item,
                            GError **error)
 {
-    uh_batch *batch =
-        item.kind == UH_ITEM_BEGIN || item.kind == UH_ITEM_END ? &t->edges : &t->zones;
+    int batch = item.kind == UH_ITEM_BEGIN || item.kind == UH_ITEM_END ? EDGES : ZONES;
     /* An end's name is enough, but the site that its beginning had is still in the cache. */
     if (item.kind != UH_ITEM_END) {
         item.site = uh_names_zone_site(&t->names, event, error);
@@ -68,9 +90,9 @@ static bool add_zone_event(uh_translator *t, const uh_chrome_event *event, uh_it
         item.kind = UH_ITEM_NAMED_END;
         item.site = uh_names_text(&t->names, event, error);
     }
-    if (!item.site || !(t->sink->zones_only || uh_notes_add_arguments(&t->notes, event, error)))
+    if (!item.site || !add_zone_notes(t, event, error))
         return false;
-    uh_batch_add(batch, item, uh_buffer_span(&t->notes.records));
+    add_item(t, batch, item);
     return true;
 }
 
@@ -103,8 +125,78 @@ static bool add_moment(uh_translator *t, const uh_chrome_event *event, char phas
                      : !uh_notes_add_message(&t->notes, event, error))
         return false;
     item.kind = UH_ITEM_MOMENT;
-    uh_batch_add(&t->zones, item, uh_buffer_span(&t->notes.records));
+    add_item(t, ZONES, item);
     return true;
+}
+
+static bool add_flow_event(uh_translator *t, const uh_chrome_event *event, char phase, uint64_t id,
+                           uh_item item, GError **error)
+{
+    uh_flow_phase step = phase == 's'   ? UH_FLOW_BEGINS
+                         : phase == 't' ? UH_FLOW_STEPS
+                                        : UH_FLOW_ENDS;
+    if (!uh_notes_add_flow(&t->notes, event, id, step, &t->names, error))
+        return false;
+    item.kind = UH_ITEM_FLOW;
+    if (phase == 'f' && !uh_json_equals(event->of[UH_MEMBER_BINDING_POINT], "e")) {
+        item.kind = UH_ITEM_PRELUDE;
+        item.end_ns = UH_MAX_TIME;
+    }
+    add_item(t, ZONES, item);
+    return true;
+}
+
+/* What an async event's item has for its site. A step is named by its argument. */
+static uint32_t async_site(uh_translator *t, uh_chrome_event event, char phase, GError **error)
+{
+    if (phase == 'e' || phase == 'F')
+        return uh_names_text(&t->names, &event, error);
+    uh_span step = {};
+    if (phase == 'T' || phase == 'p')
+        step = uh_json_member_named(event.of[UH_MEMBER_ARGS], "step");
+    if (step.size > 0)
+        event.of[UH_MEMBER_NAME] = step;
+    return uh_names_zone_site(&t->names, &event, error);
+}
+
+static bool add_async_event(uh_translator *t, const uh_chrome_event *event, char phase, uint64_t id,
+                            uh_item item, GError **error)
+{
+    uh_async_head head = {uh_chrome_mix_id(id, event->of[UH_MEMBER_CAT], t->room), item.track,
+                          phase};
+    /* The older kinds do not nest, so each name is a tree of its own. */
+    if (strchr("STpF", phase))
+        head.tree = uh_chrome_mix_id(head.tree, event->of[UH_MEMBER_NAME], t->room);
+    uh_put_bytes(&t->notes.records, &head, sizeof head);
+    if (t->notes.records.failed)
+        return uh_import_fail(error, "out of memory");
+
+    item.track = 0;
+    item.kind = UH_ITEM_MOMENT;
+    bool described = phase == 'n' ? uh_notes_add_message(&t->notes, event, error)
+                                  : (item.site = async_site(t, *event, phase, error)) &&
+                                        add_zone_notes(t, event, error);
+    if (described)
+        add_item(t, ASYNC, item);
+    return described;
+}
+
+/* An async or a flow event. */
+static bool add_event_with_id(uh_translator *t, const uh_chrome_event *event, char phase,
+                              uh_item *item, GError **error)
+{
+    /* An export's span is whole in its beginning, on the thread that stands for its lane. */
+    if ((phase == 'b' || phase == 'e') && uh_marked_number(event, "placed"))
+        return phase == 'e' || add_complete_event(t, event, item, error);
+    uint64_t id;
+    if (!uh_chrome_scoped_id(event, t->room, &id)) {
+        t->totals.not_imported++;
+        return true;
+    }
+    bool is_flow = strchr("stf", phase);
+    if (t->sink->zones_only && (is_flow || phase == 'n'))
+        return true;
+    return (is_flow ? add_flow_event : add_async_event)(t, event, phase, id, *item, error);
 }
 
 static bool add_timed_event(uh_translator *t, const uh_chrome_event *event, char phase,
@@ -124,6 +216,8 @@ static bool add_timed_event(uh_translator *t, const uh_chrome_event *event, char
     case 'R':
         return add_moment(t, event, phase, *item, error);
     default:
+        if (strchr("bneSTpFstf", phase))
+            return add_event_with_id(t, event, phase, item, error);
         t->totals.not_imported++;
         return true;
     }
@@ -188,8 +282,8 @@ uh_scan uh_translator_scan(uh_translator *t, uh_chunk chunk)
     t->chunk = chunk;
     t->json = uh_json_over(chunk.data, chunk.size);
     t->totals = (uh_chrome_totals){.extent = UH_NO_EXTENT};
-    t->edges_before = (batch_mark){t->edges.count, t->edges.notes.size};
-    t->zones_before = (batch_mark){t->zones.count, t->zones.notes.size};
+    for (int i = 0; i < BATCHES; i++)
+        t->before[i] = (batch_mark){t->batches[i].count, t->batches[i].notes.size};
     g_ptr_array_set_size(t->deferred, 0);
 
     const uint8_t *at = chunk.data;
@@ -205,16 +299,12 @@ uh_scan uh_translator_scan(uh_translator *t, uh_chunk chunk)
     return (uh_scan){UH_SCAN_MALFORMED, (size_t)(t->json.failed_at - chunk.data), t->json.problem};
 }
 
-static void rewind_batch(uh_batch *batch, batch_mark mark)
-{
-    batch->count = mark.count;
-    batch->notes.size = mark.notes_size;
-}
-
 void uh_translator_discard(uh_translator *t)
 {
-    rewind_batch(&t->edges, t->edges_before);
-    rewind_batch(&t->zones, t->zones_before);
+    for (int i = 0; i < BATCHES; i++) {
+        t->batches[i].count = t->before[i].count;
+        t->batches[i].notes.size = t->before[i].notes_size;
+    }
 }
 
 static bool translate_deferred(uh_translator *t, GError **error)
@@ -249,5 +339,9 @@ bool uh_translator_commit(uh_translator *t, uh_chrome_totals *totals, GError **e
 bool uh_translator_spill(uh_translator *t, bool all, GError **error)
 {
     bool (*spill)(uh_batch *, GError **) = all ? uh_batch_spill : uh_batch_spill_if_full;
-    return spill(&t->edges, error) && spill(&t->zones, error);
+    for (int i = 0; i < BATCHES; i++) {
+        if (!spill(&t->batches[i], error))
+            return false;
+    }
+    return true;
 }

@@ -11,6 +11,7 @@
 typedef struct uh_chrome_sink {
     uh_catalog *catalog;
     uh_marks *marks;
+    uh_sorter *async;
     uh_sorter *edges;
     uh_sorter *zones; /* and moments */
     bool zones_only;
