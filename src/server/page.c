@@ -1,3 +1,4 @@
+/* ccache:disable, as it does not see what is embedded and would serve an old page. */
 #include "server/page.h"
 
 static const unsigned char html[] = {
