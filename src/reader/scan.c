@@ -1,5 +1,7 @@
 #include "reader/scan.h"
 
+#include "reader/bisect.h"
+
 #include <stdatomic.h>
 
 enum {
@@ -28,15 +30,7 @@ void uh_scanner_free(uh_scanner *scanner)
 
 const uh_block *uh_block_reaching(const uh_track *track, int64_t time_ns)
 {
-    size_t low = 0;
-    for (size_t high = track->block_count; low < high;) {
-        size_t middle = low + (high - low) / 2;
-        if (track->blocks[middle].end_ns < time_ns)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return track->blocks + low;
+    return track->blocks + UH_COUNT_BELOW(track->blocks, track->block_count, end_ns, time_ns);
 }
 
 unsigned uh_worker_count(void)

@@ -1,17 +1,11 @@
 #include "reader/summaries.h"
 
+#include "reader/bisect.h"
+
 /* How many of a track's blocks lie before an offset in the file. */
 static size_t blocks_before(const uh_track *track, uint64_t offset)
 {
-    size_t low = 0;
-    for (size_t high = track->block_count; low < high;) {
-        size_t middle = low + (high - low) / 2;
-        if (track->blocks[middle].offset < offset)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return low;
+    return UH_COUNT_BELOW(track->blocks, track->block_count, offset, (int64_t)offset);
 }
 
 /* All tracks' blocks are in one array, so this is by track, then by time, then largest first. */

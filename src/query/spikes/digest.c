@@ -1,6 +1,7 @@
 #include "query/spikes/digest.h"
 
 #include "format/hash.h"
+#include "reader/bisect.h"
 
 #include <math.h>
 
@@ -70,15 +71,7 @@ static bool summarise(uh_gist *gist, const uh_record *note, const uh_timers *tim
 
 static size_t first_note_from(const uh_walk *walk, int64_t time_ns)
 {
-    size_t low = 0;
-    for (size_t high = walk->note_count; low < high;) {
-        size_t middle = low + (high - low) / 2;
-        if (walk->notes[middle].time_ns < time_ns)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return low;
+    return UH_COUNT_BELOW(walk->notes, walk->note_count, time_ns, time_ns);
 }
 
 void uh_digest_notes(GArray *digest, uh_lens *lens, const uh_track *track, uh_window frame,

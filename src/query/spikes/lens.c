@@ -1,5 +1,7 @@
 #include "query/spikes/lens.h"
 
+#include "reader/bisect.h"
+
 enum {
 
     KEPT_BLOCKS = 12,
@@ -100,15 +102,7 @@ const uh_walk *uh_lens_walk(uh_lens *lens, const uh_block *block)
 /* The index of the first zone that starts at or after a time. */
 static size_t first_from(const uh_walk *walk, int64_t time_ns)
 {
-    size_t low = 0;
-    for (size_t high = walk->zone_count; low < high;) {
-        size_t middle = low + (high - low) / 2;
-        if (walk->zones[middle].start_ns < time_ns)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return low;
+    return UH_COUNT_BELOW(walk->zones, walk->zone_count, start_ns, time_ns);
 }
 
 /* Zones must come in order, and after their ancestors. */
