@@ -227,6 +227,8 @@ static void plan_pass(uh_medians *medians)
      */
     uint64_t left = medians->slots - MIN(bins * medians->workers, medians->slots);
     left = MAX(left, to_keep + (uint64_t)(left_for_keeping * (double)medians->slots));
+    /* A small trace has no use for the whole budget. `values` is only a guess, hence twice that. */
+    left = MIN(left, to_keep + slots_for_keeping(2 * MIN(medians->values, left)));
     medians->chunk_count = left / CHUNK_SLOTS + keepers * (medians->workers + 1);
     medians->chunks = g_aligned_alloc(medians->chunk_count, UH_CACHE_LINE, UH_CACHE_LINE);
     atomic_store_explicit(&medians->next_chunk, 0, memory_order_relaxed);
