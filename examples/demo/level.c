@@ -153,9 +153,8 @@ bool level_load(const char *name, FILE *file, cpSpace *space)
     return parsed;
 }
 
-static void remove_segment(cpBody *body, cpShape *segment, void *space)
+static void remove_segment(cpBody *, cpShape *segment, void *space)
 {
-    (void)body;
     cpSpaceRemoveShape(space, segment);
     cpShapeFree(segment);
 }

@@ -12,7 +12,7 @@ static bool is_set(const char *variable)
 }
 
 /* A browser that this starts must not die of the Ctrl-C that ends the command. */
-static void set_free(void *unused [[maybe_unused]])
+static void set_free(void *)
 {
     sigset_t none;
     sigemptyset(&none);

@@ -53,7 +53,7 @@ static int run(char **arguments)
     return uh_fail(error);
 }
 
-static void do_nothing(int number [[maybe_unused]])
+static void do_nothing(int)
 {
 }
 

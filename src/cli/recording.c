@@ -8,10 +8,8 @@
 #include <sys/stat.h>
 
 /* Larger blocks pack better, but an onlooker waits for each. */
-enum {
-    FLUSH_NS = 200000000,
-    ONLOOKERS_FLUSH_NS = 50000000,
-};
+constexpr int64_t FLUSH_NS = 200'000'000;
+constexpr int64_t ONLOOKERS_FLUSH_NS = 50'000'000;
 
 typedef struct take {
     uh_destination destination;

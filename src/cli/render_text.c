@@ -5,7 +5,6 @@
 #include "query/units.h"
 
 enum {
-
     DEFAULT_PARAGRAPHS = 10,
     LONGEST_NAME = 48, /* characters, unless nothing follows it on the line */
     LONGEST_LAST_NAME = 200,

@@ -116,7 +116,7 @@ static int take_trace_file(source *s, bool zones_only, GError **error)
     return -1;
 }
 
-static void show_progress(void *context [[maybe_unused]], double done)
+static void show_progress(void *, double done)
 {
     uh_progress(done);
 }

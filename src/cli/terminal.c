@@ -3,10 +3,8 @@
 #include <pthread.h>
 #include <unistd.h>
 
-enum {
-    PROGRESS_DELAY_US = 300000,
-    PROGRESS_PERIOD_US = 100000
-};
+constexpr gint64 PROGRESS_DELAY_US = 300'000;
+constexpr gint64 PROGRESS_PERIOD_US = 100'000;
 
 static struct {
     pthread_mutex_t lock;

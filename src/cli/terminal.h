@@ -15,7 +15,7 @@ enum {
 bool uh_has_colour(FILE *stream);
 
 /* Prints "unhitch: " and a line of printable text on standard error. Main thread only. */
-void uh_say(const char *format, ...) G_GNUC_PRINTF(1, 2);
+[[gnu::format(printf, 1, 2)]] void uh_say(const char *format, ...);
 
 /* Says the error and frees it. Returns UH_EXIT_BAD_INPUT. */
 int uh_fail(GError *error);

@@ -9,24 +9,21 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#define SECONDS(count) ((int64_t)(count) * 1000000000)
+constexpr int64_t SECOND_NS = 1'000'000'000;
+constexpr int64_t IDLE_NS = SECOND_NS / 10;
 
-enum {
-    IDLE_NS = 100000000,
-
-    /* Past this, the rings' pages are dropped from the collector, to bound its memory. */
-    RESIDENT_SHARED_BYTES = 32 << 20,
-};
+/* Past this, the rings' pages are dropped from the collector, to bound its memory. */
+constexpr int64_t RESIDENT_SHARED_BYTES = 32 << 20;
 
 /* How long the recording goes on after a request to stop: for processes that cannot have heard the
  * first, and for any after the second, which they may be dying of. */
-static const int64_t first_request_ns = SECONDS(5);
-static const int64_t second_request_ns = SECONDS(1) / 4;
+constexpr int64_t FIRST_REQUEST_NS = 5 * SECOND_NS;
+constexpr int64_t SECOND_REQUEST_NS = SECOND_NS / 4;
 
 /* How long to wait for what an ended program has left running to connect. If nothing has been
  * recorded yet it was surely a launcher, and otherwise the rest is more likely some daemon. */
-static const int64_t first_connection_ns = SECONDS(30);
-static const int64_t later_connection_ns = SECONDS(5);
+constexpr int64_t FIRST_CONNECTION_NS = 30 * SECOND_NS;
+constexpr int64_t LATER_CONNECTION_NS = 5 * SECOND_NS;
 
 typedef struct collector {
     const uh_collect_hooks *hooks;
@@ -114,7 +111,7 @@ static void end_recording(collector *c)
 /* Says why the command has not ended, once that may puzzle the user. */
 static void excuse(collector *c, int64_t waited_ns, const char *text)
 {
-    if (waited_ns > SECONDS(1) && c->excuse != text) {
+    if (waited_ns > SECOND_NS && c->excuse != text) {
         c->hooks->remark(text);
         c->excuse = text;
     }
@@ -132,8 +129,8 @@ static bool anyone_declines(const collector *c)
 static bool waits_for_stop(collector *c, int64_t now_ns)
 {
     int64_t waited_ns = now_ns - c->family.requested_ns;
-    bool patient = c->family.stop_requests == 1 ? waited_ns < first_request_ns || anyone_declines(c)
-                                                : waited_ns < second_request_ns;
+    bool patient = c->family.stop_requests == 1 ? waited_ns < FIRST_REQUEST_NS || anyone_declines(c)
+                                                : waited_ns < SECOND_REQUEST_NS;
     if (patient)
         excuse(c, waited_ns, "waiting for the program to end; a second Ctrl-C ends the trace now");
     else
@@ -149,7 +146,7 @@ static bool waits_for_guests(collector *c, int64_t now_ns)
     if (uh_listener_expects_guests(&c->listener))
         c->awaited_ns = now_ns;
     int64_t waited_ns = now_ns - MAX(c->awaited_ns, c->busy_ns);
-    bool patient = waited_ns < (c->result.processes ? later_connection_ns : first_connection_ns);
+    bool patient = waited_ns < (c->result.processes ? LATER_CONNECTION_NS : FIRST_CONNECTION_NS);
     if (!patient)
         c->hooks->remark(
             "none of them uses unhitch yet; whatever they start later is not recorded");

@@ -12,9 +12,7 @@
 #include <unistd.h>
 
 /* One Ctrl-C may come twice, as when `timeout` sends it both to us and to our group. */
-enum {
-    ECHO_NS = 100000000
-};
+constexpr int64_t ECHO_NS = 100'000'000;
 
 static int spawn(pid_t *pid, char **arguments, char **environment, const sigset_t *mask)
 {

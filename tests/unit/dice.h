@@ -10,6 +10,14 @@
 
 #include <cmocka.h>
 
+/* A long loop over seeds or bytes may take one in this many. ThreadSanitizer is ten times as slow,
+ * and finds a race in a few cases as surely as in many. */
+#if __has_feature(thread_sanitizer)
+constexpr unsigned STRIDE = 7;
+#else
+constexpr unsigned STRIDE = 1;
+#endif
+
 /* From 0 up to but not including `limit`. */
 static inline int64_t roll(GRand *dice, int64_t limit)
 {

@@ -23,7 +23,7 @@ static bool has(uh_cache *cache, int64_t version, const char *key)
     return found;
 }
 
-static void the_least_recently_used_goes_first(void **state [[maybe_unused]])
+static void the_least_recently_used_goes_first(void **)
 {
     uh_cache *cache = uh_cache_new(ROOM_FOR_THREE);
     put(cache, 1, "a");
@@ -37,7 +37,7 @@ static void the_least_recently_used_goes_first(void **state [[maybe_unused]])
     uh_cache_free(cache);
 }
 
-static void versions_never_mix(void **state [[maybe_unused]])
+static void versions_never_mix(void **)
 {
     uh_cache *cache = uh_cache_new(ROOM_FOR_THREE);
     put(cache, 1, "a");

@@ -157,7 +157,7 @@ static void end(growth *g)
     uh_buffer_free(&g->bytes);
 }
 
-static void each_state_is_as_if_opened_and_stays_so(void **state [[maybe_unused]])
+static void each_state_is_as_if_opened_and_stays_so(void **)
 {
     for (guint32 seed = 0; seed < 6; seed++) {
         g_autoptr(GRand) dice = g_rand_new_with_seed(seed);
@@ -188,7 +188,7 @@ static void each_state_is_as_if_opened_and_stays_so(void **state [[maybe_unused]
     }
 }
 
-static void a_cut_block_is_damage_once_the_writer_has_gone(void **state [[maybe_unused]])
+static void a_cut_block_is_damage_once_the_writer_has_gone(void **)
 {
     g_autoptr(GRand) dice = g_rand_new_with_seed(1);
     uh_buffer bytes = write_trace(10, dice);
@@ -210,7 +210,7 @@ static size_t count_blocks(const uh_trace *trace)
     return count;
 }
 
-static void damage_costs_one_block_and_is_told(void **state [[maybe_unused]])
+static void damage_costs_one_block_and_is_told(void **)
 {
     for (guint32 seed = 0; seed < 40; seed++) {
         g_autoptr(GRand) dice = g_rand_new_with_seed(seed);
@@ -245,7 +245,7 @@ typedef struct fuse {
     atomic_int steps; /* of scans, until it cancels */
 } fuse;
 
-static void burn(void *context, double done [[maybe_unused]])
+static void burn(void *context, double)
 {
     fuse *f = context;
     if (atomic_fetch_sub(&f->steps, 1) == 1)
@@ -284,7 +284,7 @@ static int ask(const uh_query *query, const uh_trace *trace, const char *const *
 #define SET(name, value) ((const char *const[]){name, value, nullptr})
 #define SETTINGS(...) ((const char *const *const[]){__VA_ARGS__, nullptr})
 
-static void a_query_may_be_cancelled_at_any_point(void **state [[maybe_unused]])
+static void a_query_may_be_cancelled_at_any_point(void **)
 {
     const char *const *const *variants[] = {
         SETTINGS(SET("timer", "site 3"), SET("track", "1"), SET("at", "50005us")),

@@ -124,7 +124,7 @@ static void assert_notes(const char *json, const char *expected)
     assert_listing(json, true, "");
 }
 
-static void arguments_keep_their_types(void **state [[maybe_unused]])
+static void arguments_keep_their_types(void **)
 {
     assert_notes("[{'ph':'X','name':'z','cat':'c','ts':0,'dur':1,'args':{"
                  "'n':-9007199254740993, 'r':2.5e0, 'caf\\u00e9':'a\\tb', 'digits':'12',"
@@ -139,7 +139,7 @@ static void arguments_keep_their_types(void **state [[maybe_unused]])
                  "0 in c:z: none json null\n");
 }
 
-static void arguments_follow_their_zone(void **state [[maybe_unused]])
+static void arguments_follow_their_zone(void **)
 {
     assert_notes("[{'ph':'E','name':'a','ts':5,'args':{'last':2}},"
                  "{'ph':'B','name':'a','ts':0,'args':{'first':1}},"
@@ -152,7 +152,7 @@ static void arguments_follow_their_zone(void **state [[maybe_unused]])
                  "3 in overlaps: only integer 3\n");
 }
 
-static void each_numeric_argument_of_a_counter_is_a_series(void **state [[maybe_unused]])
+static void each_numeric_argument_of_a_counter_is_a_series(void **)
 {
     assert_notes("[{'ph':'C','name':'heap','ts':0,'args':{'used':'12.5','unit':'MB','free':3.0}},"
                  "{'ph':'C','name':'heap','ts':1,'args':{'used':9007199254740993}},"
@@ -166,7 +166,7 @@ static void each_numeric_argument_of_a_counter_is_a_series(void **state [[maybe_
                  "3 in -: counter queue[0x1] integer 4\n");
 }
 
-static void instants_are_messages_in_the_zone_around_them(void **state [[maybe_unused]])
+static void instants_are_messages_in_the_zone_around_them(void **)
 {
     assert_notes("[{'ph':'R','name':'after','ts':6},{'ph':'I','name':'at the end','ts':5},"
                  "{'ph':'i','name':'at the start','ts':0},{'ph':'X','name':'z','ts':0,'dur':5}]",
@@ -175,7 +175,7 @@ static void instants_are_messages_in_the_zone_around_them(void **state [[maybe_u
                  "6 in -: message after\n");
 }
 
-static void arguments_of_an_instant_follow_its_name(void **state [[maybe_unused]])
+static void arguments_of_an_instant_follow_its_name(void **)
 {
     assert_notes("[{'ph':'i','name':'load','ts':0,'args':{'file':'a b','size':1.50,'at':[1,2]}},"
                  "{'ph':'i','ts':1,'args':{'n':1}},{'ph':'i','name':'bare','ts':2,'args':{}}]",

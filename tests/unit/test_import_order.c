@@ -34,8 +34,7 @@ static int compare_items(const void *first, const void *second)
     return (a->order > b->order) - (a->order < b->order);
 }
 
-static bool expect_next(void *context, const uh_item *item, uh_span notes,
-                        GError **error [[maybe_unused]])
+static bool expect_next(void *context, const uh_item *item, uh_span notes, GError **)
 {
     const uh_item *expected = (*(const uh_item **)context)++;
     assert_int_equal(compare_items(item, expected), 0);

@@ -16,7 +16,7 @@ static int64_t time_of(const char *token)
     return uh_chrome_time((uh_span){text, size});
 }
 
-static void times_are_exact(void **state [[maybe_unused]])
+static void times_are_exact(void **)
 {
     static const struct {
         const char *token;
@@ -47,7 +47,7 @@ static void times_are_exact(void **state [[maybe_unused]])
         assert_int_equal(time_of(cases[i].token), cases[i].ns);
 }
 
-static void other_values_are_no_times(void **state [[maybe_unused]])
+static void other_values_are_no_times(void **)
 {
     static const char *const tokens[] = {"",        "null",    "true",   "NaN",     "-Infinity",
                                          "[1]",     "\"\"",    "\"1.\"", "\".5\"",  "\"+1\"",
@@ -57,7 +57,7 @@ static void other_values_are_no_times(void **state [[maybe_unused]])
 }
 
 /* An exponent of 0 changes nothing but the route that is taken. */
-static void the_quick_route_agrees_with_the_general_one(void **state [[maybe_unused]])
+static void the_quick_route_agrees_with_the_general_one(void **)
 {
     g_autoptr(GRand) random = g_rand_new_with_seed(1);
     for (int round = 0; round < 50000; round++) {

@@ -171,7 +171,7 @@ static void members_are_those_that_jansson_finds(void **state)
     }
 }
 
-static void what_is_not_unicode_is_replaced(void **state [[maybe_unused]])
+static void what_is_not_unicode_is_replaced(void **)
 {
     static const char *const cases[][2] = {
         {"\"\\ud800x\"", "\ufffdx"},      {"\"\\udc00\\ud800\\u0041\"", "\ufffd\ufffdA"},
@@ -183,13 +183,13 @@ static void what_is_not_unicode_is_replaced(void **state [[maybe_unused]])
         assert_decodes(cases[i][0], cases[i][1], strlen(cases[i][1]));
 }
 
-static void what_real_producers_write_is_accepted(void **state [[maybe_unused]])
+static void what_real_producers_write_is_accepted(void **)
 {
     static const char text[] = "[NaN, Infinity, -Infinity, 1e999, \"raw \n and \0 bytes\"]";
     assert_int_equal(judge(text, sizeof text - 1), WHOLE);
 }
 
-static void nesting_is_limited(void **state [[maybe_unused]])
+static void nesting_is_limited(void **)
 {
     char text[2 * (UH_JSON_MAX_NESTING + 1)];
     memset(text, '[', sizeof text / 2);

@@ -83,7 +83,7 @@ static int find_and_check(data *d, size_t memory, bool sampled, GRand *dice)
     return passes;
 }
 
-static void medians_are_exact(void **state [[maybe_unused]])
+static void medians_are_exact(void **)
 {
     g_autofree data *d = g_new(data, 1);
     for (guint32 seed = 0; seed < 150; seed++) {
@@ -98,7 +98,7 @@ static void medians_are_exact(void **state [[maybe_unused]])
     }
 }
 
-static void a_fair_sample_makes_one_pass_enough(void **state [[maybe_unused]])
+static void a_fair_sample_makes_one_pass_enough(void **)
 {
     g_autofree data *d = g_new(data, 1);
     g_autoptr(GRand) dice = g_rand_new_with_seed(1);
@@ -111,7 +111,7 @@ static void a_fair_sample_makes_one_pass_enough(void **state [[maybe_unused]])
     assert_int_equal(find_and_check(d, sizeof d->values * 2 / 3, true, dice), 1);
 }
 
-static void two_passes_are_enough_for_very_many_series(void **state [[maybe_unused]])
+static void two_passes_are_enough_for_very_many_series(void **)
 {
     enum {
         MANY = 2000,
@@ -144,7 +144,7 @@ static void check_histogram(uh_rows histogram, const int64_t *sorted, size_t cou
     assert_int_equal(next, count);
 }
 
-static void a_gauge_agrees_with_sorting(void **state [[maybe_unused]])
+static void a_gauge_agrees_with_sorting(void **)
 {
     for (guint32 seed = 0; seed < 30; seed++) {
         g_autoptr(GRand) dice = g_rand_new_with_seed(seed);
@@ -173,7 +173,7 @@ static void a_gauge_agrees_with_sorting(void **state [[maybe_unused]])
     }
 }
 
-static void every_rank_is_that_of_sorting(void **state [[maybe_unused]])
+static void every_rank_is_that_of_sorting(void **)
 {
     g_autoptr(GRand) dice = g_rand_new_with_seed(2);
     for (size_t count = 1; count < 80; count++) {

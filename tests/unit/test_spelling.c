@@ -26,7 +26,7 @@ static void check_integer(int64_t value)
     assert_int_equal(out->len, strlen(expected));
 }
 
-static void integers_are_as_printf_has_them(void **state [[maybe_unused]])
+static void integers_are_as_printf_has_them(void **)
 {
     g_autoptr(GRand) random = g_rand_new_with_seed(1);
     for (int round = 0; round < ROUNDS; round++)
@@ -39,7 +39,7 @@ static void integers_are_as_printf_has_them(void **state [[maybe_unused]])
     check_integer(INT64_MAX);
 }
 
-static void thousandths_have_no_trailing_zeroes(void **state [[maybe_unused]])
+static void thousandths_have_no_trailing_zeroes(void **)
 {
     static const int64_t values[] = {0, 1, 10, 100, 1000, 1001, -20, 1234560, INT64_MIN};
     g_autoptr(GString) out = g_string_new(nullptr);
@@ -50,7 +50,7 @@ static void thousandths_have_no_trailing_zeroes(void **state [[maybe_unused]])
     assert_string_equal(out->str, " 0 0.001 0.01 0.1 1 1.001 -0.02 1234.56 -9223372036854775.808");
 }
 
-static void reals_read_back_the_same(void **state [[maybe_unused]])
+static void reals_read_back_the_same(void **)
 {
     g_autoptr(GRand) random = g_rand_new_with_seed(2);
     g_autoptr(GString) out = g_string_new(nullptr);
@@ -63,7 +63,7 @@ static void reals_read_back_the_same(void **state [[maybe_unused]])
     assert_string_equal(out->str, "16.6");
 }
 
-static void every_character_reads_back_from_json(void **state [[maybe_unused]])
+static void every_character_reads_back_from_json(void **)
 {
     g_autoptr(GString) text = g_string_new(nullptr);
     for (gunichar c = 0; c <= 0x10ffff; c++) {
@@ -81,7 +81,7 @@ static void every_character_reads_back_from_json(void **state [[maybe_unused]])
     json_decref(string);
 }
 
-static void bad_bytes_are_replaced_in_json(void **state [[maybe_unused]])
+static void bad_bytes_are_replaced_in_json(void **)
 {
     g_autoptr(GString) out = g_string_new(nullptr);
     uh_append_json(out, "\xff\xe2\x82");

@@ -41,7 +41,7 @@ static int count_spikes(const loop *l)
     return count;
 }
 
-static void noise_gives_hardly_any_and_doubling_nearly_always_does(void **state [[maybe_unused]])
+static void noise_gives_hardly_any_and_doubling_nearly_always_does(void **)
 {
     enum {
         LOOPS = 2000
@@ -63,7 +63,7 @@ static void noise_gives_hardly_any_and_doubling_nearly_always_does(void **state 
 }
 
 /* Two rhythms at once, and a change of level. */
-static void routine_is_no_spike_and_hides_none(void **state [[maybe_unused]])
+static void routine_is_no_spike_and_hides_none(void **)
 {
     for (guint32 seed = 0; seed < 200; seed++) {
         g_autoptr(GRand) dice = g_rand_new_with_seed(seed);
@@ -97,7 +97,7 @@ static int spikes_with_a_timer(double frames_apart)
     return count_spikes(&l);
 }
 
-static void a_timer_is_routine_up_to_eight_frames_apart(void **state [[maybe_unused]])
+static void a_timer_is_routine_up_to_eight_frames_apart(void **)
 {
     assert_int_equal(spikes_with_a_timer(2.7), 0);
     assert_int_equal(spikes_with_a_timer(6.4), 0);
@@ -105,7 +105,7 @@ static void a_timer_is_routine_up_to_eight_frames_apart(void **state [[maybe_unu
     assert_int_equal(spikes_with_a_timer(10), FRAMES / 10);
 }
 
-static void each_frame_of_a_burst_is_a_spike(void **state [[maybe_unused]])
+static void each_frame_of_a_burst_is_a_spike(void **)
 {
     for (size_t length = 1; length <= 15; length++) {
         loop l = {};
@@ -126,7 +126,7 @@ static void pace(loop *l, GRand *dice, double work_ns)
     }
 }
 
-static void a_paced_frame_is_late_only_by_its_own_pause(void **state [[maybe_unused]])
+static void a_paced_frame_is_late_only_by_its_own_pause(void **)
 {
     g_autoptr(GRand) dice = g_rand_new_with_seed(3);
     loop l = {};

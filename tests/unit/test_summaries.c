@@ -281,7 +281,7 @@ static uh_window roll_window(const model *m)
     return (uh_window){from_ns, (from_ns + length_ns + 1) | 1};
 }
 
-static void timelines_are_exact(void **state [[maybe_unused]])
+static void timelines_are_exact(void **)
 {
     for (guint32 seed = 0; seed < 9; seed++) {
         model m = write_model(seed);
@@ -374,7 +374,7 @@ static void check_series(const model *m, uh_trace *trace, const uh_request *requ
     assert_int_equal(series.shown, shown);
 }
 
-static void frames_are_exact(void **state [[maybe_unused]])
+static void frames_are_exact(void **)
 {
     static const struct {
         const char *name;
@@ -395,7 +395,7 @@ static void frames_are_exact(void **state [[maybe_unused]])
 }
 
 /* Each block of events that is read shows as a gap, since all of them are damaged. */
-static void summaries_spare_the_events(void **state [[maybe_unused]])
+static void summaries_spare_the_events(void **)
 {
     model m = write_model(1);
     uh_request request = uh_request_default();
@@ -409,7 +409,7 @@ static void summaries_spare_the_events(void **state [[maybe_unused]])
     free_model(&m);
 }
 
-static void nonsense_in_a_summary_is_survived(void **state [[maybe_unused]])
+static void nonsense_in_a_summary_is_survived(void **)
 {
     model m = write_model(2);
     uh_request request = uh_request_default();

@@ -11,7 +11,7 @@ static int64_t time_of(const uh_timebase *timebase, uint64_t ticks)
     return uh_stretch_time(&stretch, ticks - stretch.first_tick) * timebase->unit_ns;
 }
 
-static void a_drifting_counter_is_followed_for_a_year(void **state [[maybe_unused]])
+static void a_drifting_counter_is_followed_for_a_year(void **)
 {
     g_autoptr(GRand) dice = g_rand_new_with_seed(1);
     g_autofree uh_timebase *timebase = g_new(uh_timebase, 1);
@@ -28,7 +28,7 @@ static void a_drifting_counter_is_followed_for_a_year(void **state [[maybe_unuse
     }
 }
 
-static void ticks_outside_the_readings(void **state [[maybe_unused]])
+static void ticks_outside_the_readings(void **)
 {
     g_autofree uh_timebase *timebase = g_new(uh_timebase, 1);
     uh_timebase_start(timebase, (uh_reading){1000000000, 0}, 1);
@@ -61,7 +61,7 @@ static double step_found(double step)
     return uh_step_of(differences, G_N_ELEMENTS(differences));
 }
 
-static void the_step_of_a_counter_is_found(void **state [[maybe_unused]])
+static void the_step_of_a_counter_is_found(void **)
 {
     assert_float_equal(step_found(26), 26, 0.01);
     assert_float_equal(step_found(22.5), 22.5, 0.6);
@@ -69,7 +69,7 @@ static void the_step_of_a_counter_is_found(void **state [[maybe_unused]])
     assert_float_equal(step_found(1), 1, 0);
 }
 
-static void a_counter_that_the_kernel_distrusts_is_not_used(void **state [[maybe_unused]])
+static void a_counter_that_the_kernel_distrusts_is_not_used(void **)
 {
     assert_false(uh_counter_is_trustworthy(UH_DISTRUSTED));
 #ifdef UH_HAS_CYCLE_COUNTER

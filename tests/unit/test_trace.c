@@ -149,19 +149,18 @@ static void check_stats(const model *m, uh_trace *trace, uh_window window)
     const uh_field *timers = uh_field_named(uh_query_stats.fields, "timers");
     const uh_rows *rows = uh_field_in(report->answer, timers);
     for (uint32_t site = 1; site <= SITES; site++) {
-        const void *row = nullptr;
-        for (size_t i = 0; !row && i < rows->count; i++) {
-            if (strcmp(member(uh_row_at(rows, i), timers->fields, "name"), names[site]) == 0)
-                row = uh_row_at(rows, i);
-        }
-        check_timer(m, window, site, row);
+        size_t i = 0;
+        while (i < rows->count &&
+               strcmp(member(uh_row_at(rows, i), timers->fields, "name"), names[site]) != 0)
+            i++;
+        check_timer(m, window, site, i < rows->count ? uh_row_at(rows, i) : nullptr);
     }
 }
 
-static void statistics_of_any_window_are_exact(void **state [[maybe_unused]])
+static void statistics_of_any_window_are_exact(void **)
 {
     uh_compressor compressor = uh_compressor_new();
-    for (guint32 seed = 0; seed < 150; seed++) {
+    for (guint32 seed = 0; seed < 150; seed += STRIDE) {
         g_autoptr(GRand) dice = g_rand_new_with_seed(seed);
         model m;
         write_model(&m, dice, compressor);
@@ -189,13 +188,13 @@ static int64_t ask_everything(uh_trace *trace)
     return zones;
 }
 
-static void a_file_cut_at_any_byte_opens(void **state [[maybe_unused]])
+static void a_file_cut_at_any_byte_opens(void **)
 {
     g_autoptr(GRand) dice = g_rand_new_with_seed(1);
     model m;
     write_model(&m, dice, (uh_compressor){});
     int64_t zones = 0;
-    for (size_t size = 1; size <= m.file.size; size++) {
+    for (size_t size = 1 + (m.file.size - 1) % STRIDE; size <= m.file.size; size += STRIDE) {
         assert_true(uh_trace_recognise((uh_span){m.file.data, size}));
         g_autoptr(uh_trace) trace = open_bytes(m.file.data, size);
         int64_t found = ask_everything(trace);
@@ -207,12 +206,12 @@ static void a_file_cut_at_any_byte_opens(void **state [[maybe_unused]])
     uh_buffer_free(&m.file);
 }
 
-static void damage_to_any_byte_is_noticed(void **state [[maybe_unused]])
+static void damage_to_any_byte_is_noticed(void **)
 {
     g_autoptr(GRand) dice = g_rand_new_with_seed(2);
     model m;
     write_model(&m, dice, (uh_compressor){});
-    for (size_t offset = 0; offset < m.file.size; offset++) {
+    for (size_t offset = 0; offset < m.file.size; offset += STRIDE) {
         m.file.data[offset] ^= 1;
         g_autoptr(uh_trace) trace = open_bytes(m.file.data, m.file.size);
         assert_in_range(ask_everything(trace), (uint64_t)m.count - EVENTS / 4, (uint64_t)m.count);
@@ -223,10 +222,10 @@ static void damage_to_any_byte_is_noticed(void **state [[maybe_unused]])
 }
 
 /* With sound checksums over senseless content, as a faulty writer would leave it. */
-static void nonsense_in_a_block_is_survived(void **state [[maybe_unused]])
+static void nonsense_in_a_block_is_survived(void **)
 {
-    int refused = 0;
-    for (guint32 seed = 0; seed < 1500; seed++) {
+    unsigned refused = 0;
+    for (guint32 seed = 0; seed < 1500; seed += STRIDE) {
         g_autoptr(GRand) dice = g_rand_new_with_seed(seed);
         model m;
         write_model(&m, dice, (uh_compressor){});
@@ -243,7 +242,7 @@ static void nonsense_in_a_block_is_survived(void **state [[maybe_unused]])
         refused += !uh_trace_complete(trace);
         uh_buffer_free(&m.file);
     }
-    assert_true(refused > 1000);
+    assert_true(refused * STRIDE > 1000);
 }
 
 int main(void)
