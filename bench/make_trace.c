@@ -184,9 +184,11 @@ int main(int argc, char **argv)
     self.excerpts[2] = (excerpt){"glimpse", GLIMPSE_FRAMES, .most_ns = INT64_MAX};
     play(&self);
     print_facts(&self);
-    errno = pen_finish(self.stage.pen);
-    if (errno != 0 || fclose(file) != 0) {
-        perror(argv[3]);
+    int error = pen_finish(self.stage.pen);
+    if (fclose(file) != 0 && !error)
+        error = errno;
+    if (error) {
+        fprintf(stderr, "%s: %s\n", argv[3], strerror(error));
         return EXIT_FAILURE;
     }
     return EXIT_SUCCESS;
