@@ -31,6 +31,11 @@ settings.register_profile(
 settings.load_profile("unhitch")
 
 
+def examples(count):
+    """How many a property test draws. A sanitized command is slow to start, so it gets fewer."""
+    return settings(max_examples=count // {"": 1, "asan": 3, "tsan": 8}[SANITIZER])
+
+
 class Unhitch:
     """Runs the command."""
 

@@ -13,10 +13,10 @@ import sys
 import zlib
 
 import pytest
-from hypothesis import given, settings
+from hypothesis import given
 from hypothesis import strategies as st
 
-from conftest import ROOT, SANITIZER, SHARED
+from conftest import ROOT, SANITIZER, SHARED, examples
 
 QUIRKS = ROOT / "tests/data/chrome"
 REAL = SHARED / "chrome/real"
@@ -138,7 +138,7 @@ ENVELOPES = [
 ]
 
 
-@settings(max_examples=150)
+@examples(150)
 @given(array=random_arrays(), envelope=st.sampled_from(ENVELOPES), kept=st.floats(0.5, 1.5),
        members=st.integers(0, 3))
 def test_random_trace_agrees_with_the_oracle(unhitch, oracle, array, envelope, kept, members):
@@ -151,7 +151,7 @@ def test_random_trace_agrees_with_the_oracle(unhitch, oracle, array, envelope, k
     assert figures(unhitch, data) == oracle.statistics(data)
 
 
-@settings(max_examples=100)
+@examples(100)
 @given(array=random_arrays(), place=st.floats(0, 1), byte=st.sampled_from(b'"\\{}[],:0.-x \0'))
 def test_damage_is_refused_when_the_oracle_refuses_it(unhitch, oracle, array, place, byte):
     at = int(place * len(array))

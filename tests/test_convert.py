@@ -7,8 +7,8 @@ import signal
 import time
 
 import pytest
-from conftest import expect, write_chrome
-from hypothesis import given, settings
+from conftest import examples, expect, write_chrome
+from hypothesis import given
 from hypothesis import strategies as st
 from trace_reader import EVENTS, Trace
 
@@ -45,7 +45,7 @@ def long_trace(unhitch, folder):
     return path
 
 
-@settings(max_examples=60)
+@examples(60)
 @given(seed=st.integers(), start=st.integers(0, 12), length=st.integers(1, 20),
        offset=st.sampled_from([0, 0, 0, 1, 250]))
 def test_range_has_the_statistics_of_the_window(unhitch, folder, seed, start, length, offset):

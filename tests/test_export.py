@@ -13,8 +13,8 @@ from collections import Counter
 import pytest
 import test_chrome
 import test_convert
-from conftest import SANITIZER, write_chrome
-from hypothesis import given, settings
+from conftest import SANITIZER, examples, write_chrome
+from hypothesis import given
 from hypothesis import strategies as st
 from test_chrome import FIGURES, PRINT_PEAK_KB, QUIRKS, REAL, event, random_arrays, samples
 from test_convert import damaged, random_zones, window
@@ -75,7 +75,7 @@ def test_sample_comes_back_the_same(unhitch, oracle, path):
     assert oracle.statistics(data) == figures_of(timers)
 
 
-@settings(max_examples=100)
+@examples(100)
 @given(array=random_arrays())
 def test_random_trace_comes_back_the_same(unhitch, array):
     source = b'[{"ph":"M"},%s]' % array
@@ -84,7 +84,7 @@ def test_random_trace_comes_back_the_same(unhitch, array):
     assert chrome(unhitch, "-", input=data).count(b'"ph":"X"') == data.count(b'"ph":"X"')
 
 
-@settings(max_examples=40)
+@examples(40)
 @given(seed=st.integers(), start=st.integers(0, 12), length=st.integers(1, 20))
 def test_every_format_agrees_with_stats_on_a_range(unhitch, folder, seed, start, length):
     zones = [("a", 0, 0), ("b", 13, 0)] + random_zones(random.Random(seed), 25, 16)

@@ -6,8 +6,8 @@ import os
 import struct
 
 import pytest
-from conftest import write_chrome
-from hypothesis import given, settings
+from conftest import examples, write_chrome
+from hypothesis import given
 from hypothesis import strategies as st
 from trace_reader import DEFINITIONS, END, EVENTS, INDEX, Trace, checksum
 
@@ -35,7 +35,7 @@ def flipped(data, offset):
     return data[:offset] + bytes([data[offset] ^ 0x55]) + data[offset + 1:]
 
 
-@settings(max_examples=40)
+@examples(40)
 @given(share=st.floats(0, 1))
 def test_cut_trace_gives_all_whole_blocks(unhitch, whole, blocks, share):
     data = whole.read_bytes()

@@ -10,15 +10,15 @@ import subprocess
 import time
 
 import pytest
-from conftest import write_chrome
-from hypothesis import given, settings
+from conftest import examples, write_chrome
+from hypothesis import given
 from hypothesis import strategies as st
 
 HOSTILE = ['=cmd|" /C calc"!A0', "two\nlines, and a comma", "\x1b[2Jwipe\x07", "nul\0byte",
            "\u202eevil\u009b", "日本語"]
 
 
-@settings(max_examples=30)
+@examples(30)
 @given(durations=st.lists(st.integers(0, 10**7), min_size=1, max_size=300),
        budget=st.integers(1, 5000))
 def test_frame_summary_is_exact(unhitch, tmp_path_factory, durations, budget):

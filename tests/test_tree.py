@@ -7,8 +7,8 @@ from collections import defaultdict
 from dataclasses import dataclass
 
 import pytest
-from conftest import ROOT, SHARED, write_chrome
-from hypothesis import given, settings
+from conftest import ROOT, SHARED, examples, write_chrome
+from hypothesis import given
 from hypothesis import strategies as st
 
 ZONE, FRAME, PROFILER = 0, 1, 4
@@ -151,7 +151,7 @@ STEPS = st.lists(st.tuples(st.integers(0, 4), st.sampled_from([0, 0, 0, 0, 1, 2,
                            st.sampled_from([False, False, True])), min_size=8, max_size=50)
 
 
-@settings(max_examples=120)
+@examples(120)
 @given(tracks=st.lists(STEPS, min_size=1, max_size=3), data=st.data())
 def test_views_of_tracks_in_many_blocks(unhitch, pack, tracks, data):
     played = [play(track, steps) for track, steps in enumerate(tracks, 1)]
@@ -161,7 +161,7 @@ def test_views_of_tracks_in_many_blocks(unhitch, pack, tracks, data):
                     *(f"--thread=t{track}" for track in taken))
 
 
-@settings(max_examples=40)
+@examples(40)
 @given(zones=st.lists(st.tuples(st.sampled_from("abc"), st.integers(0, 20), st.integers(0, 20),
                                 st.integers(1, 2)), min_size=5, max_size=30), data=st.data())
 def test_views_of_overlapping_zones(unhitch, tmp_path_factory, zones, data):
@@ -170,7 +170,7 @@ def test_views_of_overlapping_zones(unhitch, tmp_path_factory, zones, data):
     check_all_views(unhitch, path, lay_in_lanes(zones), data)
 
 
-@settings(max_examples=40)
+@examples(40)
 @given(steps=STEPS, top=st.integers(0, 12), query=st.sampled_from(["tree", "callers"]))
 def test_top_rows_are_the_heaviest_with_their_ancestors(unhitch, pack, steps, top, query):
     lines, calls = play(1, steps)
