@@ -151,7 +151,7 @@ export interface Span {
   count: number;
   busy_ns: number;
   name: string;
-  kind: "zone" | "frame" | "profiler";
+  kind: "zone" | "frame" | "profiler" | "switch";
   longest_start_ns: number;
   longest_ns: number;
   unfinished: boolean;
@@ -209,6 +209,20 @@ export interface Marks {
   messages: Message[];
 }
 
+export interface Step {
+  time_ns: number;
+  track_number: number;
+  lane: number;
+  depth: number | null;
+}
+
+export interface Flow {
+  name: string;
+  id: string;
+  latency_ns: number | null;
+  steps: Step[];
+}
+
 export interface Zone {
   name: string;
   path: string[];
@@ -219,6 +233,7 @@ export interface Zone {
   file: string | null;
   line: number | null;
   metadata: { key: string; value: Value }[];
+  flows: Flow[];
 }
 
 export interface Instance {

@@ -16,7 +16,7 @@ export const match = new Store<{ zone: Instance | null }>({ zone: null });
 let seeking = new AbortController();
 
 export function searchOptions(text: string): Options {
-  return { match: `(?i)${text.replace(/[\\^$.|?*+()[\]{}]/g, "\\$&")}`, gpu: true };
+  return { match: `(?i)${text.replace(/[\\^$.|?*+()[\]{}]/g, "\\$&")}`, gpu: true, async: true };
 }
 
 export function setSearch(search: string): void {

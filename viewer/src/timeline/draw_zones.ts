@@ -14,7 +14,11 @@ import { packed, Scanlines } from "./scanlines.ts";
 
 const BOX = ROW - 1;
 const PADDING = 4;
-const PROFILER_COLOUR = "#b4bac4";
+const IDLE_COLOUR = "#b4bac4";
+const SUSPENDED = "(suspended)";
+
+/** A switch is pale, as its track does none of its own work there. */
+const SWITCH_ALPHA = 0.3;
 
 /** The least widths, in pixels. */
 const NARROWEST = { outline: 5, label: 26, run: 40 };
@@ -36,7 +40,7 @@ interface Box extends Interval {
 const lines = new Scanlines();
 
 export function spanColour({ name, kind }: Span): string {
-  return kind === "profiler" ? PROFILER_COLOUR : nameColour(name);
+  return kind === "profiler" || name === SUSPENDED ? IDLE_COLOUR : nameColour(name);
 }
 
 export function outlineZone(
@@ -60,6 +64,7 @@ export function extentOfSpan(span: Span): Interval {
 
 /** Zones that are too narrow to part vary in shade, or else many would look like one. */
 function alphaOf(span: Span, width: number): number {
+  if (span.kind === "switch") return SWITCH_ALPHA;
   if (width > 4 && span.count === 1) return 1;
   const busy = Math.min(span.busy_ns / (span.end_ns - span.start_ns || 1), 1);
   return (0.7 + 0.3 * busy) * (1 - (span.longest_start_ns % 3) * 0.09);
@@ -109,7 +114,7 @@ class Painter {
     const { pen, axis } = this;
     for (const box of boxes) {
       const { dimmed, chosen } = this.lookOf(box.span);
-      this.label(box, placed, dimmed ? pen.theme.muted : INK);
+      this.label(box, placed, dimmed || box.span.kind === "switch" ? pen.theme.muted : INK);
       if (chosen) outlineZone(pen, axis, box, placed.y, pen.theme.text, 1.5);
     }
     if (this.spike) this.markCauses(this.spike, placed, boxes);

@@ -1,6 +1,8 @@
 /** The tooltip of what is under the pointer. */
-import { useAnswer, useQuery } from "../api/resource.ts";
-import type { Row, Span, Zone } from "../api/types.ts";
+import { useLayoutEffect } from "preact/hooks";
+import { queryUrl } from "../api/client.ts";
+import { useAnswer } from "../api/resource.ts";
+import type { Flow, Row, Span, Zone } from "../api/types.ts";
 import { nameColour } from "../colours.ts";
 import {
   showCount,
@@ -17,12 +19,14 @@ import { FrameFacts } from "../strip/frame_facts.tsx";
 import { useSettled } from "../ui/settled.ts";
 import { type Fact, Facts, Heading, Tooltip } from "../ui/tooltip.tsx";
 import { spanColour } from "./draw_zones.ts";
+import { hovered } from "./focus.ts";
 import { type Hit, hitAt } from "./hit.ts";
 import { pointer, zoneOptions } from "./pointer.ts";
 import { detail } from "./sheets.ts";
 
 const LINGER_MS = 40;
 const MOST_METADATA = 12;
+const MOST_FLOWS = 4;
 const MOST_CALLERS = 4;
 
 function callersOf({ path }: Zone): string {
@@ -30,16 +34,39 @@ function callersOf({ path }: Zone): string {
   return showPath(callers.length > MOST_CALLERS ? ["…", ...callers.slice(-MOST_CALLERS)] : callers);
 }
 
+function flowFacts(flows: readonly Flow[]): Fact[] {
+  const facts = flows
+    .slice(0, MOST_FLOWS)
+    .map(({ name, id, latency_ns }): Fact => [
+      "Flow",
+      `${name} ${id}${latency_ns === null ? "" : `, ${showDuration(latency_ns)}`}`,
+    ]);
+  const hidden = flows.length - facts.length;
+  return [...facts, ["…", hidden > 0 && showCountOf(hidden, "more flow")]];
+}
+
+/** Has `hovered` ask for a zone once the pointer lingers on it, and gives the answer. */
+function useHovered(url: string): Zone | null {
+  const lingering = useSettled(url, LINGER_MS);
+  useLayoutEffect(() => {
+    hovered.ask(lingering);
+    return () => hovered.ask(null);
+  }, [lingering]);
+  const { data, loading } = useAnswer(hovered);
+  return loading || hovered.question !== url ? null : data;
+}
+
 /** What the span says is shown at once, and the rest when the server has found the zone. */
 function SpanFacts({ row, span }: { row: Row; span: Span }) {
-  const options = zoneOptions(row, span);
-  const lingers = useSettled(JSON.stringify(options), LINGER_MS);
-  const answer = useQuery<Zone>("zone", lingers ? options : null);
-  const zone = answer.loading ? null : answer.data;
+  const zone = useHovered(queryUrl("zone", zoneOptions(row, span)));
+  const isSwitch = span.kind === "switch";
   const partial = zone ? zone.unfinished : span.clipped || span.unfinished;
   const own: Fact[] = [
-    ["Inclusive", `${partial ? "at least " : ""}${showDuration(zone?.incl_ns ?? span.longest_ns)}`],
-    ["Exclusive", zone && showDuration(zone.excl_ns)],
+    [
+      isSwitch ? "Switched out for" : "Inclusive",
+      `${partial ? "at least " : ""}${showDuration(zone?.incl_ns ?? span.longest_ns)}`,
+    ],
+    ["Exclusive", !isSwitch && zone && showDuration(zone.excl_ns)],
     ["Start", showTime(zone?.start_ns ?? span.longest_start_ns)],
     ["End", zone?.unfinished && "not recorded"],
     ["Inside", zone && callersOf(zone)],
@@ -57,6 +84,7 @@ function SpanFacts({ row, span }: { row: Row; span: Span }) {
       <Heading colour={spanColour(span)}>{span.name}</Heading>
       <Facts facts={own} />
       <Facts facts={metadata} />
+      <Facts facts={flowFacts(zone?.flows ?? [])} />
     </>
   );
 }

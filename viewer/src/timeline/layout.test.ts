@@ -8,6 +8,7 @@ import {
   groupsOf,
   HEADROOM,
   layOut,
+  middleOfRow,
   moved,
   place,
   ROW,
@@ -88,4 +89,16 @@ test("a moved band lands where it was put, and the others keep their order", () 
       assert.equal(keys(siblingsOf(after, other)), keys(wanted));
     }
   }
+});
+
+test("an arrow finds its row, or what stands for it", () => {
+  const plain = laidOut({});
+  const band = plain.scrolling[1] as Band;
+  assert.equal(middleOfRow(plain, 30, 5, 2, 1), band.top + HEADROOM + 5.5 * ROW - 30);
+  assert.equal(middleOfRow(plain, 0, 99, 0, 0), null);
+  assert.equal(middleOfRow(laidOut({ folded: ["t5"] }), 0, 5, 2, 1), band.top + HEADROOM + ROW / 2);
+  assert.equal(middleOfRow(laidOut({ folded: ["pgame"] }), 0, 5, 2, 1), band.top / 2);
+  const pinned = laidOut({ pinned: ["t4"] });
+  assert.equal(middleOfRow(pinned, 500, 4, 0, 0), HEADROOM + ROW / 2);
+  assert.equal(middleOfRow(pinned, 500, 5, 0, 0), pinned.pinnedHeight);
 });

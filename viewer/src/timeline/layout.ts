@@ -178,6 +178,29 @@ export function rowTop(band: Band, lane: number, depth: number): number | null {
   return HEADROOM + (rowsIn(band.lanes.slice(0, lane)) + depth) * ROW;
 }
 
+/**
+ * How far a track's row is below the top of the bands. A row that is folded away gives its band or
+ * its group, and one that has scrolled under the pinned bands gives their edge.
+ */
+export function middleOfRow(
+  layout: Layout,
+  scroll: number,
+  track: number,
+  lane: number,
+  depth: number,
+): number | null {
+  const key = trackKey(track);
+  const isOwn = (band: Band) => band.key === key;
+  const hides = (band: Band) => band.folded && band.members?.some((member) => member.key === key);
+  const pinned = layout.pinned.find(isOwn);
+  const band = pinned ?? layout.scrolling.find(isOwn) ?? layout.scrolling.find(hides);
+  if (!band) return null;
+  const top = band.track ? (rowTop(band, lane, depth) ?? HEADROOM) : (GROUP - ROW) / 2;
+  const y = band.top + Math.min(top + ROW / 2, band.height);
+  if (pinned) return y;
+  return layout.pinnedHeight > 0 ? layout.pinnedHeight + Math.max(y - scroll, 0) : y - scroll;
+}
+
 /** The bands that a band can change places with, and itself. */
 export function siblingsOf(layout: Layout, band: Band): Band[] {
   const bands = band.parent === PINNED ? layout.pinned : layout.scrolling;

@@ -8,9 +8,11 @@ import { isFollowing } from "../state/live.ts";
 import { match } from "../state/search.ts";
 import { sight } from "../state/sight.ts";
 import { view } from "../state/view.ts";
+import { drawFlows } from "./draw_flows.ts";
 import { drawMarks } from "./draw_marks.ts";
 import { drawGrid, drawRuler } from "./draw_ruler.ts";
 import { drawZones, extentOfSpan, outlineZone } from "./draw_zones.ts";
+import { clicked, flowsInFocus, hovered } from "./focus.ts";
 import { hitAt, timeAxis } from "./hit.ts";
 import { type Placed, rowTop, RULER } from "./layout.ts";
 import { type Area, gestures, pointer } from "./pointer.ts";
@@ -66,6 +68,7 @@ function draw(pen: Pen) {
   const hit = at && hitAt(at);
   if (hit?.kind === "span")
     outlineZone(pen, axis, extentOfSpan(hit.span), hit.y, pen.theme.text, 1);
+  const arrows = drawFlows(pen, axis, flowsInFocus());
   drawRuler(pen, axis, top);
   const { range, tracks } = dragged ?? view.now;
   if (range) drawArea(pen, axis, { range, tracks });
@@ -74,12 +77,26 @@ function draw(pen: Pen) {
     ? sheets.now.detail !== null
     : !detail.now.loading && !selected.now.loading;
   const marked = !marks.now.loading && !frames.now.loading;
-  return { drawn, marked, ...axis.interval };
+  return { drawn, marked, arrows, ...axis.interval };
 }
 
 export const picture: Picture = {
   name: "timeline",
-  stores: [view, sight, stage, sheets, detail, marks, frames, selected, spikes, match, pointer],
+  stores: [
+    view,
+    sight,
+    stage,
+    sheets,
+    detail,
+    marks,
+    frames,
+    selected,
+    spikes,
+    match,
+    pointer,
+    hovered,
+    clicked,
+  ],
   gestures,
   resize: (width, height) => viewport.set({ width, height }),
   draw,

@@ -15,6 +15,7 @@ import {
 } from "../state/actions.ts";
 import { Store } from "../state/store.ts";
 import { view } from "../state/view.ts";
+import { selectZone } from "./focus.ts";
 import { hitAt, timeAxis } from "./hit.ts";
 import { scrollTo } from "./scroll.ts";
 import { stage, viewport } from "./stage.ts";
@@ -58,6 +59,12 @@ function tracksBetween({ from, to }: Interval): number[] {
   return crossed.flatMap(({ band }) => band.track?.track_number ?? []);
 }
 
+function chooseZone(row: Row, span: Span): void {
+  if (span.kind === "switch" || span.kind === "profiler") return;
+  chooseTimer(span.name);
+  selectZone(queryUrl("zone", zoneOptions(row, span)));
+}
+
 async function fitZone(row: Row, span: Span): Promise<void> {
   // The span is only the part in sight. If the server cannot give the rest, that will do.
   const url = queryUrl("zone", zoneOptions(row, span));
@@ -73,7 +80,7 @@ export const gestures: Gestures = {
   hover: (at) => pointer.set({ at }),
   click(at) {
     const hit = hitAt(at);
-    if (hit?.kind === "span") chooseTimer(hit.span.name);
+    if (hit?.kind === "span") chooseZone(hit.row, hit.span);
     else if (hit?.kind === "frame") selectFrame(hit.bar.frame);
     else if (!hit) clearSelection();
   },

@@ -129,7 +129,7 @@ function ask(): void {
   if (!covered && track.length > 0) detail.chase(url((askedTracks = track)));
 
   const wider = { ...intervalOptions(padded(interval, 0.25)), width: Math.ceil(pixels / 2) };
-  marks.chase(queryUrl("marks", { ...wider, gpu: true }));
+  marks.chase(queryUrl("marks", { ...wider, gpu: true, async: true }));
   const series = currentSeries();
   if (series && overall.now.data && !overall.now.loading)
     frames.chase(queryUrl("strip", { ...series, ...wider }));
