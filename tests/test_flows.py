@@ -162,6 +162,14 @@ def test_local_ids_keep_to_their_process(unhitch):
     ) == [[(0, None), (10, None)], [(1, None), (11, None)]]
 
 
+def test_flows_that_never_end_do_not_crowd_out_later_ones(unhitch):
+    data = b"".join(b'{"ph":"s","ts":%d,"id":%d},' % (i, i) for i in range(500_010))
+    last = b'{"ph":"f","bp":"e","ts":500016,"id":500009}'
+    report = unhitch.json("flows", "-", input=b"[" + data + last + b"]")
+    assert [(row["p50_ns"], row["unended"]) for row in report["flows"]] == [(7 * US, 500_009)]
+    assert "too many flows" in report["warnings"][0]
+
+
 def test_real_flows_take_the_time_between_their_events(unhitch):
     path = SHARED / "chrome/real/chromium_raf.json.gz"
     if not path.exists():

@@ -89,8 +89,8 @@ uh_rows uh_flow_rows(uh_report *report, const uh_trace *trace, const GArray *flo
     for (guint i = 0; i < flows->len; i++) {
         const uh_flow *flow = &g_array_index(flows, uh_flow, i);
         flow_row row = {
-            .name = flow->key.name,
-            .id = uh_report_text(report, "%" G_GUINT64_FORMAT, flow->key.id),
+            .name = uh_first_step(flow)->key.name,
+            .id = uh_report_text(report, "%" G_GUINT64_FORMAT, uh_first_step(flow)->key.id),
             .latency_ns = uh_flow_is_whole(flow) ? uh_flow_length(flow) : UH_ABSENT,
             .step_count = flow->step_count,
             .steps = uh_report_rows(report, list_steps(trace, flow)),

@@ -8,6 +8,7 @@
 enum {
     SLOWEST_LISTED = 10,
     MEDIANS_MEMORY = 32 << 20,
+    BYTES_PER_FLOW = 4, /* in a file of little else; a bad guess only costs a further pass */
 };
 
 /* Each name has a series of latencies for each of these. */
@@ -81,7 +82,7 @@ static int slowest_first(gconstpointer left, gconstpointer right)
 
 static void count_flow(census *c, const uh_flow *flow)
 {
-    name_row *row = &g_array_index(c->names, name_row, c->row_of[flow->site]);
+    name_row *row = &g_array_index(c->names, name_row, c->row_of[uh_first_step(flow)->flow_site]);
     if (uh_flow_is_whole(flow)) {
         row->count++;
         row->total_ns += (uint64_t)uh_flow_length(flow);
@@ -105,7 +106,7 @@ static void take_flow(void *context, const uh_flow *flow)
     if (!uh_flow_is_whole(flow) || (c->owed += c->pass.share) < 1)
         return;
     c->owed--;
-    size_t first = (size_t)c->row_of[flow->site] * PERCENTILES;
+    size_t first = (size_t)c->row_of[uh_first_step(flow)->flow_site] * PERCENTILES;
     for (size_t i = first; i < first + PERCENTILES; i++) {
         if (!uh_medians_is_settled(c->medians, i))
             uh_probe_add(&uh_medians_probes(c->medians, 0)[i], c->medians, uh_flow_length(flow));
@@ -156,23 +157,22 @@ static bool choose_id(census *c, const char *text, GError **error)
 static void take_census(census *c, const uh_question *question)
 {
     uh_selection selection = uh_select_flows(question->trace, question->request->window);
-    uh_flow_reader *reader = uh_flow_reader_new(&selection, is_wanted, c);
+    uint64_t about = c->has_id ? 0 : uh_selected_bytes(&selection) / BYTES_PER_FLOW;
     size_t series = (size_t)c->names->len * PERCENTILES;
-    c->medians = uh_medians_new(series, uh_flow_notes(reader) / 2 * PERCENTILES, 1, MEDIANS_MEMORY);
+    c->medians = uh_medians_new(series, about * PERCENTILES, 1, MEDIANS_MEMORY);
     for (size_t i = 0; i < series; i++)
         uh_medians_aim(c->medians, i, per_mille[i % PERCENTILES]);
 
     int64_t given_up = 0;
     while (uh_medians_next_pass(c->medians, &c->pass)) {
         c->owed = 0;
-        given_up = uh_read_flows(reader, take_flow, c);
+        given_up = uh_read_flows(&(uh_flow_scope){&selection, is_wanted, c}, take_flow, c);
     }
     if (given_up > 0)
         uh_report_warn(question->report,
                        "too many flows were under way at once, so the oldest %s count as having no "
                        "end; --name takes fewer",
                        uh_show_count(given_up).text);
-    uh_flow_reader_free(reader);
     uh_selection_free(&selection);
 }
 

@@ -45,14 +45,10 @@ static void take_flow(void *context, const uh_flow *flow)
 /* Reads and frees a selection. Returns false, and keeps what it had, if that is too large. */
 static bool look_in(search *s, uh_selection selection)
 {
-    uint64_t size = 0;
-    for (guint i = 0; i < selection.blocks->len; i++)
-        size += uh_selected_block(&selection, i)->size;
-    bool is_affordable = size <= MOST_BYTES;
+    bool is_affordable = uh_selected_bytes(&selection) <= MOST_BYTES;
     if (is_affordable) {
-        g_autoptr(uh_flow_reader) reader = uh_flow_reader_new(&selection, is_wanted, s);
         g_array_set_size(s->flows, 0);
-        uh_read_flows(reader, take_flow, s);
+        uh_read_flows(&(uh_flow_scope){&selection, is_wanted, s}, take_flow, s);
     }
     uh_selection_free(&selection);
     return is_affordable;
@@ -76,7 +72,7 @@ uh_rows uh_flows_through(uh_report *report, uh_trace *trace, uint32_t track, con
     uh_window window = {zone->start_ns, zone->end_ns + 1};
     look_in(&s, uh_select_notes(trace, window, own, uh_note_bit(UH_NOTE_FLOW)));
     for (; s.key_count < flows->len; s.key_count++)
-        s.keys[s.key_count] = g_array_index(flows, uh_flow, s.key_count).key;
+        s.keys[s.key_count] = uh_first_step(&g_array_index(flows, uh_flow, s.key_count))->key;
 
     /* A flow that is whole within the zone may yet have steps on other tracks. */
     for (int64_t reach_ns = FIRST_REACH_NS; flows->len > 0; reach_ns *= WIDENING) {

@@ -77,7 +77,7 @@ static void collect(void *context, uh_sieve *sieve, const uh_walk *walk)
     for (size_t i = 0; i < walk->note_count; i++) {
         if (uh_note_kind(&walk->notes[i]) == UH_NOTE_COUNTER &&
             uh_counter_key(&r->counters, uh_note_record(&walk->notes[i]).counter.site))
-            uh_sieve_add_note(sieve, walk, i, 0);
+            uh_sieve_add_note(sieve, walk, i);
     }
 }
 

@@ -66,7 +66,7 @@ static void collect(void *context, uh_sieve *sieve, const uh_walk *walk)
 {
     for (size_t i = 0; i < walk->note_count; i++) {
         if (is_wanted(context, walk, &walk->notes[i]))
-            uh_sieve_add_note(sieve, walk, i, 0);
+            uh_sieve_add_note(sieve, walk, i);
     }
 }
 

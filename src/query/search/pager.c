@@ -136,10 +136,10 @@ void uh_sieve_add(uh_sieve *sieve, uh_hit hit)
     pthread_mutex_unlock(&pager->lock);
 }
 
-void uh_sieve_add_note(uh_sieve *sieve, const uh_walk *walk, size_t index, int64_t rank)
+void uh_sieve_add_note(uh_sieve *sieve, const uh_walk *walk, size_t index)
 {
     const uh_note *note = &walk->notes[index];
-    uh_position position = {note->time_ns, rank, sieve->block, (uint32_t)index};
+    uh_position position = {note->time_ns, 0, sieve->block, (uint32_t)index};
     if (!uh_sieve_wants(sieve, &position))
         return;
     uh_zone zone =

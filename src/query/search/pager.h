@@ -83,8 +83,8 @@ static inline bool uh_sieve_wants(uh_sieve *sieve, const uh_position *position)
     return uh_precedes(position, &sieve->before);
 }
 
-/* Adds a note of a walk, in order of time and then of `rank`, if the sieve wants it. */
-void uh_sieve_add_note(uh_sieve *sieve, const uh_walk *walk, size_t index, int64_t rank);
+/* Adds a note of a walk, in order of time, if the sieve wants it. */
+void uh_sieve_add_note(uh_sieve *sieve, const uh_walk *walk, size_t index);
 
 /* Whether a note that was added so has a zone around it. */
 static inline bool uh_note_is_in_zone(const uh_hit *hit)
