@@ -1,12 +1,13 @@
 """Summaries, which the second reader checks, and the timelines and frames that stand on them."""
 
+import base64
 import random
 import re
 import shlex
 
 import pytest
 from conftest import SHARED, write_chrome
-from trace_reader import EVENTS, FRAMES, SKETCH, SUMMARIES, Trace, sketch_of
+from trace_reader import EVENTS, FRAMES, SKETCH, SUMMARIES, Cursor, Trace, sketch_of
 
 
 @pytest.fixture(scope="module")
@@ -101,6 +102,48 @@ def test_very_large_timeline_is_coarsened(unhitch, tmp_path):
     path = write_chrome(tmp_path / "run.json", zones)
     done = unhitch("timeline", path, "--width", 16384, "--top", 40)
     assert "wider than a pixel" in done.stderr and done.stdout.count(" 32,767 ") == 33
+
+
+def unpacked(sheet):
+    """Each row's spans, with the keys that the timeline gives them."""
+    for row in sheet["rows"]:
+        numbers, spans, end = Cursor(base64.b64decode(row["spans"])), [], 0
+        while numbers:
+            head, start = numbers.signed(), end + numbers.signed()
+            end = start + numbers.signed()
+            count, busy, offset, longest = 1, end - start, 0, end - start
+            if head & 1:
+                count, busy, offset, longest = (numbers.signed() for _ in range(4))
+            spans.append({
+                **sheet["sites"][head >> 5], "start_ns": start, "end_ns": end, "count": count,
+                "busy_ns": busy, "longest_start_ns": start + offset, "longest_ns": longest,
+                "unfinished": bool(head & 2), "clipped": bool(head & 4),
+                "match": "yes" if head & 8 else "maybe" if head & 16 else None})
+        assert row["count"] == len(spans)
+        yield row["track_number"], row["lane"], row["depth"], spans
+
+
+def spelled(timeline):
+    return [(r["track_number"], r["lane"], r["depth"], r["spans"]) for r in timeline["rows"]]
+
+
+@pytest.mark.parametrize("options", [[], ["--from", "1ms", "--to", "3ms", "--match", "inner|dive"]])
+def test_sheet_is_the_timeline_packed(unhitch, recorded, options):
+    assert list(unpacked(unhitch.json("sheet", recorded, *options))) == spelled(
+        unhitch.json("timeline", recorded, *options))
+
+
+def test_sheet_widens_its_cells_only_to_spare_many_events(unhitch, tmp_path):
+    path = tmp_path / "run.unhitch"
+    zones = [("step", i * 2, 1) for i in range(1_100_000)]
+    unhitch("convert", write_chrome(tmp_path / "run.json", zones), "-o", path)
+    widths = [128 << i for i in range(6)]
+    timelines = [unhitch.json("timeline", path, "--width", width) for width in widths]
+    sheets = [unhitch.json("sheet", path, "--width", width) for width in widths]
+    widening = [s["cell_ns"] // t["cell_ns"] for s, t in zip(sheets, timelines)]
+    assert sorted(widening) == [1, 1, 1, 1, 1, 2]
+    widened = widening.index(2)
+    assert list(unpacked(sheets[widened])) == spelled(timelines[widened - 1])
 
 
 def offers(unhitch, path):

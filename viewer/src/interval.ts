@@ -53,15 +53,19 @@ export function whole(interval: Interval): Interval {
   return { from: Math.floor(interval.from), to: Math.ceil(interval.to) };
 }
 
-/** The first index at which `isPast` holds, in items that it holds for from some point on. */
-export function firstWhere<T>(items: readonly T[], isPast: (item: T) => boolean): number {
+/** The first index below `count` for which `isPast` holds, as it must from some point on. */
+export function firstIndex(count: number, isPast: (index: number) => boolean): number {
   let low = 0;
-  for (let high = items.length; low < high;) {
+  for (let high = count; low < high;) {
     const middle = (low + high) >>> 1;
-    if (isPast(items[middle] as T)) high = middle;
+    if (isPast(middle)) high = middle;
     else low = middle + 1;
   }
   return low;
+}
+
+export function firstWhere<T>(items: readonly T[], isPast: (item: T) => boolean): number {
+  return firstIndex(items.length, (index) => isPast(items[index] as T));
 }
 
 /** An interval laid along a width in pixels. */

@@ -58,6 +58,26 @@ static void add_runs(drawing *d, const uh_track *track)
     g_array_append_vals(d->runs, &(uh_run){last, last + 1, nullptr}, 1);
 }
 
+static void add_all_runs(drawing *d, const bool *tracks)
+{
+    for (guint id = 0; id < d->trace->tracks->len; id++) {
+        if (tracks[id])
+            add_runs(d, uh_track_at(d->trace, id));
+    }
+}
+
+uint64_t uh_zones_to_read(uh_trace *trace, const uh_timeline_scope *scope, const uh_sketch *blank)
+{
+    g_autoptr(GArray) runs = g_array_new(FALSE, FALSE, sizeof(uh_run));
+    add_all_runs(&(drawing){trace, scope->window, *blank, .runs = runs}, scope->tracks);
+    uint64_t zones = 0;
+    for (guint i = 0; i < runs->len; i++) {
+        const uh_run *run = &g_array_index(runs, uh_run, i);
+        zones += run->summary ? 0 : run->first->zones;
+    }
+    return zones;
+}
+
 static void make_jobs(drawing *d)
 {
     const uh_run *runs = (const uh_run *)d->runs->data;
@@ -254,10 +274,7 @@ bool uh_sketch_tracks(uh_trace *trace, const uh_timeline_scope *scope, uh_sketch
                  .runs = runs,
                  .jobs = jobs,
                  .most_spans = scope->most_spans};
-    for (guint id = 0; id < trace->tracks->len; id++) {
-        if (scope->tracks[id])
-            add_runs(&d, uh_track_at(trace, id));
-    }
+    add_all_runs(&d, scope->tracks);
     if (d.matches)
         prepare_search(&d);
     make_jobs(&d);

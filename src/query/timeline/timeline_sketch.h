@@ -19,6 +19,9 @@ typedef struct uh_timeline_scope {
     size_t most_spans;
 } uh_timeline_scope;
 
+/* How many zones it would read from events, for want of sketches, to draw one like `blank`. */
+uint64_t uh_zones_to_read(uh_trace *trace, const uh_timeline_scope *scope, const uh_sketch *blank);
+
 /* Draws the zones of the window, clipped to it, into `sketches`, which are by track, and must be
  * empty and all alike. Returns false, leaving them empty, if they would hold more than about the
  * most spans. */

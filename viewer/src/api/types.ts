@@ -145,24 +145,17 @@ export interface Spikes {
   warnings: string[];
 }
 
-export interface Span {
-  start_ns: number;
-  end_ns: number;
-  count: number;
-  busy_ns: number;
+export interface Site {
   name: string;
   kind: "zone" | "frame" | "profiler" | "switch";
-  longest_start_ns: number;
-  longest_ns: number;
-  unfinished: boolean;
-  clipped: boolean;
 }
 
-export interface Row {
+export interface PackedRow {
   track_number: number;
   lane: number;
   depth: number;
-  spans: Span[];
+  count: number;
+  spans: string;
 }
 
 export interface Gap {
@@ -172,12 +165,14 @@ export interface Gap {
   reason: string;
 }
 
+/** Of the `sheet` query. */
 export interface Timeline {
   from_ns: number;
   to_ns: number;
   cell_ns: number;
   depths: number;
-  rows: Row[];
+  sites: Site[];
+  rows: PackedRow[];
   gaps: Gap[];
 }
 

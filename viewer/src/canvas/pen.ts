@@ -35,14 +35,14 @@ export class Pen {
     const left = this.snap(x);
     const top = this.snap(y);
     this.context.fillStyle = colour;
-    this.context.globalAlpha = alpha;
+    if (alpha < 1) this.context.globalAlpha = alpha;
     this.context.fillRect(
       left,
       top,
       Math.max(this.snap(x + width) - left, least),
       Math.max(this.snap(y + height) - top, least),
     );
-    this.context.globalAlpha = 1;
+    if (alpha < 1) this.context.globalAlpha = 1;
   }
 
   /** Just inside the box. */

@@ -37,6 +37,20 @@ export function watchAll(stores: readonly Watchable[], watcher: () => void): () 
   return () => stops.forEach((stop) => stop());
 }
 
+/** Tells of a store's changes only when a part of its value is another. */
+export function partOf<T extends object>(store: Store<T>, pick: (value: T) => unknown): Watchable {
+  return {
+    watch(watcher) {
+      let last = pick(store.now);
+      return store.watch(() => {
+        const before = last;
+        last = pick(store.now);
+        if (!Object.is(before, last)) watcher();
+      });
+    },
+  };
+}
+
 /** A part of a store's value. The component renders again only when that part is another. */
 export function useStore<T extends object, Part>(store: Store<T>, pick: (value: T) => Part): Part {
   const [, render] = useState({});

@@ -4,9 +4,9 @@ import type { Pen } from "../canvas/pen.ts";
 import type { Picture } from "../canvas/surface.tsx";
 import { clusterColour } from "../colours.ts";
 import { showDuration } from "../format.ts";
-import type { Axis, Interval } from "../interval.ts";
+import { type Axis, contains, type Interval } from "../interval.ts";
 import { overall, settled, spikes } from "../state/answers.ts";
-import { sight } from "../state/sight.ts";
+import { sight, wholeTrace } from "../state/sight.ts";
 import { view } from "../state/view.ts";
 import { bars, stripAxis, widths } from "./bars.ts";
 import { barAt, gestures, pointer } from "./pointer.ts";
@@ -103,12 +103,13 @@ function shade({ pen, axis, base }: Chart, frames: Interval): void {
   pen.box(pen.theme.accent, x, 0, width, 2);
 }
 
-/** The frames that the timeline has in view. */
+/** The frames that the timeline has in view, unless that is everything. */
 function shadeSight(chart: Chart): void {
   const { interval } = sight.now;
   const [first, last] = [chart.bars[0], chart.bars.at(-1)];
   if (!interval || !first || !last || interval.to < first.from_ns || interval.from > last.to_ns)
     return;
+  if (contains(interval, wholeTrace())) return;
   const from = frameAtTime(chart.bars, interval.from);
   shade(chart, { from, to: frameAtTime(chart.bars, interval.to) });
 }

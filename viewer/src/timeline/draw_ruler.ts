@@ -7,6 +7,7 @@ import type { Axis } from "../interval.ts";
 import { selected, settled, spikes } from "../state/answers.ts";
 import { view } from "../state/view.ts";
 import { barOfFrame } from "../strip/scale.ts";
+import type { GridLine } from "./backdrop.ts";
 import { RULER } from "./layout.ts";
 import { frames } from "./sheets.ts";
 import { FRAME_ROW } from "./stage.ts";
@@ -24,15 +25,14 @@ export function rulerOf(axis: Axis): Ruler {
 }
 
 /** Lines through the tracks, at the ticks and, if they are far enough apart, at the frames' edges. */
-export function drawGrid(pen: Pen, axis: Axis, top: number): void {
-  const line = (colour: string, ns: number) => pen.box(colour, axis.nearX(ns), top, 1, pen.height);
-  for (const { ns } of rulerOf(axis).ticks) line(pen.theme.grid, ns);
+export function gridOf({ theme }: Pen, axis: Axis): GridLine[] {
   const bars = frames.now.data?.bars ?? [];
-  if (bars.length * BOUNDARY_SPACING > axis.width * 1.5) return;
-  for (const bar of bars) {
-    line(pen.theme.border, bar.from_ns);
-    line(pen.theme.border, bar.to_ns);
-  }
+  const crowded = bars.length * BOUNDARY_SPACING > axis.width * 1.5;
+  const edges = crowded ? [] : bars.flatMap((bar) => [bar.from_ns, bar.to_ns]);
+  return [
+    ...rulerOf(axis).ticks.map(({ ns }) => ({ x: axis.nearX(ns), colour: theme.grid })),
+    ...edges.map((ns) => ({ x: axis.nearX(ns), colour: theme.border })),
+  ];
 }
 
 /** A bar's only frame or, if it stands out, the longest of several. */

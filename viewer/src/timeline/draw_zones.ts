@@ -1,5 +1,5 @@
 /** Drawing the tracks' zones, with their names and what singles some of them out. */
-import type { Span, Spike } from "../api/types.ts";
+import type { Site, Spike } from "../api/types.ts";
 import type { Pen } from "../canvas/pen.ts";
 import { clusterColour, INK, nameColour } from "../colours.ts";
 import { showDuration } from "../format.ts";
@@ -7,10 +7,12 @@ import { type Axis, contains, type Interval } from "../interval.ts";
 import { spikeAt } from "../state/answers.ts";
 import { match } from "../state/search.ts";
 import { view } from "../state/view.ts";
+import { Backdrop, type GridLine, packed } from "./backdrop.ts";
 import { type Placed, ROW } from "./layout.ts";
-import { type PlacedRow, rowsOf, spansIn } from "./rows.ts";
-import { runsIn } from "./runs.ts";
-import { packed, Scanlines } from "./scanlines.ts";
+import { type PlacedRow, rowsOf } from "./rows.ts";
+import { type Run, runsIn } from "./runs.ts";
+import { knowsMatches } from "./sheets.ts";
+import type { Row, Span } from "./spans.ts";
 
 const BOX = ROW - 1;
 const PADDING = 4;
@@ -23,6 +25,9 @@ const SWITCH_ALPHA = 0.3;
 /** The least widths, in pixels. */
 const NARROWEST = { outline: 5, label: 26, run: 40 };
 const RUN_SLACK = 8;
+
+/** How strongly a span is tinted if it may hold a match. */
+const DOUBT = 0.35;
 
 interface Look {
   colour: number;
@@ -37,9 +42,9 @@ interface Box extends Interval {
   many: boolean;
 }
 
-const lines = new Scanlines();
+const backdrop = new Backdrop();
 
-export function spanColour({ name, kind }: Span): string {
+export function spanColour({ name, kind }: Site): string {
   return kind === "profiler" || name === SUSPENDED ? IDLE_COLOUR : nameColour(name);
 }
 
@@ -63,18 +68,20 @@ export function extentOfSpan(span: Span): Interval {
 }
 
 /** Zones that are too narrow to part vary in shade, or else many would look like one. */
-function alphaOf(span: Span, width: number): number {
-  if (span.kind === "switch") return SWITCH_ALPHA;
-  if (width > 4 && span.count === 1) return 1;
-  const busy = Math.min(span.busy_ns / (span.end_ns - span.start_ns || 1), 1);
-  return (0.7 + 0.3 * busy) * (1 - (span.longest_start_ns % 3) * 0.09);
+function alphaOf(row: Row, index: number, width: number): number {
+  if (row.site(index).kind === "switch") return SWITCH_ALPHA;
+  if (width > 4 && row.count(index) === 1) return 1;
+  const busy = row.busy(index);
+  const share = Math.min(busy / (row.end(index) - row.start(index) || 1), 1);
+  return (0.7 + 0.3 * share) * (1 - ((busy >>> 0) % 3) * 0.09);
 }
 
 /** For one drawing of the timeline. */
 class Painter {
   private readonly pen: Pen;
   private readonly axis: Axis;
-  private readonly looks = new Map<string, Look>();
+  private readonly looks = new Map<readonly Site[], Look[]>();
+  private readonly knowsMatches = knowsMatches();
   private readonly search = view.now.search.toLowerCase();
   private readonly spike: Spike | undefined = spikeAt(view.now.frame ?? -1);
 
@@ -83,30 +90,39 @@ class Painter {
     this.axis = axis;
   }
 
-  /** Fills a row's scanline, and returns its boxes. */
-  fill({ row, part }: PlacedRow, line: number): Box[] {
+  /** Fills a row's part of the backdrop's line, and returns its boxes. */
+  fill({ row, part }: PlacedRow): Box[] {
     const { pen, axis } = this;
-    const spans = spansIn(row, part);
-    const runs = runsIn(spans, RUN_SLACK / axis.perUnit, NARROWEST.run / axis.perUnit);
-    const boxes = runs.map((run): Box => ({ ...run, many: true }));
+    const indices = row.indicesIn(part);
+    const runs = runsIn(row, indices, RUN_SLACK / axis.perUnit, NARROWEST.run / axis.perUnit);
+    const boxes = runs.map((run): Box => ({ ...run, span: row.span(run.first), many: true }));
+    const looks = this.looksOf(row.sites);
     const singled: [left: number, right: number, colour: number][] = [];
-    const ink = packed(pen.theme.text);
-    let run = 0;
-    for (const span of spans) {
-      const left = axis.x(Math.max(span.start_ns, part.from)) * pen.density;
-      const right = axis.x(Math.min(span.end_ns, part.to)) * pen.density;
-      const width = (right - left) / pen.density;
-      const { colour, dimmed, chosen } = this.lookOf(span);
-      lines.fill(line, left, right, colour, alphaOf(span, width));
-      while ((runs[run]?.to ?? Infinity) < span.end_ns) run++;
-      if (runs[run]?.span.name === span.name && (runs[run]?.from ?? 0) <= span.start_ns) continue;
-      if (width >= (chosen ? NARROWEST.outline : NARROWEST.label))
-        boxes.push({ from: span.start_ns, to: span.end_ns, span, many: span.count > 1 });
+    const [ink, accent] = [packed(pen.theme.text), packed(pen.theme.accent)];
+    for (let index = indices.from, next = 0; index < indices.to; index++) {
+      const from = row.start(index);
+      const to = row.end(index);
+      const left = axis.x(Math.max(from, part.from));
+      const right = axis.x(Math.min(to, part.to));
+      const { colour, dimmed, chosen } = looks[row.siteIndex(index)] as Look;
+      backdrop.fill(left, right, colour, alphaOf(row, index, right - left));
+
+      // A match may lie among zones that are drawn as one, behind the name of the longest.
+      const hidden = dimmed && this.knowsMatches && row.match(index);
+      if (hidden === "yes") singled.push([left, right, accent]);
+      else if (hidden) backdrop.fill(left, right, accent, DOUBT);
+
+      while (next < runs.length && (runs[next] as Run).to < to) next++;
+      const run = runs.at(next);
+      if (run && run.from <= from && run.name === row.site(index).name) continue;
+      if (right - left >= (chosen ? NARROWEST.outline : NARROWEST.label))
+        boxes.push({ from, to, span: row.span(index), many: row.count(index) > 1 });
       else if (chosen || (this.search && !dimmed))
-        singled.push([left, Math.max(right, left + pen.density), chosen ? ink : colour]);
+        singled.push([left, right, chosen ? ink : colour]);
     }
     // Last, so that no neighbour in the same pixel hides them.
-    for (const [left, right, colour] of singled) lines.fill(line, left, right, colour, 1);
+    for (const [left, right, colour] of singled)
+      backdrop.fill(left, Math.max(right, left + 1), colour, 1);
     return boxes;
   }
 
@@ -121,13 +137,16 @@ class Painter {
     this.markMatch(placed);
   }
 
-  private lookOf(span: Span): Look {
-    let look = this.looks.get(span.name);
-    if (look) return look;
-    const dimmed = !span.name.toLowerCase().includes(this.search);
-    const colour = packed(dimmed ? this.pen.theme.border : spanColour(span));
-    this.looks.set(span.name, (look = { colour, dimmed, chosen: span.name === view.now.timer }));
-    return look;
+  private lookOf(site: Site): Look {
+    const dimmed = !site.name.toLowerCase().includes(this.search);
+    const colour = packed(dimmed ? this.pen.theme.border : spanColour(site));
+    return { colour, dimmed, chosen: site.name === view.now.timer };
+  }
+
+  private looksOf(sites: readonly Site[]): Look[] {
+    const looks = this.looks.get(sites) ?? sites.map((site) => this.lookOf(site));
+    this.looks.set(sites, looks);
+    return looks;
   }
 
   private label({ from, to, span, many }: Box, { part, y }: PlacedRow, ink: string): void {
@@ -164,24 +183,30 @@ class Painter {
     if (zone?.track_number !== row.track_number) return;
     const extent = { from: zone.start_ns, to: zone.start_ns + zone.incl_ns };
     const isIt = (span: Span) => span.name === zone.name && span.longest_start_ns === zone.start_ns;
-    if (spansIn(row, { from: extent.from, to: extent.from }).some(isIt))
+    if (row.spansIn({ from: extent.from, to: extent.from }).some(isIt))
       outlineZone(this.pen, this.axis, extent, y, this.pen.theme.text, 2);
   }
 }
 
-export function drawZones(pen: Pen, axis: Axis, bands: readonly Placed[]): void {
+/** Covers the whole canvas, so it comes first. */
+export function drawZones(pen: Pen, axis: Axis, bands: readonly Placed[], grid: GridLine[]): void {
   const painter = new Painter(pen, axis);
-  const tracks = bands.map((placed) => ({ placed, rows: rowsOf(placed, axis.interval) }));
-  const all = tracks.flatMap(({ rows }) => rows);
-  lines.clear(pen.context.canvas.width, all.length);
-  const boxes = all.map((row, line) => painter.fill(row, line));
-  lines.finish();
+  backdrop.begin(pen, grid);
+  const filled = bands.map((placed) => {
+    const lines = Map.groupBy(rowsOf(placed, axis.interval), ({ y }) => y);
+    const rows = [...lines]
+      .sort(([a], [b]) => a - b)
+      .flatMap(([y, parts]) => {
+        const boxed = parts.map((row) => ({ row, boxes: painter.fill(row) }));
+        backdrop.endLine(Math.max(y, placed.ceiling), Math.min(y + BOX, placed.floor));
+        return boxed;
+      });
+    return { placed, rows };
+  });
+  backdrop.finish(pen);
 
-  let line = 0;
-  const drawRow = (row: PlacedRow) => {
-    lines.stretch(pen, line, row.y, BOX);
-    painter.annotate(row, boxes[line++] ?? []);
-  };
-  for (const { placed, rows } of tracks)
-    if (rows.length > 0) pen.within(placed.ceiling, placed.floor, () => rows.forEach(drawRow));
+  for (const { placed, rows } of filled)
+    pen.within(placed.ceiling, placed.floor, () => {
+      for (const { row, boxes } of rows) painter.annotate(row, boxes);
+    });
 }

@@ -1,12 +1,13 @@
 /** What is at a point of the timeline. */
-import type { Bar, Gap, Message, Point, Row, Span } from "../api/types.ts";
+import type { Bar, Gap, Message, Point } from "../api/types.ts";
 import type { Position } from "../canvas/gestures.ts";
 import { Axis, firstWhere, type Interval } from "../interval.ts";
 import { counterOf, gapsOf, messagesOf } from "./draw_marks.ts";
 import { extentOfSpan } from "./draw_zones.ts";
 import { HEADROOM, type Placed, ROW, RULER } from "./layout.ts";
-import { rowsOf, spansIn } from "./rows.ts";
+import { rowsOf } from "./rows.ts";
 import { drawnInterval, frames } from "./sheets.ts";
+import type { Row, Span } from "./spans.ts";
 import { stage, viewport } from "./stage.ts";
 
 /** What is narrow is hit from this many pixels away. */
@@ -52,7 +53,7 @@ function trackHit(placed: Placed, axis: Axis, { x, y }: Position): Hit | null {
   const near = { from: axis.at(x - REACH), to: axis.at(x + REACH) };
   for (const { row, y: top, part } of rowsOf(placed, near)) {
     if (y < top || y >= top + ROW) continue;
-    const span = nearest(spansIn(row, part), extentOfSpan, axis, x);
+    const span = nearest(row.spansIn(part), extentOfSpan, axis, x);
     if (span) return { kind: "span", span, row, y: top };
   }
   const gap = nearest(gapsOf(placed.band), extentOf, axis, x);

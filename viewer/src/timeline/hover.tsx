@@ -2,7 +2,7 @@
 import { useLayoutEffect } from "preact/hooks";
 import { queryUrl } from "../api/client.ts";
 import { useAnswer } from "../api/resource.ts";
-import type { Flow, Row, Span, Zone } from "../api/types.ts";
+import type { Flow, Zone } from "../api/types.ts";
 import { nameColour } from "../colours.ts";
 import {
   showCount,
@@ -23,6 +23,7 @@ import { hovered } from "./focus.ts";
 import { type Hit, hitAt } from "./hit.ts";
 import { pointer, zoneOptions } from "./pointer.ts";
 import { detail } from "./sheets.ts";
+import type { Row, Span } from "./spans.ts";
 
 const LINGER_MS = 40;
 const MOST_METADATA = 12;

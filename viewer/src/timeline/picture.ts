@@ -1,4 +1,5 @@
 /** Drawing the timeline, from the back to the front. */
+import type { Answer } from "../api/resource.ts";
 import type { Pen } from "../canvas/pen.ts";
 import type { Picture } from "../canvas/surface.tsx";
 import { showDuration } from "../format.ts";
@@ -7,10 +8,11 @@ import { selected, spikes } from "../state/answers.ts";
 import { isFollowing } from "../state/live.ts";
 import { match } from "../state/search.ts";
 import { sight } from "../state/sight.ts";
+import { partOf, type Store, type Watchable } from "../state/store.ts";
 import { view } from "../state/view.ts";
 import { drawFlows } from "./draw_flows.ts";
 import { drawMarks } from "./draw_marks.ts";
-import { drawGrid, drawRuler } from "./draw_ruler.ts";
+import { drawRuler, gridOf } from "./draw_ruler.ts";
 import { drawZones, extentOfSpan, outlineZone } from "./draw_zones.ts";
 import { clicked, flowsInFocus, hovered } from "./focus.ts";
 import { hitAt, timeAxis } from "./hit.ts";
@@ -58,8 +60,7 @@ function draw(pen: Pen) {
   const axis = timeAxis();
   if (!axis) return { drawn: false };
   const { top, layout, placed } = stage.now;
-  drawGrid(pen, axis, top);
-  drawZones(pen, axis, placed);
+  drawZones(pen, axis, placed, gridOf(pen, axis));
   for (const band of placed) drawBand(pen, axis, band);
   if (layout.pinned.length > 0)
     pen.box(pen.theme.faint, 0, top + layout.pinnedHeight - 1, pen.width, 1);
@@ -76,27 +77,21 @@ function draw(pen: Pen) {
   const drawn = isFollowing()
     ? sheets.now.detail !== null
     : !detail.now.loading && !selected.now.loading;
-  const marked = !marks.now.loading && !frames.now.loading;
-  return { drawn, marked, arrows, ...axis.interval };
+  return { drawn, arrows, ...axis.interval };
 }
+
+const answers = [marks, frames, spikes].map((answer: Store<Answer<unknown>>) =>
+  partOf(answer, (now) => now.data),
+);
+
+/** While following, the picture moves only with the detail, so these would draw the same again. */
+const moves = [sight, detail, selected].map((store): Watchable => ({
+  watch: (watcher) => store.watch(() => isFollowing() || watcher()),
+}));
 
 export const picture: Picture = {
   name: "timeline",
-  stores: [
-    view,
-    sight,
-    stage,
-    sheets,
-    detail,
-    marks,
-    frames,
-    selected,
-    spikes,
-    match,
-    pointer,
-    hovered,
-    clicked,
-  ],
+  stores: [view, stage, sheets, match, pointer, hovered, clicked, ...answers, ...moves],
   gestures,
   resize: (width, height) => viewport.set({ width, height }),
   draw,

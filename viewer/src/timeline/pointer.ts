@@ -1,6 +1,6 @@
 /** What the pointer does in the timeline. */
 import { fetchJson, type Options, queryUrl, timeOption } from "../api/client.ts";
-import type { Row, Span, Zone } from "../api/types.ts";
+import type { Zone } from "../api/types.ts";
 import type { Gestures, Position } from "../canvas/gestures.ts";
 import { between, clamp, type Interval } from "../interval.ts";
 import {
@@ -18,6 +18,7 @@ import { view } from "../state/view.ts";
 import { selectZone } from "./focus.ts";
 import { hitAt, timeAxis } from "./hit.ts";
 import { scrollTo } from "./scroll.ts";
+import type { Row, Span } from "./spans.ts";
 import { stage, viewport } from "./stage.ts";
 
 /** An edge of the selected range is taken hold of from this many pixels away. */

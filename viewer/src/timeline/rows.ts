@@ -1,8 +1,8 @@
 /** The rows of zones that are on the canvas, each with the spans at hand for it. */
-import type { Row, Span } from "../api/types.ts";
-import { firstWhere, type Interval } from "../interval.ts";
+import type { Interval } from "../interval.ts";
 import { type Placed, ROW, rowTop } from "./layout.ts";
 import { sheets } from "./sheets.ts";
+import type { Row } from "./spans.ts";
 
 export interface PlacedRow {
   row: Row;
@@ -30,12 +30,4 @@ export function rowsOf({ band, y, ceiling, floor }: Placed, seen: Interval): Pla
   add(surround?.rows.get(track), known.to, Infinity);
   add(detail?.rows.get(track), known.from, known.to);
   return placed;
-}
-
-export function spansIn({ spans }: Row, { from, to }: Interval): Span[] {
-  const first = firstWhere(spans, (span) => span.end_ns >= from);
-  return spans.slice(
-    first,
-    firstWhere(spans, (span) => span.start_ns > to),
-  );
 }

@@ -1,7 +1,6 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
-import type { Span } from "../api/types.ts";
-import { runsIn } from "./runs.ts";
+import { runsIn, type Spans } from "./runs.ts";
 
 /** A letter is a span one long, a capital is one ten long, and a space is a gap. */
 function runsOf(picture: string): string[] {
@@ -9,14 +8,12 @@ function runsOf(picture: string): string[] {
   const spans = Array.from(picture, (name) => {
     const start_ns = time;
     time += /[A-Z]/.test(name) ? 10 : 1;
-    return { name: name.toLowerCase(), start_ns, end_ns: time } as Span;
-  });
-  const runs = runsIn(
-    spans.filter(({ name }) => name !== " "),
-    2,
-    5,
-  );
-  return runs.map(({ span, from, to }) => `${span.name} ${from}-${to}`);
+    return { name: name.toLowerCase(), start_ns, end_ns: time };
+  }).filter(({ name }) => name !== " ");
+  const site = (index: number) => spans[index] ?? assert.fail("there is no such span");
+  const row: Spans = { site, start: (at) => site(at).start_ns, end: (at) => site(at).end_ns };
+  const runs = runsIn(row, { from: 0, to: spans.length }, 2, 5);
+  return runs.map(({ name, from, to }) => `${name} ${from}-${to}`);
 }
 
 test("a run survives a short interruption, but not a long one or a wide span", () => {

@@ -1,14 +1,17 @@
 /** Narrow spans of one name side by side, which are worth a name together. */
-import type { Span } from "../api/types.ts";
+import type { Interval } from "../interval.ts";
 
-export interface Run {
-  /** The first of them. */
-  span: Span;
-  from: number;
-  to: number;
-  /** The time in spans of its name. */
-  covered: number;
-  spans: number;
+/** What this needs of a row's spans, by their indices. */
+export interface Spans {
+  start(index: number): number;
+  end(index: number): number;
+  site(index: number): { name: string };
+}
+
+export interface Run extends Interval {
+  name: string;
+  /** The index of its first span. */
+  first: number;
 }
 
 /** The least share of a run that has its name. */
@@ -18,28 +21,29 @@ const PURITY = 0.75;
  * Runs at least `least` long, of spans that come at least once in `slack` on average. Gaps and other
  * names up to `slack` long do not end one.
  */
-export function runsIn(spans: readonly Span[], slack: number, least: number): Run[] {
+export function runsIn(spans: Spans, indices: Interval, slack: number, least: number): Run[] {
   const runs: Run[] = [];
-  let run: Run | null = null;
-  const close = () => {
-    const length = run ? run.to - run.from : 0;
-    if (run && length >= least && run.covered >= length * PURITY && run.spans * slack >= length)
-      runs.push(run);
-    run = null;
-  };
-  for (const span of spans) {
-    const length = span.end_ns - span.start_ns;
-    if (length >= least) {
-      close();
-    } else if (run && span.name === run.span.name && span.start_ns - run.to <= slack) {
-      run.to = span.end_ns;
-      run.covered += length;
-      run.spans++;
-    } else if (!run || span.end_ns - run.to > slack) {
-      close();
-      run = { span, from: span.start_ns, to: span.end_ns, covered: length, spans: 1 };
+  for (let first = indices.from, next = first; first < indices.to; first = next) {
+    const { name } = spans.site(first);
+    const from = spans.start(first);
+    let to = spans.end(first);
+    let covered = to - from;
+    let members = 1;
+    next++;
+    if (covered >= least) continue;
+    for (; next < indices.to; next++) {
+      const start = spans.start(next);
+      const end = spans.end(next);
+      const belongs = spans.site(next).name === name && start - to <= slack;
+      if (end - start >= least || (!belongs && end - to > slack)) break;
+      if (!belongs) continue;
+      to = end;
+      covered += end - start;
+      members++;
     }
+    const length = to - from;
+    if (length >= least && covered >= length * PURITY && members * slack >= length)
+      runs.push({ name, first, from, to });
   }
-  close();
   return runs;
 }

@@ -1,13 +1,12 @@
 /** Scrolling the tracks, by the browser's own bar or to bring a zone into sight. */
-import type { Span } from "../api/types.ts";
 import { clamp } from "../interval.ts";
 import { type Target, wanted } from "../state/sight.ts";
 import { info, selected } from "../state/answers.ts";
 import { watchAll } from "../state/store.ts";
 import { view } from "../state/view.ts";
 import { HEADROOM, processKey, ROW, rowTop, trackKey } from "./layout.ts";
-import { spansIn } from "./rows.ts";
 import { detail, sheets } from "./sheets.ts";
+import type { Span } from "./spans.ts";
 import { stage, viewport } from "./stage.ts";
 
 /** Rows that are shown below the one that is revealed, if there is room. */
@@ -43,7 +42,8 @@ function rowOf({ track, name, interval }: Target) {
   const misfit = (span: Span) =>
     Math.abs(span.start_ns - interval.from) + Math.abs(span.end_ns - interval.to);
   const candidates = (sheets.now.detail?.rows.get(track) ?? []).flatMap((row) =>
-    spansIn(row, interval)
+    row
+      .spansIn(interval)
       .filter((span) => name === undefined || span.name === name)
       .map((span) => ({ row, misfit: misfit(span) })),
   );

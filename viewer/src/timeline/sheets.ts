@@ -4,13 +4,16 @@
  */
 import { intervalOptions, queryUrl } from "../api/client.ts";
 import { Resource } from "../api/resource.ts";
-import type { Gap, Marks, Row, Strip, Timeline } from "../api/types.ts";
+import type { Gap, Marks, Strip, Timeline } from "../api/types.ts";
 import { clamp, confined, contains, type Interval, lengthOf, padded } from "../interval.ts";
 import { currentSeries, overall } from "../state/answers.ts";
 import { isFollowing, live } from "../state/live.ts";
+import { searchOptions } from "../state/search.ts";
 import { sight, wholeTrace } from "../state/sight.ts";
 import { Store, watchAll } from "../state/store.ts";
+import { view } from "../state/view.ts";
 import { HEADROOM, place, type Placed, ROW } from "./layout.ts";
+import { Row } from "./spans.ts";
 import { makeRoomFor, stage, viewport } from "./stage.ts";
 
 /** The depths that the trace's summaries hold, and so the most that are quick to ask for. */
@@ -20,14 +23,17 @@ const QUICK_DEPTHS = 64;
 const LOOKAHEAD = 80;
 
 /** Cells widen with the number of rows, within these pixels, to keep an answer to a size. */
-const CELLS = { wanted: 20_000, narrowest: 2, widest: 6 };
+const CELLS = { most: 32_000, narrowest: 2, widest: 6 };
 
 /** The surroundings reach this many timelines to each side. */
 const SURROUND = 3;
 const SURROUND_CELLS = 2_000;
-const SURROUND_DELAY_MS = 120;
 
-const REFRESH_MS = 50;
+/** All else waits for the detail, but no longer than this. */
+const PATIENCE_MS = 120;
+
+/** A picture that scrolls by needs fewer updates and cells, which leaves more to the program. */
+const FOLLOWING = { refreshMs: 125, coarser: 2 };
 
 export interface Sheet {
   interval: Interval;
@@ -41,12 +47,12 @@ export const sheets = new Store<{ detail: Sheet | null; surround: Sheet | null }
   surround: null,
 });
 
-export const detail = new Resource<Timeline>(REFRESH_MS);
+export const detail = new Resource<Timeline>(FOLLOWING.refreshMs);
 const surround = new Resource<Timeline>();
-export const marks = new Resource<Marks>(REFRESH_MS);
+export const marks = new Resource<Marks>(FOLLOWING.refreshMs);
 
 /** The frames in and around sight, for the ruler. */
-export const frames = new Resource<Strip>(REFRESH_MS);
+export const frames = new Resource<Strip>(FOLLOWING.refreshMs);
 
 function optionsOf(resource: { answered: string | null }): URLSearchParams {
   return new URLSearchParams(resource.answered?.split("?")[1]);
@@ -57,6 +63,11 @@ export function marksInterval(): Interval {
   const options = optionsOf(marks);
   const time = (name: string) => parseInt(options.get(name) ?? "0");
   return { from: time("from"), to: time("to") };
+}
+
+/** Whether the detail's spans say which of them hold a match of today's search. */
+export function knowsMatches(): boolean {
+  return optionsOf(detail).get("match") === searchOptions(view.now.search).match;
 }
 
 /** While following, the timeline moves when the zones for its new place have come. */
@@ -72,7 +83,7 @@ function keepSheet(name: "detail" | "surround", resource: Resource<Timeline>): v
     last = data;
     const options = optionsOf(resource);
     const rows = new Map(options.getAll("track").map((track) => [Number(track), [] as Row[]]));
-    for (const row of data.rows) rows.get(row.track_number)?.push(row);
+    for (const row of data.rows) rows.get(row.track_number)?.push(new Row(row, data.sites));
     sheets.set({
       [name]: { interval: { from: data.from_ns, to: data.to_ns }, rows, gaps: data.gaps },
     });
@@ -109,26 +120,40 @@ function askSurround(): void {
   if (serves) return;
   const width = Math.ceil(clamp(SURROUND_CELLS / rows, 32, 1000));
   const options = { ...intervalOptions(around(SURROUND)), width, track, gpu: true };
-  surround.chase(queryUrl("timeline", { ...options, depth: Math.min(depth, QUICK_DEPTHS) }));
+  surround.chase(queryUrl("sheet", { ...options, depth: Math.min(depth, QUICK_DEPTHS) }));
 }
 
 let askedTracks: readonly number[] = [];
 
-function ask(): void {
+function askDetail(): void {
   const { interval } = sight.now;
   const pixels = viewport.now.width;
   if (!interval || pixels === 0) return;
   const { track, depth, rows } = tracksInSight();
-  const cell = clamp(Math.round((rows * pixels) / CELLS.wanted), CELLS.narrowest, CELLS.widest);
-  const options = { ...intervalOptions(interval), width: Math.ceil(pixels / cell) };
+  // The server's cells are a power of two wide, and so down to half of what is asked for.
+  const cell = clamp(Math.ceil((2 * rows * pixels) / CELLS.most), CELLS.narrowest, CELLS.widest);
+  const width = Math.ceil(pixels / cell / (isFollowing() ? FOLLOWING.coarser : 1));
+  const options = { ...intervalOptions(interval), width };
+  const { search } = view.now;
   const url = (track: readonly number[]) =>
-    queryUrl("timeline", { ...options, depth, track, gpu: true });
+    queryUrl("sheet", {
+      ...options,
+      ...(search && searchOptions(search)),
+      depth,
+      track,
+      gpu: true,
+    });
   // A track that has only left the screen is no reason to ask again.
   const covered =
     detail.question === url(askedTracks) && track.every((t) => askedTracks.includes(t));
   if (!covered && track.length > 0) detail.chase(url((askedTracks = track)));
+}
 
-  const wider = { ...intervalOptions(padded(interval, 0.25)), width: Math.ceil(pixels / 2) };
+function askMarksAndFrames(): void {
+  const { interval } = sight.now;
+  const width = Math.ceil(viewport.now.width / 2);
+  if (!interval || width === 0) return;
+  const wider = { ...intervalOptions(padded(interval, 0.25)), width };
   marks.chase(queryUrl("marks", { ...wider, gpu: true, async: true }));
   const series = currentSeries();
   if (series && overall.now.data && !overall.now.loading)
@@ -140,11 +165,20 @@ export function keepSheets(): void {
   keepSheet("detail", detail);
   keepSheet("surround", surround);
   let timer: number | undefined;
-  watchAll([sight, stage, viewport, overall, live], () => {
-    ask();
-    timer ??= window.setTimeout(() => {
-      timer = undefined;
-      askSurround();
-    }, SURROUND_DELAY_MS);
+  const askRest = () => {
+    clearTimeout(timer);
+    timer = undefined;
+    askMarksAndFrames();
+    askSurround();
+  };
+  watchAll([view, sight, stage, viewport, overall, live], () => {
+    askDetail();
+    if (isFollowing()) askMarksAndFrames();
+    else timer ??= window.setTimeout(askRest, PATIENCE_MS);
+  });
+  // Once the detail is on the screen.
+  detail.watch(() => {
+    if (timer !== undefined && !detail.now.loading)
+      requestAnimationFrame(() => setTimeout(askRest));
   });
 }

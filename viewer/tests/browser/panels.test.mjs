@@ -2,7 +2,7 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
 import { becomes, commandOn, eventually, view } from "./harness.mjs";
-import { game, PERIOD_NS, SLOW, written } from "./scripted.mjs";
+import { FRAMES, game, PERIOD_NS, SLOW, written } from "./scripted.mjs";
 import { checkDistribution, checkTimers } from "./tour.mjs";
 
 const MS = 1e6;
@@ -146,6 +146,25 @@ test("a timer's history, a message and the strip lead to their frames", async (t
   const { span } = await tab.drawn("strip");
   await tab.canvas("strip").click({ position: { x: (span * 40.5) / 200, y: 40 } });
   await becomes(() => tab.view("frame"), "40");
+});
+
+test("a search highlights zones that are drawn under the name of a longer one", async (t) => {
+  const { tab } = await view(t, [written(t, game())]);
+  await tab.drawn("timeline");
+  await tab.press("f");
+  await tab.fits(0, FRAMES * PERIOD_NS);
+  const marked = () =>
+    tab.canvas("timeline").evaluate((canvas) => {
+      const accent = getComputedStyle(canvas).getPropertyValue("--accent");
+      const { data } = canvas.getContext("2d").getImageData(0, 60, canvas.width, 120);
+      return new Uint8Array(data)
+        .toHex()
+        .match(/.{8}/g)
+        .filter((pixel) => `#${pixel}` === `${accent}ff`).length;
+    });
+  assert.equal(await marked(), 0);
+  await tab.page.getByRole("search").locator("input").fill("update");
+  await eventually(async () => assert.ok((await marked()) > FRAMES));
 });
 
 test("reload and Back restore the view, and two tabs are independent", async (t) => {
