@@ -32,7 +32,7 @@ void uh_write_csv(const uh_query *query, const uh_report *report, int64_t top, u
     const void *content = table ? uh_field_value(report->answer, table) : report->answer;
     bool has_rows = table && table->type != UH_FIELD_GROUP;
     uh_rows single = uh_rows_over(content, content != nullptr, 0);
-    const uh_rows *rows = has_rows ? content : &single;
+    const uh_rows *rows = has_rows ? uh_field_in(report->answer, table) : &single;
     size_t count = has_rows ? uh_rows_to_print(table, rows, top) : rows->count;
     uh_grid grid = uh_grid_of(table ? table->fields : query->fields, false, has_rows);
     text_appender *append = outlet->is_terminal ? uh_append_printable : uh_append_plain;

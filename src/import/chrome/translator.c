@@ -286,14 +286,15 @@ uh_scan uh_translator_scan(uh_translator *t, uh_chunk chunk)
         t->before[i] = (batch_mark){t->batches[i].count, t->batches[i].notes.size};
     g_ptr_array_set_size(t->deferred, 0);
 
-    const uint8_t *at = chunk.data;
-    for (const uint8_t *next = at; next;) {
+    const uint8_t *at;
+    const uint8_t *next = chunk.data;
+    do {
         for (at = next; uh_is_separator(*at);)
             at++;
         if (*at == ']')
             return (uh_scan){UH_SCAN_CLOSED, (size_t)(at + 1 - chunk.data), nullptr};
         next = *at == '{' ? scan_object(t, at) : scan_other_value(t, at);
-    }
+    } while (next);
     if (uh_json_cut(&t->json))
         return (uh_scan){UH_SCAN_MORE, (size_t)(at - chunk.data), nullptr};
     return (uh_scan){UH_SCAN_MALFORMED, (size_t)(t->json.failed_at - chunk.data), t->json.problem};
