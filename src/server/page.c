@@ -1,4 +1,5 @@
-/* ccache:disable, as it does not see what is embedded and would serve an old page. */
+/* ccache does not watch embedded files, and would serve an old page. A mention of __TIME__ makes it
+ * go by the preprocessor's output instead, which has them. */
 #include "server/page.h"
 
 static const unsigned char html[] = {
