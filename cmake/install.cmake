@@ -3,7 +3,7 @@
 include(CMakePackageConfigHelpers)
 
 install(TARGETS unhitch_static unhitch_shared EXPORT unhitch)
-install(FILES include/unhitch.h TYPE INCLUDE)
+install(DIRECTORY include/ TYPE INCLUDE)
 if(UNHITCH_TOOLS)
     install(TARGETS unhitch_cli)
 endif()

@@ -60,11 +60,11 @@ def test_disabled_macros_take_the_same_types(tmp_path, compiler):
 
 @unloads
 @pytest.mark.parametrize("way", ["record", "output"])
-@pytest.mark.parametrize("host_flags, plugin_flags, recorders", [
-    ([], [], 4), (["-rdynamic"], [], 1), (["-rdynamic"], ["-Wl,-Bsymbolic-functions"], 1)],
+@pytest.mark.parametrize("host_flags, plugin_flags", [
+    ([], []), (["-rdynamic"], []), (["-rdynamic"], ["-Wl,-Bsymbolic-functions"])],
     ids=["apart", "exported", "half bound"])
 def test_reloaded_plugin_has_right_names_and_leaves_nothing(
-        unhitch, units, tmp_path, trace, way, host_flags, plugin_flags, recorders):
+        unhitch, units, tmp_path, trace, way, host_flags, plugin_flags):
     plugin = build(tmp_path / "plugin.so", "-shared", units[1], *RECORDER, *plugin_flags)
     command = [build(tmp_path / "host", units[0], *RECORDER, *host_flags), *[plugin] * 3]
     if way == "record":
@@ -73,7 +73,7 @@ def test_reloaded_plugin_has_right_names_and_leaves_nothing(
         maps = subprocess.check_output(command, env={"UNHITCH_OUTPUT": trace}, text=True)
     traces = list(tmp_path.glob("*.unhitch"))
     assert paths(*traces) == expected_paths(4, 3)
-    assert sum(len(Trace(path).definitions["process"]) for path in traces) == recorders
+    assert sum(len(Trace(path).definitions["process"]) for path in traces) == 1
     assert "plugin.so" not in maps and maps.count(" rw-s ") == 1
 
 

@@ -291,7 +291,7 @@ def test_collectors_memory_is_bounded_with_many_busy_processes(unhitch, program,
 def test_mlockall_needs_no_more_than_the_manual_says(unhitch, lives, start, trace):
     alone, recorded = (kibibytes(expect(start(*launcher, lives, "footprint"), "running"), "VmSize")
                        for launcher in ([], [unhitch.path, "record", "-o", trace]))
-    assert 0 < recorded - alone <= 41 * 1024
+    assert 0 < recorded - alone <= 42 * 1024
 
 
 def run_against_stopped_collector(collector, stopped_for=None):

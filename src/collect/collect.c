@@ -51,7 +51,7 @@ static void admit_guests(collector *c)
             c->result.refused++;
             continue;
         }
-        if (uh_drain_add(c->drain, guest.ring, &origin))
+        if (uh_drain_add(c->drain, guest.ring, &origin, (uh_seat){}))
             g_array_append_val(c->guests, guest);
         else
             uh_guest_detach(&guest);
@@ -198,7 +198,7 @@ bool uh_collect(char **arguments, uh_writer *writer, int64_t flush_ns,
 {
     g_autoptr(GArray) guests = g_array_new(FALSE, FALSE, sizeof(uh_guest));
     collector c = {.hooks = hooks, .writer = writer, .guests = guests};
-    c.drain = uh_drain_new(writer, (uh_drain_options){"record", flush_ns});
+    c.drain = uh_drain_new(uh_receiver_over(writer), (uh_drain_options){"record", flush_ns});
     if (!c.drain)
         g_error("out of memory");
     bool launched =

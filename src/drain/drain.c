@@ -2,6 +2,7 @@
 
 #include "drain/host.h"
 #include "drain/intake.h"
+#include "drain/pass.h"
 
 #include <errno.h>
 
@@ -17,7 +18,7 @@ enum {
 };
 
 typedef struct source {
-    const uh_ring *ring;
+    uh_ring *ring;
     uh_intake *intake;
 } source;
 
@@ -37,6 +38,7 @@ struct uh_drain {
     int64_t origin_ns;
     uh_timebase counter;
     uh_timebase os_clock;
+    uh_timebase fallback; /* the OS clock in the counter's unit, as a track keeps its unit */
 
     source *sources;
     size_t count;
@@ -50,12 +52,12 @@ struct uh_drain {
     int64_t sleep_ns;
 };
 
-uh_drain *uh_drain_new(uh_writer *writer, uh_drain_options options)
+uh_drain *uh_drain_new(uh_receiver receiver, uh_drain_options options)
 {
     uh_drain *drain = uh_allocate(sizeof *drain);
     if (!drain)
         return NULL;
-    drain->ledger.writer = writer;
+    drain->ledger.receiver = receiver;
     drain->options = options;
     drain->flush_due_ns = options.flush_ns;
 
@@ -64,11 +66,12 @@ uh_drain *uh_drain_new(uh_writer *writer, uh_drain_options options)
     uint32_t step_ns = uh_measure_step();
     uh_reading first = uh_read_clocks(0);
     struct uh_trace_record trace = {uh_wall_ns(), first.ns, uh_text(host), uh_text(options.source)};
-    uh_writer_define(writer, &(uh_record){UH_RECORD_TRACE, .trace = trace});
+    uh_ledger_define(&drain->ledger, &(uh_record){UH_RECORD_TRACE, .trace = trace});
 
     drain->origin_ns = first.ns;
     uh_timebase_start(&drain->counter, (uh_reading){first.ticks, 0}, step_ns);
     uh_timebase_start(&drain->os_clock, (uh_reading){(uint64_t)first.ns, 0}, 1);
+    uh_timebase_start(&drain->fallback, drain->os_clock.first, step_ns);
     return drain;
 }
 
@@ -76,8 +79,9 @@ static void read_clocks(uh_drain *drain)
 {
     uh_reading reading = uh_read_clocks(drain->origin_ns);
     uh_timebase_extend(&drain->counter, reading);
-    uh_timebase_extend(&drain->os_clock,
-                       (uh_reading){(uint64_t)(drain->origin_ns + reading.ns), reading.ns});
+    reading.ticks = (uint64_t)(drain->origin_ns + reading.ns);
+    uh_timebase_extend(&drain->os_clock, reading);
+    uh_timebase_extend(&drain->fallback, reading);
     drain->now_ns = reading.ns;
 }
 
@@ -93,20 +97,30 @@ static size_t sweep(uh_drain *drain, const source *sources, size_t count, uh_swe
     return taken;
 }
 
-bool uh_drain_add(uh_drain *drain, uh_ring *ring, const uh_ring_origin *origin)
+static void flush_receiver(const uh_drain *drain)
 {
-    const uh_timebase *timebase = origin->uses_counter ? &drain->counter : &drain->os_clock;
+    drain->ledger.receiver.methods->flush(drain->ledger.receiver.self);
+}
+
+bool uh_drain_add(uh_drain *drain, uh_ring *ring, const uh_ring_origin *origin, uh_seat seat)
+{
+    uh_process_context process = {
+        &drain->ledger, ring, {&drain->os_clock, &drain->os_clock}, .origin_ns = drain->origin_ns};
+    if (origin->uses_counter) {
+        process.clocks[0] = &drain->fallback;
+        process.clocks[1] = &drain->counter;
+    }
     uh_intake *intake = NULL;
     if (uh_grow(&drain->sources, &drain->capacity, drain->count + 1, sizeof *drain->sources))
-        intake = uh_intake_new(&drain->ledger, timebase, ring, origin);
+        intake = uh_intake_new(process, origin, seat);
     if (!intake) {
-        uh_writer_fail(drain->ledger.writer, ENOMEM);
+        uh_ledger_fail(&drain->ledger, ENOMEM);
         return false;
     }
     drain->sources[drain->count++] = (source){ring, intake};
     drain->sleep_ns = 0;
     /* So that even the earliest death of the drain leaves a trace that opens. */
-    uh_writer_flush(drain->ledger.writer);
+    flush_receiver(drain);
     return true;
 }
 
@@ -128,7 +142,28 @@ static void flush(uh_drain *drain)
     for (size_t i = 0; i < drain->count; i++)
         uh_intake_flush(drain->sources[i].intake);
     uh_ledger_write_tallies(&drain->ledger);
-    uh_writer_flush(drain->ledger.writer);
+    flush_receiver(drain);
+}
+
+/* The first sweep reads the clock, and the second settles all that came before that. */
+void uh_drain_flush(uh_drain *drain)
+{
+    for (size_t i = 0; i < drain->count; i++) {
+        sweep(drain, &drain->sources[i], 1, UH_SWEEP_ALL);
+        sweep(drain, &drain->sources[i], 1, UH_SWEEP_ALL);
+    }
+    flush(drain);
+}
+
+void uh_drain_shed(uh_drain *drain, bool shedding)
+{
+    for (size_t i = 0; i < drain->count; i++)
+        uh_intake_shed(drain->sources[i].intake, shedding);
+}
+
+void uh_drain_label(uh_drain *drain, struct uh_label_record label)
+{
+    uh_ledger_label(&drain->ledger, label, 0);
 }
 
 static void begin_tour(uh_drain *drain)
@@ -174,7 +209,7 @@ int64_t uh_drain_poll(uh_drain *drain)
     if (t->next >= drain->count)
         return end_tour(drain);
     for (size_t i = 0; i < drain->count; i++)
-        uh_intake_reassure(drain->sources[i].intake);
+        uh_ring_reassure(drain->sources[i].ring);
     return 0;
 }
 
@@ -184,8 +219,9 @@ int uh_drain_finish(uh_drain *drain, int signal, uh_recorded *recorded)
         uh_drain_remove(drain, drain->sources[0].ring);
     read_clocks(drain);
     uh_ledger_write_tallies(&drain->ledger);
-    int error = uh_writer_finish(drain->ledger.writer,
-                                 (struct uh_finish_record){true, drain->now_ns, signal});
+    uh_receiver receiver = drain->ledger.receiver;
+    receiver.methods->finish(receiver.self, (struct uh_finish_record){true, drain->now_ns, signal});
+    int error = receiver.methods->error(receiver.self);
     drain->ledger.recorded.duration_ns = drain->now_ns;
     if (recorded)
         *recorded = drain->ledger.recorded;

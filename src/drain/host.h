@@ -16,7 +16,21 @@ uint64_t uh_ordered_ticks(void);
 void uh_host_name(char *name, size_t size);
 void uh_os_thread_name(int64_t pid, uint32_t thread, char *name, size_t size);
 
-/* The start of a small file, likewise. */
+/* The process's locks, in the order in which one thread may hold several. */
+typedef enum uh_lock_id {
+    UH_LOCK_CONTROL, /* for starting and stopping */
+    UH_LOCK_MONITOR,
+    UH_LOCK_STATE, /* for what outlasts a recording; nothing waits or calls out under it */
+    UH_LOCKS
+} uh_lock_id;
+
+void uh_lock(uh_lock_id lock);
+void uh_unlock(uh_lock_id lock);
+
+/* In a forked child: unlocks all, whoever held them. */
+void uh_reset_locks(void);
+
+/* The start of a small file as a C string, which is empty if it cannot be read. */
 void uh_read_text(const char *path, char *text, size_t size);
 
 /* How many processes have a System V segment attached, or 0 if it is gone. */

@@ -4,6 +4,7 @@
 
 #include <fcntl.h>
 #include <inttypes.h>
+#include <pthread.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/shm.h>
@@ -44,6 +45,25 @@ uint64_t uh_ordered_ticks(void)
 void uh_host_name(char *name, size_t size)
 {
     name[gethostname(name, size) == 0 ? size - 1 : 0] = '\0';
+}
+
+static pthread_mutex_t locks[UH_LOCKS] = {PTHREAD_MUTEX_INITIALIZER, PTHREAD_MUTEX_INITIALIZER,
+                                          PTHREAD_MUTEX_INITIALIZER};
+
+void uh_lock(uh_lock_id lock)
+{
+    pthread_mutex_lock(&locks[lock]);
+}
+
+void uh_unlock(uh_lock_id lock)
+{
+    pthread_mutex_unlock(&locks[lock]);
+}
+
+void uh_reset_locks(void)
+{
+    for (int lock = 0; lock < UH_LOCKS; lock++)
+        pthread_mutex_init(&locks[lock], NULL);
 }
 
 /* By system call, as a sanitizer that watches libc's functions takes all threads to have the same

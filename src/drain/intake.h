@@ -3,9 +3,7 @@
 #ifndef UH_DRAIN_INTAKE_H
 #define UH_DRAIN_INTAKE_H
 
-#include "drain/ledger.h"
-#include "drain/timebase.h"
-#include "format/ring.h"
+#include "drain/feed.h"
 
 typedef struct uh_intake uh_intake;
 
@@ -15,9 +13,9 @@ typedef enum uh_sweep {
     UH_SWEEP_LAST,   /* the same, and what is not there now never will be */
 } uh_sweep;
 
-/* All that it is given must outlive it, but for the origin. NULL if memory runs out. */
-uh_intake *uh_intake_new(uh_ledger *ledger, const uh_timebase *timebase, uh_ring *ring,
-                         const uh_ring_origin *origin);
+/* `process` has its ledger, ring, clocks and origin, and all that they point to must outlive the
+ * intake. NULL if memory runs out. */
+uh_intake *uh_intake_new(uh_process_context process, const uh_ring_origin *origin, uh_seat seat);
 
 /* A sweep has two steps, with a reading of the clocks between them, so that the mapping of time
  * covers every event that the first step has seen. The first returns about how many words of the
@@ -25,13 +23,13 @@ uh_intake *uh_intake_new(uh_ledger *ledger, const uh_timebase *timebase, uh_ring
 size_t uh_intake_survey(uh_intake *intake, uh_sweep sweep);
 size_t uh_intake_read(uh_intake *intake);
 
-/* Shows threads that wait for room that the drain is at work, though on other rings. */
-void uh_intake_reassure(uh_intake *intake);
+/* As `shedding` in uh_process_context. */
+void uh_intake_shed(uh_intake *intake, bool shedding);
 
-/* Hands the writer all that has been read. */
+/* Hands the receiver all that has been read. */
 void uh_intake_flush(uh_intake *intake);
 
-/* Tells the program to stop recording. */
+/* A collector tells the program that it wants no more. */
 void uh_intake_refuse_more(uh_intake *intake);
 
 /* Ends the process's tracks, and frees the intake. */

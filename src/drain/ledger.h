@@ -1,19 +1,10 @@
-/* What all the rings of a recording share: the writer, ids, sites and tallies. The drain's thread
- * only. If memory runs out, the writer fails, and the functions here do no harm. */
+/* What all the rings of a recording share: the receiver, ids, sites and tallies. The drain's thread
+ * only. If memory runs out, the receiver fails, and the functions here do no harm. */
 #ifndef UH_DRAIN_LEDGER_H
 #define UH_DRAIN_LEDGER_H
 
-#include "writer/writer.h"
-
-/* A hash table from numbers other than 0 to numbers. */
-typedef struct uh_table {
-    struct uh_table_slot {
-        uint64_t key;
-        uint64_t value;
-    } *slots;
-    size_t capacity; /* 0 or a power of two */
-    size_t count;
-} uh_table;
+#include "drain/receiver.h"
+#include "drain/table.h"
 
 /* What a recording holds, for those who would rather not read it to find out. */
 typedef struct uh_recorded {
@@ -23,9 +14,9 @@ typedef struct uh_recorded {
     bool flawed; /* events were lost or repaired */
 } uh_recorded;
 
-/* With `writer` set and the rest zeroed, it is ready. */
+/* With `receiver` set and the rest zeroed, it is ready. */
 typedef struct uh_ledger {
-    uh_writer *writer;
+    uh_receiver receiver;
     uint32_t processes;
     uint32_t tracks;
     uint32_t sites;
@@ -37,12 +28,18 @@ typedef struct uh_ledger {
     uh_recorded recorded;
 } uh_ledger;
 
+void uh_ledger_define(uh_ledger *ledger, const uh_record *record);
+void uh_ledger_fail(uh_ledger *ledger, int error);
+
 /* Takes the next id from one of the ledger's counts. */
 uint32_t uh_ledger_next_id(uh_ledger *ledger, uint32_t *count);
 
 /* The id in the trace of a site like this one, whose own `id` is ignored. Processes that run the
  * same code share their sites, so that forking does not grow the trace. */
 uint32_t uh_ledger_site(uh_ledger *ledger, struct uh_site_record site);
+
+/* Defines a site that is like no other if its `id` is 0, and else anew. Returns the id. */
+uint32_t uh_ledger_define_site(uh_ledger *ledger, struct uh_site_record site);
 
 /* The id of a site that is in no source file. */
 uint32_t uh_ledger_own_site(uh_ledger *ledger, uh_site_kind kind, const char *name);

@@ -5,18 +5,38 @@
 bool uh_nest_reserve(uh_nest *nest, size_t more)
 {
     if (!uh_grow(&nest->stack, &nest->capacity, nest->depth + more + 1, sizeof *nest->stack)) {
-        uh_writer_fail(nest->ledger->writer, ENOMEM);
+        uh_ledger_fail(nest->ledger, ENOMEM);
         return false;
     }
     nest->stack[0] = UH_ENTRY_MARKED;
     return true;
 }
 
+void uh_nest_note(uh_nest *nest, const uh_record *note)
+{
+    uh_nest_methods(nest)->note(nest->track, nest->now, note);
+}
+
+bool uh_nest_is_in_hiding(const uh_nest *nest)
+{
+    return nest->too_deep > 0 || (nest->depth > 0 && (nest->stack[nest->depth] & UH_ENTRY_HIDDEN));
+}
+
+/* These two tell the receiver of the innermost entry. */
+
 static void begin(uh_nest *nest, uint32_t site, uh_site_kind kind)
 {
-    uh_packer_begin(nest->packer, nest->now, site, kind);
+    if (nest->stack[nest->depth] & UH_ENTRY_HIDDEN)
+        return;
+    uh_nest_methods(nest)->begin(nest->track, nest->now, site, kind);
     nest->ledger->recorded.zones++;
     nest->ledger->recorded.frames += kind == UH_SITE_FRAME;
+}
+
+static void end(uh_nest *nest, bool unfinished)
+{
+    if (!(nest->stack[nest->depth] & UH_ENTRY_HIDDEN))
+        uh_nest_methods(nest)->end(nest->track, nest->now, unfinished);
 }
 
 static bool push(uh_nest *nest, uint32_t entry, uh_site_kind kind)
@@ -34,15 +54,15 @@ static bool push(uh_nest *nest, uint32_t entry, uh_site_kind kind)
 static void push_frame(uh_nest *nest, uh_mark frame, uint32_t flags)
 {
     double budget_ns = frame.budget_ms * 1e6 + 0.5;
-    if (push(nest, frame.site | flags, UH_SITE_FRAME) && budget_ns >= 1 && budget_ns < 0x1p62)
-        uh_packer_note(nest->packer, nest->now,
-                       &(uh_record){UH_NOTE_BUDGET, .budget = {(int64_t)budget_ns}});
+    if (push(nest, frame.site | flags | (frame.hidden ? UH_ENTRY_HIDDEN : 0), UH_SITE_FRAME) &&
+        !frame.hidden && budget_ns >= 1 && budget_ns < 0x1p62)
+        uh_nest_note(nest, &(uh_record){UH_NOTE_BUDGET, .budget = {(int64_t)budget_ns}});
 }
 
 /* Returns the mark that was waiting for the zone, or one with no site. */
 static uh_mark pop(uh_nest *nest, bool unfinished)
 {
-    uh_packer_end(nest->packer, nest->now, unfinished);
+    end(nest, unfinished);
     bool awaited = nest->stack[nest->depth--] & UH_ENTRY_AWAITED;
     return awaited ? nest->waiting[--nest->waiting_count] : (uh_mark){0};
 }
@@ -70,13 +90,19 @@ static void end_found(uh_nest *nest, size_t depth, uint32_t site)
         nest->too_deep--;
     else if (depth > 0)
         end_at(nest, depth);
-    else if (!nest->blind)
-        uh_ledger_tally(nest->ledger, UH_TALLY_STRAY_END, site, 1);
+    else
+        uh_ledger_tally(nest->ledger, nest->blind ? UH_TALLY_UNSEEN_BEGIN : UH_TALLY_STRAY_END,
+                        site, 1);
 }
 
 void uh_nest_begin(uh_nest *nest, uint32_t site)
 {
     push(nest, site, UH_SITE_ZONE);
+}
+
+void uh_nest_begin_hidden(uh_nest *nest, uint32_t site)
+{
+    push(nest, site | UH_ENTRY_HIDDEN, UH_SITE_ZONE);
 }
 
 void uh_nest_frame(uh_nest *nest, uh_mark frame)
@@ -100,18 +126,29 @@ void uh_nest_end(uh_nest *nest, uint32_t site)
     end_found(nest, depth, site);
 }
 
-void uh_nest_next(uh_nest *nest, uint32_t site)
+static void next(uh_nest *nest, uint32_t site, uint32_t hidden)
 {
     if (nest->too_deep > 0) {
         uh_ledger_tally(nest->ledger, UH_TALLY_TOO_DEEP, site, 1);
     } else if (nest->depth > 0 && !(nest->stack[nest->depth] & UH_ENTRY_MARKED)) {
         /* The entry stays, so that whatever would have ended the old zone ends the new one. */
-        uh_packer_end(nest->packer, nest->now, false);
+        end(nest, false);
+        nest->stack[nest->depth] = (nest->stack[nest->depth] & ~(uint32_t)UH_ENTRY_HIDDEN) | hidden;
         begin(nest, site, UH_SITE_ZONE);
     } else {
         end_found(nest, 0, site);
-        uh_nest_begin(nest, site);
+        push(nest, site | hidden, UH_SITE_ZONE);
     }
+}
+
+void uh_nest_next(uh_nest *nest, uint32_t site)
+{
+    next(nest, site, 0);
+}
+
+void uh_nest_next_hidden(uh_nest *nest, uint32_t site)
+{
+    next(nest, site, UH_ENTRY_HIDDEN);
 }
 
 /* Puts a mark off until the zone at a depth ends. If one is waiting for that zone already, then the

@@ -1,5 +1,5 @@
-/* The zones that are open on a thread. Whatever order a program begins and ends them in, the packer
- * gets zones that nest, and each repair is counted. The drain's thread only.
+/* The zones that are open on a track. Whatever order a program begins and ends them in, the
+ * receiver gets zones that nest, and each repair is counted. The drain's thread only.
  *
  * A frame from UH_FRAME_MARK is a zone like any other, so a mark inside one of its own children
  * takes effect when that child ends. */
@@ -7,7 +7,6 @@
 #define UH_DRAIN_NEST_H
 
 #include "drain/ledger.h"
-#include "writer/packer.h"
 
 enum {
     UH_NEST_LIMIT = 1 << 16, /* deeper than this, a program is leaking zones */
@@ -18,16 +17,18 @@ enum {
     UH_ENTRY_MARKED = 1 << 25,  /* a frame that the next mark ends */
     UH_ENTRY_FIRST = 1 << 26,   /* a marked frame that followed no other */
     UH_ENTRY_AWAITED = 1 << 27, /* a mark is waiting for this zone to end */
+    UH_ENTRY_HIDDEN = 1 << 28,  /* the receiver knows nothing of it */
 };
 
 typedef struct uh_mark {
     uint32_t site;
     double budget_ms;
+    bool hidden;
 } uh_mark;
 
 typedef struct uh_nest {
     uh_ledger *ledger;
-    uh_packer *packer;
+    void *track; /* the receiver's */
     int64_t now; /* the time of whatever happens next, which the caller moves forward */
 
     /* From 1 to `depth`. Entry 0 is marked, so that any end that needs care meets a flag. */
@@ -46,6 +47,11 @@ typedef struct uh_nest {
     size_t waiting_count;
 } uh_nest;
 
+static inline const uh_receiver_methods *uh_nest_methods(const uh_nest *nest)
+{
+    return nest->ledger->receiver.methods;
+}
+
 /* Makes room for this many more entries, which a caller may then push itself. */
 bool uh_nest_reserve(uh_nest *nest, size_t more);
 
@@ -56,6 +62,15 @@ void uh_nest_end(uh_nest *nest, uint32_t site);
 void uh_nest_next(uh_nest *nest, uint32_t site);
 void uh_nest_frame(uh_nest *nest, uh_mark frame);
 void uh_nest_mark(uh_nest *nest, uh_mark mark);
+
+/* The same, for a zone that the program does not want recorded. */
+void uh_nest_begin_hidden(uh_nest *nest, uint32_t site);
+void uh_nest_next_hidden(uh_nest *nest, uint32_t site);
+
+/* Whether the innermost zone is left out, as is then all that describes it. */
+bool uh_nest_is_in_hiding(const uh_nest *nest);
+
+void uh_nest_note(uh_nest *nest, const uh_record *note);
 
 /* Events are missing from here on: ends all zones as unfinished. */
 void uh_nest_break(uh_nest *nest);

@@ -1,5 +1,5 @@
-/* The drain's reading of a ring's catalog: which site in the trace each of the process's own is.
- * The drain's thread only. */
+/* The drain's reading of a ring's catalog: which site in the trace each of the process's own is. It
+ * reads an entry when an event first needs it. The drain's thread only. */
 #ifndef UH_DRAIN_SITES_H
 #define UH_DRAIN_SITES_H
 
@@ -10,23 +10,28 @@
 typedef struct uh_sites {
     uh_ledger *ledger;
     const uh_ring *ring;
-    size_t next_word; /* in the catalog */
-    uint32_t *ids;    /* by the process's id; 0 where that is not known yet */
+    uint32_t *ids; /* by the process's id; 0 where that is not known yet */
     size_t capacity;
-    uint32_t *key_places; /* by the process's id: 1 more than an offset in `keys`, or 0 */
-    size_t key_capacity;
-    uh_buffer keys;   /* texts, each after its size */
-    uint32_t highest; /* of the process's ids in the catalog */
+    uint32_t highest; /* of the process's ids that had an entry */
+
+    uh_table name_places; /* by the process's id: 1 more than an offset in `names` */
+    uh_buffer names;      /* texts, each after its size */
+
+    uh_table changeable; /* by the process's id: what `entries` held when it was last read */
+    uint64_t changes;    /* the ring's count, likewise */
 } uh_sites;
 
-/* Takes in the sites that are new. */
+/* Takes in the new names and places of sites. */
 void uh_sites_update(uh_sites *sites);
 
 /* The trace's id for one of the process's, or 0 if no thread can have used that. */
 uint32_t uh_sites_resolve(uh_sites *sites, uint32_t id);
 
-/* The text of a key, until the next call here. Its data is NULL if no thread can have used it. */
-uh_span uh_sites_key(uh_sites *sites, uint32_t id);
+/* Whether the catalog has a sound entry for an id. */
+bool uh_sites_know(uh_sites *sites, uint32_t id);
+
+/* A site's name, until the next call here. Its data is NULL if no thread can have used it. */
+uh_span uh_sites_name(uh_sites *sites, uint32_t id);
 
 void uh_sites_free(uh_sites *sites);
 

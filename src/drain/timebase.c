@@ -8,6 +8,9 @@ enum {
     /* Another core's counter may be a little ahead of the drain's. */
     SKEW_TICKS = 1 << 20,
 
+    /* A jump is at least this long, once the pace has been watched for as long. */
+    JUMP_NS = 100000000,
+
     STEP_SAMPLES = 512,
     STEP_JITTER_TICKS = 2, /* a step that is no whole number of ticks comes out one more or less */
     STEP_MEASURING_NS = 200000,
@@ -98,9 +101,20 @@ static uh_reading reading_at(const uh_timebase *timebase, uint64_t age)
     return timebase->recent[(timebase->count - 1 - age) % UH_READINGS];
 }
 
+static bool runs_ahead(uh_reading first, uh_reading latest, uh_reading reading)
+{
+    if (latest.ns - first.ns < JUMP_NS)
+        return false;
+    double ns_per_tick = (double)(latest.ns - first.ns) / (double)(latest.ticks - first.ticks);
+    return (double)(reading.ticks - latest.ticks) * ns_per_tick >
+           2 * (double)(reading.ns - latest.ns) + JUMP_NS;
+}
+
 void uh_timebase_extend(uh_timebase *timebase, uh_reading reading)
 {
     uh_reading latest = reading_at(timebase, 0);
+    timebase->jumped |= reading.ticks > latest.ticks ? runs_ahead(timebase->first, latest, reading)
+                                                     : latest.ticks - reading.ticks > SKEW_TICKS;
     if (reading.ticks > latest.ticks)
         timebase->recent[timebase->count++ % UH_READINGS] = reading;
     else if (latest.ticks - reading.ticks > SKEW_TICKS) /* it was reset, as some are by a suspend */

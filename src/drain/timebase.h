@@ -26,6 +26,7 @@ typedef struct uh_timebase {
     uh_reading first;
     uh_reading recent[UH_READINGS]; /* circular */
     uint64_t count;                 /* of readings since `first` */
+    bool jumped; /* the ticks have at some time gone back, or far from their pace */
 } uh_timebase;
 
 /* A stretch of ticks over which the mapping is linear. */

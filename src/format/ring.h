@@ -1,8 +1,9 @@
-/* The ring: the memory that a recording process shares with its drain.
+/* The ring: the memory that a recording process shares with its drains.
  *
  * It is a pool of blocks. A thread claims a free one, fills it with events, seals it and claims the
- * next; the drain reads blocks in each thread's order and frees them. Beside them is the catalog,
- * which only grows, and holds what must outlast any block: the sites.
+ * next. Each of the ring's readers is a drain, which reads blocks in each thread's order, and the
+ * last to have read a block frees it. Beside the blocks is what must outlast them: the settings,
+ * and the catalog of sites, which only grows.
  *
  * The program may write anything anywhere in it by mistake. So its shape is fixed here rather than
  * stored in it, and each word that steers the drain carries a check. Zeroed, it is ready. */
@@ -10,12 +11,13 @@
 #define UH_FORMAT_RING_H
 
 #include "format/hash.h"
+#include "format/settings.h"
 #include "unhitch.h"
 
 #include <stdatomic.h>
 
 enum {
-    UH_RING_VERSION = 3, /* raised by any change to this file, or to events in unhitch.h */
+    UH_RING_VERSION = 4, /* raised by any change to this file, or to events in inline.h */
 
     /* A thread starts with a small block, so that thousands of quiet ones fit. */
     UH_SMALL_BLOCKS = 4096,
@@ -25,50 +27,89 @@ enum {
     UH_RING_BLOCKS = UH_SMALL_BLOCKS + UH_LARGE_BLOCKS, /* the small ones come first */
 
     UH_CATALOG_WORDS = 2 << 20,
+    UH_RING_SITES = 1 << 18,
     UH_RING_TEXT_MAX = 4095, /* bytes in any one text */
-    UH_ENTRY_MAX = 3 * 4096, /* bytes in any payload */
-    UH_THREAD_NAME_MAX = 127,
+    UH_ENTRY_MAX = 4 * 4096, /* bytes in any payload */
+    UH_THREAD_NAME_MAX = UH_THREAD_NAME_SIZE - 1,
     UH_RING_SITE_BITS = UH_EVENT_TICK_SHIFT - UH_EVENT_KIND_BITS,
     UH_OVERFLOW_SITE = 1, /* stands for the sites that the catalog has no room for */
-    UH_SITE_KEY = -1,     /* a kind of site that only rings have: the key of some metadata */
+    /* For the kind of a site in the catalog. */
+    UH_SITE_KEY = 64,         /* a kind that only rings have: the key of some metadata */
+    UH_SITE_CHANGEABLE = 128, /* a flag: it may get another entry, with another name or place */
+
+    UH_READERS = 8,
+    UH_COLLECTOR_READER = 0,
+    UH_MISHAP_SLOTS = 1024,
 
     UH_PATIENCE_NS = 1000000000, /* of a program, for a drain that shows no sign of life */
 };
 
-#define UH_RING_CLOSED UINT64_C(0xc105edc105edc105)
+/* What a word holds to say yes. No stray write is likely to. */
+#define UH_RING_YES UINT64_C(0xc105edc105edc105)
 
 typedef struct uh_ring {
-    _Atomic uint64_t closed;   /* UH_RING_CLOSED once the drain wants no more */
-    _Atomic uint64_t progress; /* changes when the drain frees blocks, or is on its way to */
+    _Atomic uint64_t closed;              /* yes once the collector wants no more */
+    _Atomic uint64_t distrusted;          /* yes once a drain has found the cycle counter wrong */
+    _Atomic uint64_t readers[UH_READERS]; /* yes for each that must have read a block */
+    _Atomic uint64_t changes;             /* counts the new entries of changeable sites */
+    _Atomic uint64_t paused_ns;           /* since when, on the monotonic clock, or 0 */
+    _Atomic uint64_t paused_check;        /* the same, exclusive-ored with yes */
 
-    /* Events that were dropped: for want of a block, ever; and since the drain last looked, for
-     * coming while their thread's cursor was busy. */
+    /* Changes when a drain frees blocks, or is on its way to. */
+    _Alignas(64) _Atomic uint64_t progress;
+
+    /* Events that were ever dropped: for want of a block, and for coming while their thread's
+     * cursor was busy. */
     _Alignas(64) _Atomic uint64_t homeless;
     _Atomic uint64_t intruding;
+    _Atomic uint64_t mishaps[UH_MISHAP_SLOTS]; /* a hash table of their sites */
+
+    uh_settings settings;
 
     _Alignas(64) _Atomic uint64_t owners[UH_RING_BLOCKS]; /* 0 for a free block */
 
-    /* Entries: a uh_payload_head, stored last, then a record in whole words. */
+    _Atomic uint64_t passes[UH_RING_BLOCKS]; /* see uh_pass_word */
+
+    /* By site: one more than the word at which its entry in the catalog starts, or 0. */
+    _Atomic uint32_t entries[UH_RING_SITES];
+
+    /* Entries: a uh_payload_head, then a record in whole words. */
     _Alignas(4096) uint64_t catalog[UH_CATALOG_WORDS];
     uint64_t small[UH_SMALL_BLOCKS][UH_SMALL_BLOCK_WORDS];
     uint64_t large[UH_LARGE_BLOCKS][UH_LARGE_BLOCK_WORDS];
 } uh_ring;
 
-/* Relaxed, here and in the next: no data goes with the word. */
-static inline bool uh_ring_is_closed(const uh_ring *ring)
+/* Acquire: a reader that is seen to have left has finished reading. */
+static inline bool uh_says_yes(const _Atomic uint64_t *word)
 {
-    return atomic_load_explicit(&ring->closed, memory_order_relaxed) == UH_RING_CLOSED;
+    return atomic_load_explicit(word, memory_order_acquire) == UH_RING_YES;
 }
 
-static inline void uh_ring_close(uh_ring *ring)
+/* Relaxed: no data goes with the word. */
+static inline void uh_say_yes(_Atomic uint64_t *word)
 {
-    atomic_store_explicit(&ring->closed, UH_RING_CLOSED, memory_order_relaxed);
+    atomic_store_explicit(word, UH_RING_YES, memory_order_relaxed);
 }
+
+/* A word of the ring that is also read or written plainly, at other times. */
+static inline _Atomic uint64_t *uh_shared(const uint64_t *word)
+{
+    return (_Atomic uint64_t *)word;
+}
+
+/* A mishap is a count, under a site and a tally's kind. A slot keeps those two for good. */
+enum {
+    UH_MISHAP_COUNT_BITS = 40,
+    UH_MISHAP_KIND_BITS = 6,
+};
+
+_Static_assert(UH_RING_SITES <= 1 << (64 - UH_MISHAP_COUNT_BITS - UH_MISHAP_KIND_BITS),
+               "every site fits in a mishap");
 
 /* What the drain is told about a ring, outside it. */
 typedef struct uh_ring_origin {
     int64_t pid;
-    uint8_t uses_counter; /* ticks are the cycle counter's, not nanoseconds of the OS clock */
+    uint8_t uses_counter; /* until that is distrusted */
     char build_id[129];
     char executable[UH_RING_TEXT_MAX + 1];
 } uh_ring_origin;
@@ -95,7 +136,7 @@ typedef struct uh_owner {
 static inline uint32_t uh_stamp(uh_owner owner, size_t block)
 {
     uint64_t key = (uint64_t)block << 44 | (uint64_t)owner.thread << 16 | owner.sequence;
-    key = (key + 1) * 0x9e3779b97f4a7c15U;
+    key = (key + 1) * UH_GOLDEN_RATIO;
     return (uint32_t)(((key ^ key >> 32) * 0xc2b2ae3d27d4eb4fU) >> 32);
 }
 
@@ -113,6 +154,29 @@ static inline bool uh_owner_parse(uint64_t word, size_t block, uh_owner *owner)
     return owner->state != 0 && uh_owner_word(*owner, block) == word;
 }
 
+/* ---- Which readers a block is for ----
+ *
+ * Each reader that joins begins a generation, and every thread then leaves its block for a new one.
+ * A reader reads the blocks of its generation and later. Older ones may be freed under it by those
+ * who did not know of it yet, so it only passes them. */
+
+enum {
+    UH_GENERATION_MASK = (1 << (32 - UH_READERS)) - 1
+};
+
+/* The low bits are left for the readers: each sets its own when it has passed the block. */
+static inline uint64_t uh_pass_word(uint32_t stamp, uint32_t generation)
+{
+    return (uint64_t)stamp << 32 | (generation & UH_GENERATION_MASK) << UH_READERS;
+}
+
+/* A reader's place at a ring. Zeroed, it is the collector's. */
+typedef struct uh_seat {
+    uint32_t reader;
+    uint32_t generation; /* the first that it reads */
+    bool late;           /* the program may have begun zones before */
+} uh_seat;
+
 /* ---- Inside a block: the commit word, a header, then events ---- */
 
 typedef struct uh_ring_header {
@@ -120,7 +184,9 @@ typedef struct uh_ring_header {
     uint64_t stalled; /* the ticks at which the thread began to wait or to drop, or 0 */
     uint64_t lost;    /* events that it dropped since then */
     uint32_t os_id;
+    uint32_t earlier_generation; /* of the thread's block before this, or 0 */
     uint32_t forked; /* the thread came out of a fork, so zones may end that never began here */
+    uint32_t uses_counter; /* ticks are the cycle counter's, not nanoseconds of the OS clock */
     uint64_t check;
 } uh_ring_header;
 
@@ -143,26 +209,66 @@ static inline uint32_t uh_ring_block_words(size_t block)
     return block < UH_SMALL_BLOCKS ? UH_SMALL_BLOCK_WORDS : UH_LARGE_BLOCK_WORDS;
 }
 
-/* The kind of an event that is not one of uh_edge_kind. A uh_payload_head and a payload follow. */
+/* The kinds of events beyond those of uh_edge_kind. A hidden zone is one that the program does not
+ * want recorded. It is in the ring only so that its end does not end another. */
 enum {
-    UH_EVENT_LONG = 7
+    UH_EVENT_HIDDEN_BEGIN = 5,
+    UH_EVENT_HIDDEN_NEXT = 6,
+    UH_EVENT_LONG = 7, /* a uh_payload_head and a payload follow */
 };
+
+static inline uint64_t uh_event_ticks(uint64_t word)
+{
+    return word >> UH_EVENT_TICK_SHIFT;
+}
+
+static inline uint32_t uh_event_site(uint64_t word)
+{
+    return (uint32_t)word >> UH_EVENT_KIND_BITS & ((1U << UH_RING_SITE_BITS) - 1);
+}
+
+static inline uint32_t uh_event_kind(uint64_t word)
+{
+    return word & ((1U << UH_EVENT_KIND_BITS) - 1);
+}
 
 typedef enum uh_payload_type {
     UH_PAYLOAD_RECORD = 1, /* only in the catalog */
-    UH_PAYLOAD_FRAME,      /* a double: the budget in milliseconds */
-    UH_PAYLOAD_MARK,       /* the same */
-    UH_PAYLOAD_COUNTER,    /* a double */
-    UH_PAYLOAD_INTEGER,    /* an int64_t; the site of this and the next two is a key */
-    UH_PAYLOAD_REAL,       /* a double */
-    UH_PAYLOAD_TEXT,       /* text */
-    UH_PAYLOAD_MESSAGE,    /* text; this and the rest have no site */
-    UH_PAYLOAD_BOOKMARK,   /* text */
-    UH_PAYLOAD_LABEL,      /* a key, a zero byte and a value */
-    UH_PAYLOAD_NAME,       /* text; this and the rest are about the thread itself */
-    UH_PAYLOAD_OS_NAME,    /* text */
-    UH_PAYLOAD_EXIT,       /* nothing */
+
+    /* These belong to the thread's track or, while it runs a fiber, to that one's. */
+    UH_PAYLOAD_FRAME,       /* a double: the budget in milliseconds */
+    UH_PAYLOAD_MARK,        /* the same */
+    UH_PAYLOAD_HIDDEN_MARK, /* the same */
+    UH_PAYLOAD_COUNTER,     /* a double */
+    UH_PAYLOAD_FLOW,        /* a uh_crossing, with a uh_flow_phase */
+    UH_PAYLOAD_INTEGER,     /* an int64_t; the site of this and the next two is a key */
+    UH_PAYLOAD_REAL,        /* a double */
+    UH_PAYLOAD_TEXT,        /* text */
+    UH_PAYLOAD_MESSAGE,     /* text; this and the next have no site */
+    UH_PAYLOAD_BOOKMARK,    /* text */
+
+    /* These do not. */
+    UH_PAYLOAD_ASYNC_BEGIN, /* a uh_crossing, with whether it is hidden */
+    UH_PAYLOAD_ASYNC_END,   /* the same */
+    UH_PAYLOAD_SWITCH,      /* the same, to a fiber or, for 0, from it; a site is its name */
+    UH_PAYLOAD_ABANDON,     /* the same; this and the rest have no site */
+    UH_PAYLOAD_LABEL,       /* a key, a zero byte and a value */
+    UH_PAYLOAD_RESUME,      /* an int64_t: when the pause began, on the monotonic clock */
+    UH_PAYLOAD_NAME,        /* text; this and the rest are about the thread itself */
+    UH_PAYLOAD_OS_NAME,     /* text */
+    UH_PAYLOAD_EXIT,        /* nothing */
 } uh_payload_type;
+
+/* The payload of work that crosses threads. */
+typedef struct uh_crossing {
+    uint64_t id;
+    uint64_t detail;
+} uh_crossing;
+
+static inline bool uh_payload_is_a_tracks(uh_payload_type type)
+{
+    return type < UH_PAYLOAD_ASYNC_BEGIN;
+}
 
 static inline bool uh_payload_has_key(uh_payload_type type)
 {

@@ -19,6 +19,15 @@ enum {
     UH_WIRE_RECORD_MAX = 512 /* bytes of a greeting with its magic, or of a setting */
 };
 
+typedef struct uh_address {
+    char host[256]; /* without brackets */
+    int port;
+} uh_address;
+
+/* Reads "PORT", "HOST" or "HOST:PORT", where the host of IPv6 is in brackets. What is left out, and
+ * the host "localhost", is 127.0.0.1 and UH_DEFAULT_PORT. */
+bool uh_address_parse(const char *text, uh_address *address);
+
 static inline void uh_put_greeting(uh_buffer *buffer, bool wants_trace, const char *text)
 {
     uh_put_bytes(buffer, UH_WIRE_MAGIC, UH_WIRE_MAGIC_SIZE);

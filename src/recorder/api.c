@@ -1,5 +1,6 @@
 /* The functions of unhitch.h. */
-#include "recorder/thread.h"
+#include "recorder/engine.h"
+#include "recorder/registry.h"
 
 #include <errno.h>
 #include <stdarg.h>
@@ -7,36 +8,59 @@
 
 #define BYTES_OF(variable) ((uh_span){(const uint8_t *)&(variable), sizeof(variable)})
 
-/* A process may have several copies of the recorder, and the dynamic linker may bind one module's
- * cursor to another's while it leaves its functions alone. It binds this variable as it does the
- * cursor, so going through it keeps each module's inlined events and its others in one ring. */
-UH_API void (*uh_record_)(uh_site *, uint32_t, uh_payload_type, uh_span) = uh_thread_record;
-
 static void record(uh_site *site, uh_payload_type type, uh_span payload)
 {
-    if (uh_process_is_active())
-        uh_record_(site, UH_EVENT_LONG, type, payload);
-}
-
-static uh_span start_of(const char *text, size_t limit)
-{
-    return uh_text_cut((uh_span){(const uint8_t *)text, strnlen(text, limit + 1)}, limit);
+    if (uh_may_record())
+        uh_leader()->record_long(site, type, payload);
 }
 
 static void record_text(uh_site *key, uh_payload_type type, const char *text)
 {
-    if (text && uh_process_is_active())
-        record(key, type, start_of(text, UH_RING_TEXT_MAX));
+    if (text && uh_may_record())
+        record(key, type, uh_text_start(text, UH_RING_TEXT_MAX));
 }
+
+static void record_crossing(uh_site *site, uh_payload_type type, uint64_t id, uint64_t detail)
+{
+    uh_crossing crossing = {id, detail};
+    record(site, type, BYTES_OF(crossing));
+}
+
+/* ---- Zones and frames ---- */
 
 void uh_edge_at(uh_site *site, uh_edge_kind kind)
 {
-    if (uh_process_is_active())
-        uh_record_(site, kind, 0, (uh_span){0});
+    if (uh_may_record())
+        uh_leader()->record_edge(site, kind);
+}
+
+void uh_begin(uh_site *site)
+{
+    uh_edge_(site, UH_EDGE_BEGIN, 1);
+}
+
+void uh_next(uh_site *site)
+{
+    uh_edge_(site, UH_EDGE_NEXT, 1);
+}
+
+void uh_end(void)
+{
+    static uh_site site = {.name = "uh_end"};
+    uh_edge_(&site, UH_EDGE_END, 0);
+}
+
+void uh_close(uh_site *site)
+{
+    uh_edge_(site, UH_EDGE_CLOSE, 0);
 }
 
 void uh_frame_begin(uh_site *site, double budget_ms)
 {
+    /* If recording starts within this frame, then its end is what registers the site. */
+    _Atomic uint32_t *flags = uh_site_field(&site->flags);
+    if ((atomic_load_explicit(flags, memory_order_relaxed) & ~(uint32_t)UH_SITE_CHANGEABLE) == 0)
+        *flags |= UH_SITE_FRAME;
     record(site, UH_PAYLOAD_FRAME, BYTES_OF(budget_ms));
 }
 
@@ -44,6 +68,74 @@ void uh_frame_mark(uh_site *site, double budget_ms)
 {
     record(site, UH_PAYLOAD_MARK, BYTES_OF(budget_ms));
 }
+
+/* ---- Sites made at run time ---- */
+
+static uh_span utf8_span(const char *text, size_t size)
+{
+    return (uh_span){(const uint8_t *)(text ? text : ""), !text               ? 0
+                                                          : size == UH_TO_NUL ? strlen(text)
+                                                                              : size};
+}
+
+static uh_span utf16_span(const void *text, size_t units)
+{
+    const uint8_t *bytes = text;
+    if (!bytes)
+        return uh_text("");
+    if (units == UH_TO_NUL) {
+        for (units = 0; bytes[2 * units] || bytes[2 * units + 1];)
+            units++;
+    }
+    return (uh_span){bytes, 2 * units};
+}
+
+static uh_site *stand_in(uh_site *place)
+{
+    static uh_site nowhere = {.name = UH_UNNAMED_};
+    return place ? place : &nowhere;
+}
+
+static uh_site *named(uh_site *place, uh_span text, uh_naming naming)
+{
+    uh_site *site = uh_leader()->named_site(place, text.data, text.size, naming);
+    return UH_LIKELY(site) ? site : stand_in(place);
+}
+
+uh_site *uh_site_named(uh_site *place, const char *text, size_t size)
+{
+    return uh_may_record() ? named(place, utf8_span(text, size), UH_NAMING_UTF8) : stand_in(place);
+}
+
+uh_site *uh_site_named_utf16(uh_site *place, const void *text, size_t size)
+{
+    return uh_may_record() ? named(place, utf16_span(text, size), UH_NAMING_UTF16)
+                           : stand_in(place);
+}
+
+uh_site *uh_site_new(const char *name, const char *category)
+{
+    return uh_leader()->new_site(name, category);
+}
+
+void uh_site_rename(uh_site *site, const char *text, size_t size)
+{
+    uh_leader()->change_site(site, utf8_span(text, size), (uh_span){0}, 0);
+}
+
+void uh_site_rename_utf16(uh_site *site, const void *text, size_t size)
+{
+    uint8_t utf8[UH_RING_TEXT_MAX];
+    uh_leader()->change_site(site, uh_text_from_utf16(utf16_span(text, size), utf8, sizeof utf8),
+                             (uh_span){0}, 0);
+}
+
+void uh_site_locate(uh_site *site, const char *file, uint32_t line)
+{
+    uh_leader()->change_site(site, (uh_span){0}, utf8_span(file, UH_TO_NUL), line);
+}
+
+/* ---- Values and text ---- */
 
 void uh_counter(uh_site *site, double value)
 {
@@ -72,7 +164,7 @@ void uh_message(const char *text)
 
 void uh_messagef(const char *format, ...)
 {
-    if (!format || !uh_process_is_active())
+    if (!format || !uh_may_record())
         return;
     /* The byte past the limit shows whether a cut there would split a character. */
     char text[UH_RING_TEXT_MAX + 2];
@@ -90,36 +182,62 @@ void uh_bookmark(const char *text)
     record_text(NULL, UH_PAYLOAD_BOOKMARK, text);
 }
 
+void uh_label(const char *key, const char *value)
+{
+    if (key && value)
+        uh_leader()->label(key, value);
+}
+
+/* ---- Threads, and work that crosses them ---- */
+
 void uh_thread_name(const char *name)
 {
     if (name)
-        record(NULL, UH_PAYLOAD_NAME, start_of(name, UH_THREAD_NAME_MAX));
+        uh_leader()->name_thread(name);
 }
 
-void uh_label(const char *key, const char *value)
+void uh_thread_prepare(void)
 {
-    if (!key || !value || !uh_process_is_active())
-        return;
-    uh_span first = start_of(key, UH_RING_TEXT_MAX);
-    uh_span second = start_of(value, UH_RING_TEXT_MAX);
-    uint8_t both[2 * UH_RING_TEXT_MAX + 1];
-    memcpy(both, first.data, first.size);
-    both[first.size] = '\0';
-    memcpy(both + first.size + 1, second.data, second.size);
-    record(NULL, UH_PAYLOAD_LABEL, (uh_span){both, first.size + 1 + second.size});
+    uh_leader()->prepare_thread();
 }
 
-/* Recording starts before main, so that the first frame does not pay for it. The priorities put
- * these around the module's own constructors and destructors. A copy that is bound to another has
- * started nothing, and has nothing to end. */
-
-__attribute__((constructor(101))) static void on_load(void)
+void uh_fiber_enter(const void *fiber, const char *name)
 {
-    uh_record_(NULL, 0, 0, (uh_span){0});
+    uh_leader()->record_switch(fiber, fiber ? name : NULL);
 }
 
-__attribute__((destructor(101))) static void on_unload(void)
+void uh_fiber_leave(void)
 {
-    uh_thread_unloading();
-    uh_process_unloading();
+    uh_leader()->record_switch(NULL, NULL);
+}
+
+void uh_fiber_abandon(const void *fiber)
+{
+    if (fiber)
+        record_crossing(NULL, UH_PAYLOAD_ABANDON, (uintptr_t)fiber, 0);
+}
+
+void uh_async_begin(uh_site *site, uint64_t id)
+{
+    record_crossing(site, UH_PAYLOAD_ASYNC_BEGIN, id, 0);
+}
+
+void uh_async_end(uh_site *site, uint64_t id)
+{
+    record_crossing(site, UH_PAYLOAD_ASYNC_END, id, 0);
+}
+
+void uh_flow_begin(uh_site *site, uint64_t id)
+{
+    record_crossing(site, UH_PAYLOAD_FLOW, id, UH_FLOW_BEGINS);
+}
+
+void uh_flow_step(uh_site *site, uint64_t id)
+{
+    record_crossing(site, UH_PAYLOAD_FLOW, id, UH_FLOW_STEPS);
+}
+
+void uh_flow_end(uh_site *site, uint64_t id)
+{
+    record_crossing(site, UH_PAYLOAD_FLOW, id, UH_FLOW_ENDS);
 }

@@ -88,7 +88,8 @@ static bool is_worth_waiting(const uh_ring *ring, uh_need need)
 static bool await_news(const uh_claim *claim, const uh_ring *ring, int64_t *nap_ns)
 {
     for (int64_t napped_ns = 0; !uh_claim_has_news(claim, ring);) {
-        if (napped_ns >= UH_PATIENCE_NS || uh_ring_is_closed(ring))
+        if (napped_ns >= UH_PATIENCE_NS || !uh_process.awaited ||
+            ((uh_process.awaited & 1U << UH_COLLECTOR_READER) && uh_says_yes(&ring->closed)))
             return false;
         int64_t before_ns = uh_monotonic_ns();
         uh_os_sleep(*nap_ns);
@@ -98,17 +99,18 @@ static bool await_news(const uh_claim *claim, const uh_ring *ring, int64_t *nap_
     return true;
 }
 
-bool uh_claim_later(uh_claim *claim, const uh_recording *recording, uh_need need)
+bool uh_claim_later(uh_claim *claim, uh_ring *ring, uh_need need)
 {
-    uh_ring *ring = recording->ring;
-    if (uh_process_abandoned() || !recording->waits || uh_os_thread_is_real_time())
+    uh_process_check_collector();
+    if (!uh_process.awaited || uh_os_thread_is_real_time())
         return false;
     int64_t nap_ns = SHORTEST_NAP_NS;
     while (is_worth_waiting(ring, need) && await_news(claim, ring, &nap_ns)) {
         if (uh_claim_now(claim, ring, need))
             return true;
     }
-    return !uh_process_abandoned() && uh_claim_now(claim, ring, need);
+    uh_process_check_collector();
+    return uh_claim_now(claim, ring, need);
 }
 
 /* Release: what the thread wrote is there for the drain that sees the new state. By exchange, so

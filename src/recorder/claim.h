@@ -21,7 +21,7 @@ typedef enum uh_need {
 bool uh_claim_now(uh_claim *claim, uh_ring *ring, uh_need need);
 
 /* After that has failed: waits for a block, if this thread may, and while there is hope of one. */
-bool uh_claim_later(uh_claim *claim, const uh_recording *recording, uh_need need);
+bool uh_claim_later(uh_claim *claim, uh_ring *ring, uh_need need);
 
 /* Whether the drain has got on since the last search, so that another is worth its time. */
 bool uh_claim_has_news(const uh_claim *claim, const uh_ring *ring);

@@ -2,7 +2,7 @@
 
 #include "drain/host.h"
 
-#if defined(UH_HAS_CYCLE_COUNTER)
+#if defined(UH_INLINES_EVENTS)
 
 #if defined(__x86_64__)
 #include <cpuid.h>
@@ -44,23 +44,12 @@ bool uh_counter_is_trustworthy(uh_verdict verdict)
     return (verdict == UH_NO_OPINION ? is_invariant() : verdict == UH_TRUSTED) && behaves();
 }
 
-uint64_t uh_ticks(bool from_counter)
-{
-    return from_counter ? uh_cycle_counter_() : (uint64_t)uh_monotonic_ns();
-}
-
 #else
 
 bool uh_counter_is_trustworthy(uh_verdict verdict)
 {
     (void)verdict;
     return false;
-}
-
-uint64_t uh_ticks(bool from_counter)
-{
-    (void)from_counter;
-    return (uint64_t)uh_monotonic_ns();
 }
 
 #endif

@@ -1,223 +1,310 @@
 #include "recorder/process.h"
 
 #include "recorder/cpu.h"
-#include "recorder/output.h"
-#include "recorder/thread.h"
+#include "recorder/local.h"
+#include "recorder/registry.h"
 
-#include <pthread.h>
+enum {
+    GATES = 256,
+    MISHAP_PROBES = 16,
+    COLLECTOR_BIT = 1 << UH_COLLECTOR_READER,
 
-/* It starts raised, so that a zone in the earliest constructor still comes here and finds out. */
-int uh_active_ = 1;
+    /* Brought into memory at the start: what a program uses as long as the drain keeps up. */
+    WARM_SMALL_BLOCKS = 64,
+    WARM_LARGE_BLOCKS = 128,
+};
+
+uh_process_state uh_process;
 
 static struct {
-    pthread_mutex_t lock; /* for starting, and for the catalog */
-    bool prepared;        /* what a forked child need not do again is done */
     uh_ring_origin origin;
-
-    _Atomic(const uh_recording *) current; /* NULL, or &recording */
-    uh_recording recording;
-    bool has_output; /* it writes its own file, and has no collector */
+    bool described; /* the origin is, which a forked child need not do again */
+    bool forked;
+    bool wants_prefault;
+    bool ring_is_collectors;
     uh_link link;
-    atomic_uint threads;        /* relaxed: it only has to give each a number of its own */
-    uint32_t state_before_fork; /* of the forking thread's cursor */
 
-    uint32_t sites; /* the highest id so far */
-    size_t catalog_words;
-    uint64_t *inherited; /* in a forked child that has not started yet: its parent's catalog */
-} process = {.lock = PTHREAD_MUTEX_INITIALIZER, .sites = UH_OVERFLOW_SITE};
+    uh_settings settings; /* while there is no ring */
 
-static void turn_off(void)
+    _Atomic(uint64_t *) gates[GATES];
+    atomic_int gatekeepers; /* threads that are writing to those */
+    atomic_uint seats;      /* the readers, and those who are about to be */
+} process;
+
+const uh_ring_origin *uh_process_origin(void)
 {
-    __atomic_store_n(&uh_active_, 0, __ATOMIC_RELAXED);
+    return &process.origin;
 }
 
-static size_t catalog_size(void)
+/* ---- Gates ---- */
+
+static uint64_t gate_now(void)
 {
-    return process.catalog_words * sizeof(uint64_t);
+    uint32_t state = UH_GATE_CALL;
+    if (uh_process.decided && !uh_process.readers)
+        return 0;
+    if (uh_process.decided && uh_process.uses_counter && !uh_process.paused_ns)
+        state = UH_GATE_INLINE + uh_process.generation;
+    return (uint64_t)uh_local_offset() << 32 | state;
 }
 
-/* Fork handlers that were registered before these run between them, with the lock held, and in the
- * child with the parent's block. So the cursor is busy throughout, and their events are dropped. */
-static void before_fork(void)
+/* Of several threads that do this at once, each finds out if it wrote a stale value. */
+static void update_gates(void)
 {
-    uint32_t state = uh_thread_suspend();
-    pthread_mutex_lock(&process.lock);
-    process.state_before_fork = state;
+    process.gatekeepers++;
+    uint64_t value;
+    do {
+        value = gate_now();
+        for (size_t i = 0; i < GATES; i++) {
+            uint64_t *gate = process.gates[i];
+            if (gate)
+                *uh_shared(gate) = value;
+        }
+    } while (value != gate_now());
+    process.gatekeepers--;
 }
 
-static void after_fork(void)
+static bool replace_gate(uint64_t *old, uint64_t *new)
 {
-    uint32_t state = process.state_before_fork;
-    pthread_mutex_unlock(&process.lock);
-    uh_thread_resume(state);
-}
-
-/* The child lets go of its parent's ring, and starts a recording of its own only with its first
- * event, since most children only go on to exec. Its sites keep their ids, so it keeps the
- * catalog. */
-static void after_fork_in_child(void)
-{
-    uh_ring *ring = process.recording.ring;
-    if (ring) {
-        process.inherited = catalog_size() > 0 ? uh_os_map(catalog_size()) : NULL;
-        if (process.inherited)
-            memcpy(process.inherited, ring->catalog, catalog_size());
-        if (process.has_output)
-            uh_output_disown();
-        else
-            uh_os_leave_collector(ring);
+    for (size_t i = 0; i < GATES; i++) {
+        uint64_t *expected = old;
+        if (atomic_compare_exchange_strong(&process.gates[i], &expected, new))
+            return true;
     }
-    process.recording.ring = NULL;
-    /* Relaxed: the child has one thread. */
-    atomic_store_explicit(&process.current, NULL, memory_order_relaxed);
-    uh_thread_forked();
-    after_fork();
+    return false;
 }
 
-static bool setting_is(const char *name, const char *value)
+void uh_process_add_gate(uint64_t *gate)
 {
-    const char *setting = uh_os_setting(name);
-    return setting && strcmp(setting, value) == 0;
+    if (replace_gate(NULL, gate))
+        update_gates();
 }
 
-static bool prepare(void)
+void uh_process_remove_gate(uint64_t *gate)
 {
-    uh_os_describe_program(&process.origin);
-    process.recording.uses_counter =
-        !setting_is("UNHITCH_CLOCK", "os") && uh_counter_is_trustworthy(uh_os_counter_verdict());
-    process.recording.waits = !setting_is("UNHITCH_WHEN_FULL", "drop");
-    process.origin.uses_counter = process.recording.uses_counter;
-    process.prepared = uh_thread_watch_exits() &&
-                       pthread_atfork(before_fork, after_fork, after_fork_in_child) == 0;
-    return process.prepared;
+    replace_gate(gate, NULL);
+    while (process.gatekeepers > 0)
+        uh_os_sleep(1000);
+    /* Its module's later destructors may have zones. */
+    *uh_shared(gate) = UH_GATE_CALL;
+    update_gates();
 }
 
-static uh_ring *open_ring(void)
+void uh_process_set_decided(void)
 {
-    const char *collector = uh_os_setting(UH_COLLECTOR_VARIABLE);
-    const char *path = uh_os_setting("UNHITCH_OUTPUT");
-    if (!(collector || path) || !(process.prepared || prepare()))
-        return NULL;
+    uh_process.decided = true;
+    update_gates();
+}
+
+/* ---- Pauses and settings ---- */
+
+static void show_pause(void)
+{
+    uh_ring *ring = uh_process.ring;
+    int64_t since_ns;
+    do {
+        since_ns = uh_process.paused_ns;
+        if (ring) {
+            ring->paused_ns = (uint64_t)since_ns;
+            ring->paused_check = (uint64_t)since_ns ^ UH_RING_YES;
+        }
+    } while (since_ns != uh_process.paused_ns);
+    update_gates();
+}
+
+void uh_process_pause(void)
+{
+    atomic_compare_exchange_strong(&uh_process.paused_ns, &(int64_t){0}, uh_monotonic_ns());
+    show_pause();
+}
+
+int64_t uh_process_resume(void)
+{
+    int64_t since_ns = atomic_exchange(&uh_process.paused_ns, 0);
+    show_pause();
+    return since_ns;
+}
+
+bool uh_process_change_setting(const struct uh_setting_record *record)
+{
+    uh_lock(UH_LOCK_STATE);
+    uh_ring *ring = uh_process.ring;
+    bool changed = uh_settings_change(ring ? &ring->settings : &process.settings, record);
+    uh_unlock(UH_LOCK_STATE);
+    return changed;
+}
+
+/* Relaxed: no data goes with the counts. */
+void uh_process_count_mishap(uh_ring *ring, uint32_t site, uh_tally_kind kind)
+{
+    uint64_t key = (uint64_t)site << UH_MISHAP_KIND_BITS | kind;
+    size_t home = (size_t)(key * UH_GOLDEN_RATIO >> 32);
+    for (size_t probe = 0; probe < MISHAP_PROBES; probe++) {
+        _Atomic uint64_t *slot = &ring->mishaps[(home + probe) % UH_MISHAP_SLOTS];
+        uint64_t word = atomic_load_explicit(slot, memory_order_relaxed);
+        if (word == 0 &&
+            atomic_compare_exchange_strong_explicit(slot, &word, key << UH_MISHAP_COUNT_BITS | 1,
+                                                    memory_order_relaxed, memory_order_relaxed))
+            return;
+        if (word >> UH_MISHAP_COUNT_BITS == key) {
+            atomic_fetch_add_explicit(slot, 1, memory_order_relaxed);
+            return;
+        }
+    }
+}
+
+/* ---- The ring ---- */
+
+static void describe(void)
+{
+    if (!process.described) {
+        const char *clock = uh_os_setting("UNHITCH_CLOCK");
+        uh_os_describe_program(&process.origin);
+        uh_process.uses_counter = !(clock && strcmp(clock, "os") == 0) &&
+                                  uh_counter_is_trustworthy(uh_os_counter_verdict());
+    }
+    process.described = true;
+    process.origin.uses_counter = uh_process.uses_counter;
     process.origin.pid = uh_os_process_id();
-    uh_ring *ring =
-        collector ? uh_os_join_collector(collector, &process.origin, &process.link) : NULL;
-    process.has_output = !ring && path;
-    return process.has_output ? uh_output_start(path, &process.origin) : ring;
 }
 
-/* Copies entries into the ring's catalog. Release: the drain that sees the first head sees all. */
-static void publish(size_t word, uint64_t head, const void *rest, size_t size)
+static void prefault(uh_ring *ring, size_t small_blocks, size_t large_blocks)
 {
-    uint64_t *entry = &process.recording.ring->catalog[word];
-    memcpy(entry + 1, rest, size);
-    __atomic_store_n(entry, head, __ATOMIC_RELEASE);
+    uh_os_prefault(ring, offsetof(uh_ring, entries));
+    uh_os_prefault(ring->small, small_blocks * sizeof ring->small[0]);
+    uh_os_prefault(ring->large, large_blocks * sizeof ring->large[0]);
 }
 
-static void start(void)
+void uh_process_prefault(void)
 {
-    process.recording.ring = open_ring();
-    if (!process.recording.ring) {
-        turn_off();
-        return;
+    process.wants_prefault = true;
+    uh_ring *ring = uh_process.ring;
+    if (ring) {
+        prefault(ring, UH_SMALL_BLOCKS, UH_LARGE_BLOCKS);
+        uh_registry_prefault(ring);
     }
-    if (process.inherited) {
-        publish(0, process.inherited[0], process.inherited + 1, catalog_size() - sizeof(uint64_t));
-        uh_os_unmap(process.inherited, catalog_size());
-        process.inherited = NULL;
-    }
-    /* Release, for the threads that find the recording without taking the lock. */
-    atomic_store_explicit(&process.current, &process.recording, memory_order_release);
 }
 
-const uh_recording *uh_process_recording(void)
+static void install(uh_ring *ring)
 {
-    if (uh_process_is_active() && !atomic_load_explicit(&process.current, memory_order_acquire)) {
-        int cancellation;
-        pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancellation);
-        pthread_mutex_lock(&process.lock);
-        if (uh_process_is_active() && !process.recording.ring)
-            start();
-        pthread_mutex_unlock(&process.lock);
-        pthread_setcancelstate(cancellation, NULL);
-    }
-    return uh_process_is_active() ? &process.recording : NULL;
+    uh_registry_bequeath(ring);
+    uh_lock(UH_LOCK_STATE);
+    uh_settings_copy(&ring->settings, &process.settings);
+    uh_process.ring = ring;
+    uh_unlock(UH_LOCK_STATE);
+    show_pause();
+    /* Forked children tend to be many, and short-lived. */
+    if (process.wants_prefault)
+        uh_process_prefault();
+    else if (!process.forked)
+        prefault(ring, WARM_SMALL_BLOCKS, WARM_LARGE_BLOCKS);
 }
 
-bool uh_process_abandoned(void)
+bool uh_process_join_collector(const char *address, bool waits)
 {
-    if (uh_ring_is_closed(process.recording.ring) ||
-        (!process.has_output && !uh_os_collector_lives(&process.link)))
-        turn_off();
-    return !uh_process_is_active();
-}
-
-void uh_process_count_intruder(void)
-{
-    const uh_recording *recording = atomic_load_explicit(&process.current, memory_order_acquire);
-    /* Relaxed: no data goes with the count. */
-    if (recording)
-        atomic_fetch_add_explicit(&recording->ring->intruding, 1, memory_order_relaxed);
-}
-
-uint32_t uh_process_admit_thread(void)
-{
-    uint32_t serial = atomic_fetch_add_explicit(&process.threads, 1, memory_order_relaxed);
-    return serial & ((1U << UH_THREAD_SERIAL_BITS) - 1);
-}
-
-static uh_span ring_text(const char *text)
-{
-    return uh_text_cut(uh_text(text), UH_RING_TEXT_MAX);
-}
-
-/* Under the lock. Returns false if there is no room. */
-static bool add_to_catalog(const uh_record *record)
-{
-    static uint8_t bytes[UH_ENTRY_MAX];
-    uh_span payload = {bytes, (size_t)(uh_record_store(bytes, record) - bytes)};
-    size_t words = 1 + uh_words_for(payload.size);
-    if (words > UH_CATALOG_WORDS - process.catalog_words)
+    describe();
+    uh_ring *ring = uh_os_join_collector(address, &process.origin, &process.link);
+    if (!ring)
         return false;
-    publish(process.catalog_words, uh_payload_head(UH_PAYLOAD_RECORD, payload), bytes,
-            payload.size);
-    process.catalog_words += words;
+    process.ring_is_collectors = true;
+    uh_say_yes(&ring->readers[UH_COLLECTOR_READER]);
+    install(ring);
+    uh_process.awaited |= waits ? COLLECTOR_BIT : 0;
+    uh_process.readers |= COLLECTOR_BIT;
     return true;
 }
 
-uint32_t uh_process_site(uh_site *site, int kind)
+bool uh_process_need_ring(void)
 {
-    /* Acquire and release: whoever uses the id has its entry in the catalog before their event. */
-    uint32_t id = __atomic_load_n(&site->id, __ATOMIC_ACQUIRE);
-    if (id)
-        return id;
-    pthread_mutex_lock(&process.lock);
-    id = __atomic_load_n(&site->id, __ATOMIC_RELAXED);
-    if (!id) {
-        struct uh_site_record entry = {
-            process.sites + 1, kind, site->line, ring_text(site->name), ring_text(site->file), {0}};
-        bool added = add_to_catalog(&(uh_record){UH_RECORD_SITE, .site = entry});
-        id = added ? ++process.sites : UH_OVERFLOW_SITE;
-        __atomic_store_n(&site->id, id, __ATOMIC_RELEASE);
-    }
-    pthread_mutex_unlock(&process.lock);
-    return id;
+    if (uh_process.ring)
+        return true;
+    describe();
+    uh_ring *ring = uh_os_map(sizeof *ring, false);
+    if (ring)
+        install(ring);
+    return ring != NULL;
 }
 
-_Static_assert(UH_CATALOG_WORDS / 2 < 1 << UH_RING_SITE_BITS, "every site's id fits in an event");
+/* ---- Readers ---- */
 
-/* The executable records for the collector to its last instant. Any other module may be going for
- * good, and must not leave its ring behind. */
+bool uh_process_seat(uh_seat *seat, bool awaited)
+{
+    uint32_t reader = UH_COLLECTOR_READER + 1;
+    while (reader < UH_READERS && (atomic_fetch_or(&process.seats, 1U << reader) & 1U << reader))
+        reader++;
+    if (reader == UH_READERS)
+        return false;
+    /* In this order, whoever sees a block of the new generation knows of the new reader. */
+    uh_say_yes(&uh_process.ring->readers[reader]);
+    *seat = (uh_seat){reader, ++uh_process.generation, uh_process.decided};
+    if (!uh_process.readers)
+        uh_process.opened_at = seat->generation;
+    uh_process.awaited |= awaited ? 1U << reader : 0;
+    uh_process.readers |= 1U << reader;
+    update_gates();
+    return true;
+}
+
+void uh_process_unseat(uh_seat seat)
+{
+    uint32_t others = ~(1U << seat.reader);
+    uh_process.ring->readers[seat.reader] = 0;
+    uh_process.awaited &= others;
+    uh_process.readers &= others;
+    process.seats &= others;
+    update_gates();
+}
+
+void uh_process_heed_ring(uh_ring *ring)
+{
+    if ((uh_process.readers & COLLECTOR_BIT) && uh_says_yes(&ring->closed))
+        uh_process_unseat((uh_seat){0});
+    if (uh_process.uses_counter && uh_says_yes(&ring->distrusted)) {
+        uh_process.uses_counter = false;
+        uh_process.generation++;
+        update_gates();
+    }
+}
+
+void uh_process_check_collector(void)
+{
+    if ((uh_process.readers & COLLECTOR_BIT) &&
+        (uh_says_yes(&uh_process.ring->closed) || !uh_os_collector_lives(&process.link)))
+        uh_process_unseat((uh_seat){0});
+}
+
+/* ---- The end ---- */
+
+void uh_process_forked(void)
+{
+    uh_ring *ring = uh_process.ring;
+    if (ring) {
+        uh_registry_inherit(ring);
+        memset(&process.settings, 0, sizeof process.settings);
+        uh_settings_copy(&process.settings, &ring->settings);
+        if (process.ring_is_collectors)
+            uh_os_leave_collector(ring);
+        else
+            uh_os_unmap(ring, sizeof *ring);
+    }
+    process.forked = true;
+    process.wants_prefault = false;
+    process.ring_is_collectors = false;
+    process.gatekeepers = 0;
+    process.seats = 0;
+    uh_process.ring = NULL;
+    uh_process.decided = uh_process.decided && !uh_process.readers;
+    uh_process.readers = 0;
+    uh_process.awaited = 0;
+    update_gates();
+}
+
 void uh_process_unloading(void)
 {
-    bool may_be_unloaded = !uh_os_is_in_executable();
-    if (may_be_unloaded)
-        uh_os_leave_roll(&process.link);
-    if (!atomic_load_explicit(&process.current, memory_order_acquire) ||
-        !(process.has_output || may_be_unloaded))
-        return;
-    turn_off();
-    if (process.has_output)
-        uh_output_finish();
-    if (may_be_unloaded)
-        uh_os_discard(process.recording.ring, sizeof(uh_ring));
+    uh_os_leave_roll(&process.link);
+    uh_ring *ring = uh_process.ring;
+    uh_process.readers = 0;
+    uh_process_set_decided();
+    if (ring)
+        uh_os_discard(ring, sizeof *ring);
 }

@@ -1,29 +1,55 @@
-/* A thread's part in recording: filling blocks with the events that are not inlined.
- * Each function is about the calling thread. */
+/* A thread's part in the ring: its blocks, and the events in them that are not inlined. Each
+ * function is about the calling thread, whose cursor must be busy. */
 #ifndef UH_RECORDER_THREAD_H
 #define UH_RECORDER_THREAD_H
 
-#include "recorder/process.h"
+#include "recorder/claim.h"
+#include "recorder/local.h"
 
-/* Records an event, waiting for room or dropping it as the design's rules say. `kind` is a
- * uh_edge_kind, or UH_EVENT_LONG with a payload, or 0 only to start the recording. An event that
- * comes while the thread is recording another, as from a signal handler, is counted as lost. */
-void uh_thread_record(uh_site *site, uint32_t kind, uh_payload_type type, uh_span payload);
+enum {
+    UH_UNTOLD_ZONES = 8
+};
 
-/* Makes the cursor busy, and returns its state before, which uh_thread_resume takes. */
-uint32_t uh_thread_suspend(void);
-void uh_thread_resume(uint32_t state);
+typedef struct uh_thread {
+    uh_claim claim;
+    uint32_t generation; /* of its last block */
+    bool uses_counter;   /* likewise */
+    bool known;          /* a block has had its name, and it has dropped nothing since */
+    int64_t since_ns;    /* when it last got a block, or began to drop */
+    uint64_t stalled;    /* the ticks at which it last found the ring full, until it has a block */
+    uint64_t lost;       /* events since then */
 
-/* Keeps this thread out of the recording for good. */
-void uh_thread_mute(void);
+    /* The innermost zones, if they are hidden and nothing has been recorded inside them. The ring
+     * need not hear of those, unless that changes. */
+    uint32_t untold[UH_UNTOLD_ZONES];
+    uint32_t untold_count;
+    uint32_t untold_generation; /* of the first */
 
-/* Arranges for the exit of every thread to be recorded. Once in a process. */
-bool uh_thread_watch_exits(void);
+    uint32_t fiber_name; /* the id of that site, or 0 */
+    bool has_run_fibers;
 
-/* The library is about to go, at exit or by dlclose. */
-void uh_thread_unloading(void);
+    uint32_t os_id;
+    bool forked;
+    bool prepared; /* it makes no system call */
+    bool named;    /* by the program */
+    char name[UH_THREAD_NAME_MAX + 1];
+} uh_thread;
 
-/* In a forked child, while suspended: forgets the parent's block. */
-void uh_thread_forked(void);
+/* Gives the thread its state, and returns that, or NULL if memory runs out. */
+uh_thread *uh_thread_admit(uh_local *local);
+
+/* Writes an event, with a payload unless `type` is 0. If there is no room, it waits or drops it as
+ * the design's rules say. */
+void uh_thread_write(uh_local *local, uh_ring *ring, uint32_t site, uint32_t kind,
+                     uh_payload_type type, uh_span payload);
+
+/* Writes the name that the program gave or, failing that, the one that the OS has. */
+void uh_thread_tell_name(uh_local *local, uh_ring *ring);
+
+/* Gives up the thread's block and its state. */
+void uh_thread_retire(uh_local *local);
+
+/* In a forked child: forgets the parent's block, and its other threads. */
+void uh_thread_forked(uh_local *local);
 
 #endif

@@ -1,0 +1,130 @@
+#include "recorder/engine.h"
+
+#include "drain/host.h"
+#include "recorder/control.h"
+#include "recorder/events.h"
+#include "recorder/labels.h"
+#include "recorder/outputs.h"
+#include "recorder/registry.h"
+
+/* It starts open, so that a zone in the earliest constructor still comes here and finds out. The
+ * dynamic linker may bind this name to another copy's gate, which does no harm. */
+uint64_t uh_gate_ = UH_GATE_CALL;
+
+_Atomic(const uh_engine *) uh_known_leader;
+
+static atomic_bool has_followers;
+
+/* ---- This copy's engine ---- */
+
+static void join(uint64_t *gate)
+{
+    if (!atomic_exchange(&has_followers, true))
+        uh_os_pin_module();
+    uh_process_add_gate(gate);
+}
+
+static void change_site(uh_site *site, uh_span name, uh_span file, uint32_t line)
+{
+    /* A forked child gets its ring here. */
+    uh_recording_ring();
+    uh_registry_change(uh_process.ring, site, name, file, line);
+}
+
+static void resume(void)
+{
+    int64_t since_ns = uh_process_resume();
+    if (since_ns)
+        uh_record_long(NULL, UH_PAYLOAD_RESUME,
+                       (uh_span){(const uint8_t *)&since_ns, sizeof since_ns});
+}
+
+static size_t timers(uh_timer_spread *out, size_t capacity)
+{
+    uh_lock(UH_LOCK_MONITOR);
+    size_t count =
+        uh_current_monitor() ? uh_monitor_timers(uh_current_monitor(), out, capacity) : 0;
+    uh_unlock(UH_LOCK_MONITOR);
+    return count;
+}
+
+static size_t frames(const char *thread, uh_past_frame *out, size_t capacity)
+{
+    uh_lock(UH_LOCK_MONITOR);
+    size_t count =
+        uh_current_monitor() ? uh_monitor_frames(uh_current_monitor(), thread, out, capacity) : 0;
+    uh_unlock(UH_LOCK_MONITOR);
+    return count;
+}
+
+static size_t zones(const char *thread, uh_past_zone *out, size_t capacity, int64_t *lost)
+{
+    uh_lock(UH_LOCK_MONITOR);
+    size_t count = uh_current_monitor()
+                       ? uh_monitor_zones(uh_current_monitor(), thread, out, capacity, lost)
+                       : 0;
+    uh_unlock(UH_LOCK_MONITOR);
+    return count;
+}
+
+static const uh_engine engine = {
+    .join = join,
+    .part = uh_process_remove_gate,
+    .record_edge = uh_record_edge,
+    .record_long = uh_record_long,
+    .record_switch = uh_record_switch,
+    .label = uh_labels_set,
+    .name_thread = uh_record_name,
+    .prepare_thread = uh_prepare_thread,
+    .named_site = uh_named_site,
+    .new_site = uh_registry_new_site,
+    .change_site = change_site,
+    .start = uh_control_start,
+    .stop = uh_control_stop,
+    .flush = uh_control_flush,
+    .pause = uh_process_pause,
+    .resume = resume,
+    .status = uh_control_status,
+    .change_setting = uh_process_change_setting,
+    .timers = timers,
+    .frames = frames,
+    .zones = zones,
+};
+
+/* ---- Who leads ---- */
+
+/* A copy gets here from its constructor at the latest, and the loader runs those one at a time. */
+const uh_engine *uh_find_leader(void)
+{
+    const uh_engine *leader = uh_os_read_signs();
+    const uh_engine *known = NULL;
+    if (!atomic_compare_exchange_strong(&uh_known_leader, &known, leader ? leader : &engine))
+        return known;
+    if (leader) {
+        leader->join(&uh_gate_);
+        return leader;
+    }
+    uh_os_put_up_sign(&engine);
+    uh_process_add_gate(&uh_gate_);
+    return &engine;
+}
+
+/* Recording starts before main, so that the first frame does not pay for it. The priorities put
+ * these around the module's own constructors and destructors. */
+
+__attribute__((constructor(101))) static void on_load(void)
+{
+    uh_leader()->status();
+}
+
+__attribute__((destructor(101))) static void on_unload(void)
+{
+    if (uh_leader() != &engine) {
+        uh_leader()->part(&uh_gate_);
+        return;
+    }
+    bool stays = has_followers || uh_os_is_in_executable();
+    if (!stays)
+        uh_os_put_up_sign(NULL);
+    uh_control_unloading(stays);
+}
