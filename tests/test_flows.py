@@ -90,6 +90,28 @@ def test_export_and_convert_keep_flows(unhitch, program, trace):
             start <= flow[2][0][0] < end <= flow[2][-1][0] for flow in flows)
 
 
+def test_a_recorded_hand_over_is_whole_also_in_its_export(unhitch, program, trace):
+    unhitch("record", "-o", trace, "--", program("handover.c"))
+    exported = trace.with_suffix(".json")
+    unhitch("export", trace, "-o", exported)
+    timers = unhitch.timers(trace, "--async")
+    assert {name: t["count"] for name, t in timers.items()} == dict.fromkeys(
+        ["submit", "solve", "resume", "request"], 20)
+    assert timers["request"]["excl_total_ns"] == timers["request"]["incl_total_ns"]
+    assert timers["solve"]["excl_total_ns"] < timers["solve"]["incl_total_ns"]
+    assert unhitch.timers(trace).keys() == timers.keys() - {"request"}
+    assert unhitch.timers(exported, "--async") == timers
+
+    flows, again = (listed(unhitch.json("flows", path, "--top", 99)["slowest"])
+                    for path in (trace, exported))
+    assert sorted(int(flow_id) for _, flow_id, _ in flows) == list(range(20))
+    assert {tuple(step[1:] for step in steps) for _, _, steps in flows} == {
+        (("main", "submit"), ("job", "solve"), ("worker", "resume"))}
+    # On a coarse clock, a step may lie on a zone's edge, and JSON cannot say on which side.
+    assert [[step[:2] for step in flow[2]] for flow in again] == [
+        [step[:2] for step in flow[2]] for flow in flows]
+
+
 def test_an_id_may_be_used_again_at_the_time_that_it_ends(unhitch, program, trace):
     story = Dictation()
     worker, main = story.track("worker"), story.track("main")
