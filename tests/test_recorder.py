@@ -22,7 +22,8 @@ MACRO_COUNTS = {"scoped": 10, "step": 10, "even": 5, "cull": 10, "draw": 10, "ma
 LANGUAGES = [["gcc", "-std=c99"], ["gcc", "-std=c23"], ["g++", "-xc++", "-std=c++11"],
              ["g++", "-xc++", "-std=c++23", "-Wold-style-cast"]]
 if HEAVY:
-    LANGUAGES += [["clang-22", "-std=c99"], ["clang++-22", "-xc++", "-std=c++17", "-Wold-style-cast"]]
+    LANGUAGES += [["clang-22", "-std=c99"],
+                  ["clang++-22", "-xc++", "-std=c++17", "-Wold-style-cast"]]
 
 
 def counts(unhitch, trace):
