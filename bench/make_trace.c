@@ -13,7 +13,7 @@
 #include <stdio.h>
 
 enum {
-    FEWEST_FRAMES = 40, /* enough to tell a spike from the rest */
+    FEWEST_FRAMES = 10, /* enough to tell a spike from the rest */
     MOST_SPIKES = 100,
     FRAMES_A_SPIKE = 100,
     SPIKE_NS = 50000000,

@@ -57,18 +57,21 @@ static bool time_with_pauses(void (*run_frame)(void), long frames, long pause_ms
         return false;
 
     double total_ns = 0;
+    double cpu_ns = 0; /* leaves out the time that other programs took the processor for */
     for (long i = 0; i < frames; i++) {
         sleep_ms(pause_ms);
         if (i % 2 == 0)
             floors[i] = sample_floor_ns();
+        double cpu_start = thread_cpu_ns();
         double start = wall_ns();
         run_frame();
         total_ns += wall_ns() - start;
+        cpu_ns += thread_cpu_ns() - cpu_start;
         if (i % 2 == 1)
             floors[i] = sample_floor_ns();
     }
-    printf("{\"zones\": %ld, \"total_ns\": %.0f, \"floor_ns\": %.4f}\n", frames * FRAME_ZONES,
-           total_ns, median(floors, (size_t)frames));
+    printf("{\"zones\": %ld, \"total_ns\": %.0f, \"cpu_ns\": %.0f, \"floor_ns\": %.4f}\n",
+           frames * FRAME_ZONES, total_ns, cpu_ns, median(floors, (size_t)frames));
     free(floors);
     return true;
 }

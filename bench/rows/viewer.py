@@ -12,7 +12,7 @@ from commands import TIMEOUT_S, Invalid, expect
 from harness import Bench
 from questions import Trace, made_trace
 from rows.analysis import LARGE_ZONES
-from rows.recording import floors_a_zone, thread_cost
+from rows.recording import floors_a_zone
 from table import FLOORS, MILLISECONDS, Row, Unit
 
 SCRIPT = Path(__file__).parents[1] / "viewer.mjs"
@@ -110,13 +110,18 @@ def live(bench: Bench) -> Iterator[Row]:
     for _ in range(bench.runs):
         run = in_browser(bench, "follow", 0, *watching(bench, trace, frames))
         delays += delays_of(bench, trace, run["drawings"])
-        viewed.append(floors_a_zone(run["report"]["total_ns"], run["report"]))
-        recorded.append(thread_cost(bench.unhitch.record("paced", frames * FRAME_ZONES, trace)))
+        viewed.append(run["report"])
+        recorded.append(bench.unhitch.record("paced", frames * FRAME_ZONES, trace).report)
 
     yield Row("From a frame's end to its bar, 95%", MILLISECONDS, p95(delays), 100e6)
     yield Row("  median", MILLISECONDS, median(delays), None)
-    yield Row("A zone while it is viewed", FLOORS, median(viewed), NOISE * median(recorded),
-              median(recorded), "itself, under record")
+    cpu, wall = ([median(floors_a_zone(report[key], report) for report in reports)
+                  for reports in (viewed, recorded)] for key in ("cpu_ns", "total_ns"))
+    peer = "itself, under record"
+    yield Row("A zone while it is viewed, in its thread's CPU time", FLOORS, cpu[0],
+              NOISE * cpu[1], cpu[1], peer)
+    yield Row("  by the clock, with waits for a processor", FLOORS, wall[0], NOISE * wall[1],
+              wall[1], peer)
 
 
 def soak(bench: Bench) -> Iterator[Row]:

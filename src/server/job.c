@@ -1,6 +1,7 @@
 #include "server/job.h"
 
 #include <errno.h>
+#include <sched.h>
 #include <sys/resource.h>
 #include <sys/socket.h>
 #include <unistd.h>
@@ -67,6 +68,9 @@ static void *work(void *context)
 {
     uh_job *job = context;
     const uh_inquiry *inquiry = job->inquiry;
+    /* Threads of this class get their share, but do not push the program aside when they wake. */
+    if (job->trace->growing)
+        pthread_setschedparam(pthread_self(), SCHED_BATCH, &(struct sched_param){});
     g_autoptr(uh_report) report =
         uh_query_run(inquiry->query, job->trace, &inquiry->request, &job->error);
     if (job->trace->growing)
