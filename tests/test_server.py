@@ -332,6 +332,17 @@ def test_queries_run_while_the_trace_grows(view, program):
             assert not any("damage" in text for answer in answers for text in answer["warnings"])
 
 
+def test_frames_that_the_server_remembers_are_those_of_the_file(unhitch, view, program, trace):
+    server = view("-o", trace, "--", program("paced.c"))
+    for batches in (1, 2, 3):
+        run_batch(server.process)
+        server.await_frames(batches * BATCH)
+        for options in 2 * [[], [("frame", "main")], [("frame", "work")], [("frame-depth", "1")]]:
+            expected = json.loads(printed(unhitch, trace, "frames", options))["frames"]
+            served = server.json(f"api/frames?{urlencode(options)}")["frames"]
+            assert served == expected != []
+
+
 @pytest.mark.parametrize("send", [os.kill, os.killpg])
 def test_ctrl_c_ends_the_trace_whole(unhitch, view, program, trace, send):
     server = view("-o", trace, "--", program("paced.c"))

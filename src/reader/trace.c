@@ -7,7 +7,10 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-/* Copies of a trace share its descriptor and its texts, and each holds references to the arrays. */
+constexpr size_t MEMO_SIZE = 16 << 20;
+
+/* Copies of a trace share its descriptor, memo and texts, and each holds references to the arrays.
+ */
 struct uh_kinship {
     pthread_mutex_t lock; /* also orders what GLib's reference counts free, for ThreadSanitizer */
     unsigned members;
@@ -165,6 +168,7 @@ uh_trace *uh_trace_open(int fd, GError **error)
     trace->settings = g_array_new(FALSE, TRUE, sizeof(uh_trace_setting));
     trace->gaps = g_array_new(FALSE, TRUE, sizeof(uh_gap));
     trace->shelves = g_ptr_array_new();
+    trace->memo = uh_cache_new(MEMO_SIZE);
     trace->texts = g_string_chunk_new(1 << 16);
     trace->damaged = g_hash_table_new(nullptr, nullptr);
     pthread_mutex_init(&trace->damage_lock, nullptr);
@@ -215,6 +219,7 @@ void uh_trace_close(uh_trace *trace)
 
     if (last) {
         close(trace->fd);
+        uh_cache_free(trace->memo);
         g_string_chunk_free(trace->texts);
         pthread_mutex_destroy(&trace->kin->lock);
         g_free(trace->kin);

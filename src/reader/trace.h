@@ -6,6 +6,7 @@
 #define UH_READER_TRACE_H
 
 #include "format/walker.h"
+#include "reader/cache.h"
 #include "reader/contents.h"
 
 #include <pthread.h>
@@ -102,6 +103,7 @@ typedef struct uh_trace {
     uh_watcher watcher;
     atomic_bool cancelled; /* relaxed: it orders nothing */
 
+    uh_cache *memo; /* shared with its copies: what queries have made of its blocks, as version 0 */
     GStringChunk *texts;
     struct uh_kinship *kin;      /* what it has in common with its copies */
     pthread_mutex_t damage_lock; /* not a GMutex, which ThreadSanitizer cannot see */

@@ -81,7 +81,8 @@ static uh_outcome work_out(uh_connection *connection, uh_trace *trace, uh_inquir
     if (uh_job_error(job))
         return refuse(connection, MHD_HTTP_BAD_REQUEST, uh_job_error(job));
     if (uh_job_is_slow(job))
-        uh_cache_put(cache, version, inquiry->key->str, body);
+        uh_cache_put(cache, version, inquiry->key->str,
+                     (uh_span){(const uint8_t *)body->str, body->len});
     return uh_reply_bytes(connection, MHD_HTTP_OK, inquiry->type, body->str, body->len);
 }
 

@@ -2,7 +2,7 @@
 #ifndef UH_SERVER_ANSWER_H
 #define UH_SERVER_ANSWER_H
 
-#include "server/cache.h"
+#include "reader/cache.h"
 #include "server/reply.h"
 #include "server/subject.h"
 

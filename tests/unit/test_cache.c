@@ -1,7 +1,7 @@
-/* The server's cache keeps what was used last, of the latest version, within its size. */
+/* A cache keeps what was used last, of the latest version, within its size. */
 #include "dice.h"
 
-#include "server/cache.h"
+#include "reader/cache.h"
 
 enum {
     ANSWER_SIZE = 1000,
@@ -11,8 +11,7 @@ enum {
 static void put(uh_cache *cache, int64_t version, const char *key)
 {
     g_autofree char *text = g_strnfill(ANSWER_SIZE, *key);
-    g_autoptr(GString) answer = g_string_new(text);
-    uh_cache_put(cache, version, key, answer);
+    uh_cache_put(cache, version, key, (uh_span){(const uint8_t *)text, ANSWER_SIZE});
 }
 
 static bool has(uh_cache *cache, int64_t version, const char *key)

@@ -2,6 +2,8 @@
 
 #include "reader/summaries.h"
 
+#include <inttypes.h>
+
 enum {
     MOST_KEPT_BYTES = 48 << 20
 };
@@ -73,6 +75,7 @@ uh_frame_finder *uh_frame_finder_new(const uh_question *question)
     uh_frame_finder *finder = g_new0(uh_frame_finder, 1);
     finder->trace = question->trace;
     finder->wanted = g_new(bool, question->trace->sites->len);
+    finder->name = request->frame;
     finder->depth = request->frame_depth;
     finder->outermost_only = request->frame && request->frame_depth < 0;
     finder->sources = g_array_new(FALSE, FALSE, sizeof(uh_frame_source));
@@ -128,6 +131,32 @@ static void read_walk(const uh_frame_finder *finder, const uh_frame_source *sour
                                  zone->depth,    .unfinished = zone->flags & UH_ZONE_UNFINISHED};
         g_array_append_val(frames, frame);
     }
+}
+
+/* A live view asks many times a second for the frames that are in no list yet. Those that end in a
+ * block stay the same however the trace grows. */
+static void read_block(const uh_frame_finder *finder, const uh_frame_source *source,
+                       const uh_block *block, uh_scanner *scanner, GArray *frames)
+{
+    uh_trace *trace = finder->trace;
+    g_autofree char *key = nullptr;
+    if (trace->growing && !source->takes_open) {
+        key = g_strdup_printf("frames %" PRIu64 " %" PRId64 "%s%s", block->offset, finder->depth,
+                              finder->name ? " " : "", finder->name ? finder->name : "");
+        g_autoptr(GString) known = g_string_new(nullptr);
+        if (uh_cache_get(trace->memo, 0, key, known)) {
+            g_array_append_vals(frames, known->str, (guint)(known->len / sizeof(uh_listed_frame)));
+            return;
+        }
+    }
+    if (!uh_scanner_walk(scanner, trace, block))
+        return;
+    size_t before = frames->len * sizeof(uh_listed_frame);
+    read_walk(finder, source, &scanner->walk, frames);
+    size_t size = frames->len * sizeof(uh_listed_frame) - before;
+    if (key)
+        uh_cache_put(trace->memo, 0, key,
+                     (uh_span){size ? (uint8_t *)frames->data + before : nullptr, size});
 }
 
 typedef enum verdict {
@@ -203,10 +232,8 @@ GArray *uh_read_frames(const uh_frame_finder *finder, size_t source, const char 
         uh_frame_cursor list = uh_frame_cursor_over(bytes, UH_MAX_ID);
         read_list(finder, &list, frames);
     } else if (!s->run.summary || !read_summary(finder, s->run.summary, scanner, frames)) {
-        for (const uh_block *block = s->run.first; block < s->run.end; block++) {
-            if (uh_scanner_walk(scanner, finder->trace, block))
-                read_walk(finder, s, &scanner->walk, frames);
-        }
+        for (const uh_block *block = s->run.first; block < s->run.end; block++)
+            read_block(finder, s, block, scanner, frames);
     }
     if (name)
         keep_named(finder->trace, frames, name);

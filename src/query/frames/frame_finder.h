@@ -20,6 +20,7 @@ typedef struct uh_frame_source {
 
 typedef struct uh_frame_finder {
     uh_trace *trace;
+    const char *name;    /* that was asked for, or NULL */
     bool *wanted;        /* by site */
     int64_t depth;       /* -1 for any */
     bool outermost_only; /* a frame inside another is no frame */

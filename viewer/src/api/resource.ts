@@ -17,7 +17,7 @@ export interface Answer<T> {
  * is refreshed many times a second rests less, or a single hiccup would stall the picture.
  */
 function restFactor(refreshMs: number): number {
-  return Math.min(refreshMs / 100, 4);
+  return Math.min(refreshMs / 100, 9);
 }
 
 /** A question that has not changed for this long is no longer part of a drag. */

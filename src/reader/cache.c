@@ -1,4 +1,4 @@
-#include "server/cache.h"
+#include "reader/cache.h"
 
 #include <pthread.h>
 
@@ -50,7 +50,7 @@ void uh_cache_free(uh_cache *cache)
     g_free(cache);
 }
 
-void uh_cache_put(uh_cache *cache, int64_t version, const char *key, const GString *answer)
+void uh_cache_put(uh_cache *cache, int64_t version, const char *key, uh_span answer)
 {
     pthread_mutex_lock(&cache->lock);
     if (version > cache->version) {
@@ -59,8 +59,9 @@ void uh_cache_put(uh_cache *cache, int64_t version, const char *key, const GStri
     }
     if (version == cache->version && !g_hash_table_contains(cache->entries, key)) {
         entry *e = g_new(entry, 1);
-        *e =
-            (entry){{.data = e}, g_strdup(key), g_string_new_len(answer->str, (gssize)answer->len)};
+        *e = (entry){{.data = e},
+                     g_strdup(key),
+                     g_string_new_len((const char *)answer.data, (gssize)answer.size)};
         g_hash_table_insert(cache->entries, e->key, e);
         g_queue_push_head_link(&cache->by_use, &e->link);
         cache->size += size_of(e);
