@@ -6,8 +6,9 @@
 #include <locale.h>
 #include <signal.h>
 
-static const uh_command *const commands[] = {&uh_command_record, &uh_command_view,
-                                             &uh_command_convert, &uh_command_export, nullptr};
+static const uh_command *const commands[] = {
+    &uh_command_record,  &uh_command_attach, &uh_command_set, &uh_command_view,
+    &uh_command_convert, &uh_command_export, nullptr};
 
 static void print_help(FILE *out)
 {

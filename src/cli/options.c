@@ -20,7 +20,7 @@ char **uh_parse_arguments(const uh_usage *usage, char **arguments, GError **erro
     return g_strdupv(rest + (g_strcmp0(rest[1], "--") == 0 ? 2 : 1));
 }
 
-static GOptionEntry option_for(const uh_parameter *parameter, gboolean *flag, char ***values)
+GOptionEntry uh_parameter_option(const uh_parameter *parameter, gboolean *flag, char ***values)
 {
     bool is_flag = parameter->type == UH_PARAMETER_FLAG;
     return (GOptionEntry){
@@ -52,7 +52,7 @@ bool uh_parse_request(const uh_usage *usage, const uh_parameter *const *paramete
     g_autoptr(GArray) options = g_array_new(TRUE, FALSE, sizeof(GOptionEntry));
     for (size_t i = 0; parameters[i]; i++) {
         g_assert(i < UH_MAX_PARAMETERS);
-        GOptionEntry option = option_for(parameters[i], &flags[i], &given->values[i]);
+        GOptionEntry option = uh_parameter_option(parameters[i], &flags[i], &given->values[i]);
         g_array_append_val(options, option);
     }
     for (const GOptionEntry *option = usage->options; option->long_name; option++)

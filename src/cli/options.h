@@ -37,6 +37,9 @@ bool uh_parse_request(const uh_usage *usage, const uh_parameter *const *paramete
 void uh_given_clear(uh_given *given);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(uh_given, uh_given_clear)
 
+/* The option for a parameter, which sets `flag` if that is its type, and otherwise `values`. */
+GOptionEntry uh_parameter_option(const uh_parameter *parameter, gboolean *flag, char ***values);
+
 /* The --format option, and the renderer that its value names, or that of text for NULL. */
 GOptionEntry uh_format_option(char **value);
 uh_renderer *uh_renderer_named(const char *name, GError **error);

@@ -1,5 +1,6 @@
 #include "cli/recording.h"
 
+#include "cli/attachment.h"
 #include "cli/destination.h"
 #include "cli/terminal.h"
 #include "collect/collect.h"
@@ -20,10 +21,22 @@ void uh_add_recording_options(GArray *options, uh_recording *recording)
 {
     const GOptionEntry entries[] = {
         {"output", 'o', 0, G_OPTION_ARG_FILENAME, &recording->output,
-         "The trace to write; by default PROGRAM.unhitch, numbered if that exists", "FILE"},
+         "The trace to write; by default PROGRAM.unhitch or attached.unhitch, numbered if that "
+         "exists",
+         "FILE"},
         {"force", 0, 0, G_OPTION_ARG_NONE, &recording->force, "Replace FILE if it exists", nullptr},
         {"label", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &recording->labels,
          "Label the trace; may be repeated", "KEY=VALUE"},
+    };
+    g_array_append_vals(options, entries, G_N_ELEMENTS(entries));
+}
+
+void uh_add_attaching_options(GArray *options, uh_recording *recording)
+{
+    const GOptionEntry entries[] = {
+        {"for", 0, 0, G_OPTION_ARG_FILENAME, &recording->duration,
+         "Leave the program after this long, as in 10s", "TIME"},
+        uh_token_option(&recording->contact),
     };
     g_array_append_vals(options, entries, G_N_ELEMENTS(entries));
 }
@@ -32,6 +45,8 @@ void uh_recording_clear(uh_recording *recording)
 {
     g_free(recording->output);
     g_strfreev(recording->labels);
+    uh_contact_clear(&recording->contact);
+    g_free(recording->duration);
 }
 
 /* The trace takes its name only now, so that a run that records nothing replaces nothing. */
@@ -91,7 +106,17 @@ static void sum_up(const uh_destination *destination, const uh_recorded *recorde
         uh_say("warning: some events were lost or repaired; `unhitch info` says which");
 }
 
-static int record(take *t, char **program, char **labels)
+static bool read_duration(const char *text, int64_t *ns, GError **error)
+{
+    *ns = 0;
+    if (!text || (uh_parse_duration(text, nullptr, ns) && *ns > 0))
+        return true;
+    g_set_error(error, G_OPTION_ERROR, G_OPTION_ERROR_BAD_VALUE,
+                "--for needs a time with a unit (ms, s, min, h), as in 10s, not '%s'", text);
+    return false;
+}
+
+static int record(take *t, const uh_recording *recording, char **program)
 {
     const uh_destination *destination = &t->destination;
     GError *error = nullptr;
@@ -99,7 +124,9 @@ static int record(take *t, char **program, char **labels)
         uh_say("cannot view a trace that goes to %s, which is no file", destination->draft.path);
         return UH_EXIT_BAD_INPUT;
     }
-    if (!add_labels(destination->writer, labels, &error))
+    int64_t duration_ns;
+    if (!add_labels(destination->writer, recording->labels, &error) ||
+        !read_duration(recording->duration, &duration_ns, &error))
         return uh_fail(error);
     if (t->onlooker)
         t->onlooker->starting(t->onlooker->context);
@@ -107,12 +134,16 @@ static int record(take *t, char **program, char **labels)
     uh_collect_hooks hooks = {on_connected, on_failed, on_remark, t};
     uh_collect_result result;
     int64_t flush_ns = t->onlooker ? ONLOOKERS_FLUSH_NS : FLUSH_NS;
-    if (!uh_collect(program, destination->writer, flush_ns, &hooks, &result, &error))
+    bool has_run = program
+                       ? uh_collect(program, destination->writer, flush_ns, &hooks, &result, &error)
+                       : uh_attach(&recording->contact, duration_ns, destination->writer, &hooks,
+                                   &result, &error);
+    if (!has_run)
         return uh_fail(error);
 
     if (result.processes == 0 && result.refused > 0)
         uh_say("no trace was written");
-    else if (result.processes == 0)
+    else if (result.processes == 0 && program)
         uh_say("no program connected, so no trace was written. Perhaps %s does not use unhitch.h, "
                "was built with UNHITCH_DISABLE, is setuid, or was started with a cleared "
                "environment or in a sandbox; there, set UNHITCH_OUTPUT=FILE instead",
@@ -125,14 +156,14 @@ static int record(take *t, char **program, char **labels)
 int uh_record_program(const uh_recording *recording, char **program, const uh_onlooker *onlooker)
 {
     const char *output = recording->output;
-    g_autofree char *first_choice = default_path(*program);
+    g_autofree char *first_choice = default_path(program ? *program : "attached");
     uh_clash clash = !output            ? UH_CLASH_NUMBER
                      : recording->force ? UH_CLASH_REPLACE
                                         : UH_CLASH_FAIL;
     take t = {.onlooker = onlooker};
     int number = uh_destination_open(&t.destination, output ? output : first_choice, clash);
     int status = number ? uh_fail(uh_draft_error(&t.destination.draft, number))
-                        : record(&t, program, recording->labels);
+                        : record(&t, recording, program);
     uh_destination_close(&t.destination);
     return status;
 }

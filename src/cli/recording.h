@@ -1,9 +1,9 @@
-/* Recording a program to a file, as `record` and `view` do. Once in a process, on its only thread.
- */
+/* Recording a program to a file, as `record`, `attach` and `view` do. Once in a process, on its
+ * only thread. */
 #ifndef UH_CLI_RECORDING_H
 #define UH_CLI_RECORDING_H
 
-#include <glib.h>
+#include "cli/visit.h"
 
 /* Who looks at the trace while it is written. */
 typedef struct uh_onlooker {
@@ -17,16 +17,21 @@ typedef struct uh_recording {
     char *output;
     gboolean force;
     char **labels;
+
+    /* For a program that runs already. */
+    uh_contact contact;
+    char *duration;
 } uh_recording;
 
-/* Adds the options that set a recording to an array of GOptionEntry. */
+/* These add the options that set a recording to an array of GOptionEntry. */
 void uh_add_recording_options(GArray *options, uh_recording *recording);
+void uh_add_attaching_options(GArray *options, uh_recording *recording);
 
 void uh_recording_clear(uh_recording *recording);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(uh_recording, uh_recording_clear)
 
-/* Runs the program, says what became of the trace, and returns the command's exit status.
- * `onlooker` may be NULL. */
+/* Runs the program or, if that is NULL, joins the recording's contact. Says what became of the
+ * trace, and returns the command's exit status. `onlooker` may be NULL. */
 int uh_record_program(const uh_recording *recording, char **program, const uh_onlooker *onlooker);
 
 #endif

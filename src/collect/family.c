@@ -52,6 +52,14 @@ void uh_stop_signals(sigset_t *signals)
         sigaddset(signals, SIGHUP);
 }
 
+int uh_watch_stop_signals(sigset_t *before)
+{
+    sigset_t stops;
+    uh_stop_signals(&stops);
+    sigprocmask(SIG_BLOCK, &stops, before);
+    return signalfd(-1, &stops, SFD_CLOEXEC);
+}
+
 bool uh_family_launch(uh_family *family, char **arguments, const char *variable, const char *value,
                       GError **error)
 {

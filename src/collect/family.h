@@ -23,6 +23,10 @@ typedef struct uh_family {
 /* Fills in the signals that ask a command to stop. */
 void uh_stop_signals(sigset_t *signals);
 
+/* Blocks those signals, and returns a descriptor from which to read them, which the caller closes.
+ * `before` gets the mask that was, unless it is NULL. */
+int uh_watch_stop_signals(sigset_t *before);
+
 /* Starts the program with one more variable in its environment. From here on the signals that would
  * end this process are only counted, and passed on. */
 bool uh_family_launch(uh_family *family, char **arguments, const char *variable, const char *value,

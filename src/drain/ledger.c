@@ -4,6 +4,7 @@
 
 void uh_ledger_define(uh_ledger *ledger, const uh_record *record)
 {
+    ledger->recorded.flawed |= uh_is_flaw(record);
     ledger->receiver.methods->define(ledger->receiver.self, record);
 }
 
@@ -73,13 +74,11 @@ void uh_ledger_label(uh_ledger *ledger, struct uh_label_record label, int64_t ti
 
 void uh_ledger_gap(uh_ledger *ledger, struct uh_gap_record gap)
 {
-    ledger->recorded.flawed |= gap.reason != UH_GAP_PAUSED;
     uh_ledger_define(ledger, &(uh_record){UH_RECORD_GAP, .gap = gap});
 }
 
 void uh_ledger_tally(uh_ledger *ledger, uh_tally_kind kind, uint32_t site, int64_t amount)
 {
-    ledger->recorded.flawed |= kind != UH_TALLY_WAIT && kind != UH_TALLY_UNSEEN_BEGIN;
     uint64_t *sum = uh_table_place(&ledger->tallies, (uint64_t)site << 32 | kind << 1 | 1);
     if (sum)
         *sum += (uint64_t)amount;

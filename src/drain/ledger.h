@@ -14,6 +14,15 @@ typedef struct uh_recorded {
     bool flawed; /* events were lost or repaired */
 } uh_recorded;
 
+/* Whether a definition says that events were lost or repaired. */
+static inline bool uh_is_flaw(const uh_record *record)
+{
+    if (record->kind == UH_RECORD_GAP)
+        return record->gap.reason != UH_GAP_PAUSED;
+    return record->kind == UH_RECORD_TALLY && record->tally.kind != UH_TALLY_WAIT &&
+           record->tally.kind != UH_TALLY_UNSEEN_BEGIN;
+}
+
 /* With `receiver` set and the rest zeroed, it is ready. */
 typedef struct uh_ledger {
     uh_receiver receiver;

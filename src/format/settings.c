@@ -39,6 +39,16 @@ static void write_name(uh_settings *settings, uint32_t slot, uh_span name)
         poke(&settings->names[slot][i], words[i]);
 }
 
+uint32_t uh_setting_find(const uh_settings *settings, uh_setting_kind kind, uh_span name)
+{
+    uint64_t key = key_of(kind, uh_text_cut(name, UH_SETTING_NAME_MAX));
+    for (uint32_t slot = 1; slot < UH_SETTING_SLOTS; slot++) {
+        if (peek(&settings->keys[slot]) == key)
+            return slot;
+    }
+    return 0;
+}
+
 uint32_t uh_setting_slot(uh_settings *settings, uh_setting_kind kind, uh_span name)
 {
     name = uh_text_cut(name, UH_SETTING_NAME_MAX);
@@ -69,8 +79,8 @@ bool uh_settings_change(uh_settings *settings, const struct uh_setting_record *r
     if (record->kind <= 0 || record->kind >= UH_SETTING_KINDS)
         return false;
     uh_setting_kind kind = (uh_setting_kind)record->kind;
-    bool is_named = kind == UH_SETTING_HIDDEN || kind == UH_SETTING_BUDGET;
-    uint32_t slot = uh_setting_slot(settings, kind, is_named ? record->name : (uh_span){0});
+    uint32_t slot =
+        uh_setting_slot(settings, kind, uh_setting_is_named(kind) ? record->name : (uh_span){0});
     /* The inlined path takes any value for a category that is off. */
     bool unsets = kind == UH_SETTING_HIDDEN && record->value == 0;
     int64_t value = unsets ? UH_UNSET : uh_min(record->value, UH_SETTING_MAX);
@@ -101,6 +111,25 @@ uint32_t uh_settings_end(const uh_settings *settings)
     while (slot < UH_SETTING_SLOTS && peek(&settings->keys[slot]))
         slot++;
     return slot;
+}
+
+void uh_put_settings(uh_buffer *buffer, const uh_settings *settings)
+{
+    for (uint32_t slot = 1, end = uh_settings_end(settings); slot < end; slot++) {
+        uh_setting setting;
+        if (uh_settings_read(settings, slot, &setting))
+            uh_put_record(buffer, &(uh_record){UH_RECORD_SETTING, .setting = setting.record});
+    }
+}
+
+bool uh_take_settings(uh_settings *settings, uh_span records)
+{
+    uh_cursor cursor = uh_cursor_over(records);
+    for (uh_record record; uh_take_record(&cursor, &record);) {
+        if (record.kind == UH_RECORD_SETTING)
+            uh_settings_change(settings, &record.setting);
+    }
+    return !cursor.failed;
 }
 
 void uh_settings_copy(uh_settings *to, const uh_settings *from)

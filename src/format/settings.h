@@ -14,6 +14,7 @@
 enum {
     UH_SETTING_SLOTS = 512, /* slot 0 is never set */
     UH_SETTING_NAME_MAX = 63,
+    UH_SETTINGS_BYTES_MAX = 64 << 10, /* of the records of all */
     UH_UNSET = -1,
 
     UH_DEFAULT_LOG_INTERVAL_NS = 1000000000,
@@ -34,6 +35,14 @@ typedef struct uh_setting {
     char name[UH_SETTING_NAME_MAX + 1];
 } uh_setting;
 
+static inline bool uh_setting_is_named(int64_t kind)
+{
+    return kind == UH_SETTING_HIDDEN || kind == UH_SETTING_BUDGET;
+}
+
+/* The slot that a setting has, or 0. */
+uint32_t uh_setting_find(const uh_settings *settings, uh_setting_kind kind, uh_span name);
+
 /* The slot of a setting, which takes a free one if it is new; 0 if there is none left. */
 uint32_t uh_setting_slot(uh_settings *settings, uh_setting_kind kind, uh_span name);
 
@@ -49,6 +58,13 @@ bool uh_settings_read(const uh_settings *settings, uint32_t slot, uh_setting *se
 
 /* One more than the last slot that is in use. */
 uint32_t uh_settings_end(const uh_settings *settings);
+
+/* Appends a record for each setting that has a slot, set or not. */
+void uh_put_settings(uh_buffer *buffer, const uh_settings *settings);
+
+/* Makes the changes in some records, as far as there is room. Returns false if they are malformed.
+ */
+bool uh_take_settings(uh_settings *settings, uh_span records);
 
 /* Into zeroed settings, with each in the same slot. */
 void uh_settings_copy(uh_settings *to, const uh_settings *from);

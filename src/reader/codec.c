@@ -62,15 +62,11 @@ static bool unpack(uh_loader *loader, const uh_column *column, uint8_t *out)
                                column->stored.size) == column->unpacked_size;
 }
 
-bool uh_load_columns(uh_loader *loader, int fd, const uh_block *block, uh_columns *columns)
+bool uh_unpack_columns(uh_loader *loader, uh_span stored, uh_columns *columns)
 {
-    if (!uh_load_stored(loader, fd, block))
-        return false;
-
     uh_column known[UH_COLUMN_COUNT] = {};
     uint64_t total = 0;
-    uh_cursor payload =
-        uh_cursor_over((uh_span){loader->stored.data + UH_BLOCK_HEADER_SIZE, block->size});
+    uh_cursor payload = uh_cursor_over(stored);
     while (uh_cursor_more(&payload)) {
         uh_column column = uh_take_column(&payload);
         if (payload.failed || column.unpacked_size > UH_MAX_PAYLOAD - total)
@@ -91,6 +87,13 @@ bool uh_load_columns(uh_loader *loader, int fd, const uh_block *block, uh_column
         out += known[id].unpacked_size;
     }
     return true;
+}
+
+bool uh_load_columns(uh_loader *loader, int fd, const uh_block *block, uh_columns *columns)
+{
+    return uh_load_stored(loader, fd, block) &&
+           uh_unpack_columns(
+               loader, (uh_span){loader->stored.data + UH_BLOCK_HEADER_SIZE, block->size}, columns);
 }
 
 void uh_loader_free(uh_loader *loader)

@@ -24,6 +24,9 @@ bool uh_load_stored(uh_loader *loader, int fd, const uh_block *block);
 /* As uh_load_stored, and unpacks it. The columns last until the loader's next use. */
 bool uh_load_columns(uh_loader *loader, int fd, const uh_block *block, uh_columns *columns);
 
+/* The same for a payload that is in memory, into which the columns may point. */
+bool uh_unpack_columns(uh_loader *loader, uh_span stored, uh_columns *columns);
+
 void uh_loader_free(uh_loader *loader);
 
 #endif

@@ -74,17 +74,6 @@ static bool send_some(uh_peer *peer)
     return true;
 }
 
-static void queue_settings(uh_peer *peer)
-{
-    const uh_settings *settings = &uh_process.ring->settings;
-    for (uint32_t slot = 1, end = uh_settings_end(settings); slot < end; slot++) {
-        uh_setting setting;
-        if (uh_settings_read(settings, slot, &setting))
-            uh_put_record(&peer->unsent,
-                          &(uh_record){UH_RECORD_SETTING, .setting = setting.record});
-    }
-}
-
 /* ---- What it says ---- */
 
 /* It takes as long wherever the first difference is. */
@@ -155,7 +144,7 @@ static bool listen_to(uh_peer *peer)
                                      sizeof peer->heard - peer->heard_size);
     if (count == UH_SOCKET_ENDED && peer->state == UH_PEER_WELCOME) {
         if (!peer->tap.drain)
-            queue_settings(peer);
+            uh_put_settings(&peer->unsent, &uh_process.ring->settings);
         uh_peer_dismiss(peer);
         return true;
     }

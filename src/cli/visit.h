@@ -1,0 +1,49 @@
+/* What the commands that talk to a listening program share: the token, and a visit for its trace.
+ * Main thread only. */
+#ifndef UH_CLI_VISIT_H
+#define UH_CLI_VISIT_H
+
+#include "collect/link.h"
+#include "query/tuning.h"
+#include "reader/inflow.h"
+
+/* What the user has said of a program. Zeroed, it holds the defaults. */
+typedef struct uh_contact {
+    char *address;
+    char *token_file;
+    char *token; /* once it is completed */
+} uh_contact;
+
+GOptionEntry uh_token_option(uh_contact *contact);
+
+/* Takes the address from a command's operands, unless it has one, and reads the token. */
+bool uh_contact_complete(uh_contact *contact, char **operands, GError **error);
+
+/* These two borrow from a contact that is complete. Any thread may use the tuner. */
+uh_tuner uh_contact_tuner(uh_contact *contact);
+
+static inline uh_remote uh_contact_remote(const uh_contact *contact)
+{
+    return (uh_remote){contact->address, contact->token};
+}
+
+void uh_contact_clear(uh_contact *contact);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(uh_contact, uh_contact_clear)
+
+typedef struct uh_visit {
+    uh_link link;
+    uh_inflow inflow;
+    bool is_garbled; /* it has failed for what came, and not because no more did */
+} uh_visit;
+
+/* Returns once the taker has had the trace's first block. The caller ends it in either case. */
+bool uh_visit_begin(uh_visit *visit, const uh_contact *contact, uh_inflow_taker taker,
+                    GError **error);
+
+/* Waits, with patience, for more of a trace that has not ended, and gives that to the taker. */
+bool uh_visit_receive(uh_visit *visit, GError **error);
+
+void uh_visit_end(uh_visit *visit);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(uh_visit, uh_visit_end)
+
+#endif
