@@ -1,8 +1,16 @@
+# A file that is named after an OS is only built there.
+if(WIN32)
+    set(other_os linux)
+else()
+    set(other_os windows)
+endif()
+
 # Each folder is one library, which links only to the folders that it may use.
 function(unhitch_folder name type)
     cmake_parse_arguments(PARSE_ARGV 2 arg "" "" "USES")
     file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.c)
     list(FILTER sources EXCLUDE REGEX "/main\\.c$")
+    list(FILTER sources EXCLUDE REGEX "_${other_os}\\.c$")
     add_library(uh_${name} ${type} ${sources})
     target_include_directories(uh_${name} PUBLIC ${PROJECT_SOURCE_DIR}/src
                                                  ${PROJECT_SOURCE_DIR}/include)

@@ -2,9 +2,19 @@
 #ifndef UH_DRAIN_HOST_H
 #define UH_DRAIN_HOST_H
 
-#include <stdbool.h>
-#include <stddef.h>
-#include <stdint.h>
+#include "unhitch.h"
+
+#if defined(UH_INLINES_EVENTS)
+#define UH_HAS_COUNTER 1
+#elif defined(_WIN32) && defined(_M_X64)
+#define UH_HAS_COUNTER 1
+#include <intrin.h>
+
+static inline uint64_t uh_cycle_counter_(void)
+{
+    return __rdtsc();
+}
+#endif
 
 int64_t uh_monotonic_ns(void);
 int64_t uh_wall_ns(void);
@@ -29,6 +39,8 @@ void uh_unlock(uh_lock_id lock);
 
 /* In a forked child: unlocks all, whoever held them. */
 void uh_reset_locks(void);
+
+/* ---- Only on Linux ---- */
 
 /* The start of a small file as a C string, which is empty if it cannot be read. */
 void uh_read_text(const char *path, char *text, size_t size);

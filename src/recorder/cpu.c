@@ -2,16 +2,27 @@
 
 #include "drain/host.h"
 
-#if defined(UH_INLINES_EVENTS)
-
-#if defined(__x86_64__)
-#include <cpuid.h>
+#if defined(UH_HAS_COUNTER)
 
 /* Whether the counter keeps its rate through changes of frequency and through sleep states. */
+#define POWER_LEAF 0x80000007U
+#define INVARIANT_BIT (1U << 8)
+
+#if defined(_WIN32)
+/* Every processor that runs Windows 10 has the leaf. */
+static bool is_invariant(void)
+{
+    int registers[4];
+    __cpuid(registers, (int)POWER_LEAF);
+    return (unsigned)registers[3] & INVARIANT_BIT;
+}
+#elif defined(__x86_64__)
+#include <cpuid.h>
+
 static bool is_invariant(void)
 {
     unsigned a, b, c, d;
-    return __get_cpuid(0x80000007, &a, &b, &c, &d) && (d & 1U << 8);
+    return __get_cpuid(POWER_LEAF, &a, &b, &c, &d) && (d & INVARIANT_BIT);
 }
 #else
 /* The architecture demands it of the generic timer. */

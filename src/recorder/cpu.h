@@ -11,7 +11,7 @@ bool uh_counter_is_trustworthy(uh_verdict verdict);
 /* The cycle counter, or else nanoseconds of the OS clock. */
 static inline uint64_t uh_ticks(bool from_counter)
 {
-#if defined(UH_INLINES_EVENTS)
+#if defined(UH_HAS_COUNTER)
     if (from_counter)
         return uh_cycle_counter_();
 #endif

@@ -109,15 +109,13 @@ const uh_engine *uh_find_leader(void)
     return &engine;
 }
 
-/* Recording starts before main, so that the first frame does not pay for it. The priorities put
- * these around the module's own constructors and destructors. */
-
-__attribute__((constructor(101))) static void on_load(void)
+/* Recording starts before main, so that the first frame does not pay for it. */
+void uh_module_loaded(void)
 {
     uh_leader()->status();
 }
 
-__attribute__((destructor(101))) static void on_unload(void)
+void uh_module_unloading(void)
 {
     if (uh_leader() != &engine) {
         uh_leader()->part(&uh_gate_);

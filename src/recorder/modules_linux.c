@@ -29,6 +29,23 @@ __asm__(".pushsection .note.unhitch, \"a\", %note\n"
                                                    ".long uh_sign_ - .\n"
                                                    ".popsection");
 
+/* The priorities put these around the module's own constructors and destructors. */
+
+__attribute__((constructor(101))) static void on_load(void)
+{
+    uh_module_loaded();
+}
+
+__attribute__((destructor(101))) static void on_unload(void)
+{
+    uh_module_unloading();
+}
+
+bool uh_os_is_loading(void)
+{
+    return false;
+}
+
 /* The content of a module's first note of an owner and type, or none. */
 static uh_span find_note(const struct dl_phdr_info *module, const char *owner, uint32_t type)
 {

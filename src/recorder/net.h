@@ -1,5 +1,5 @@
-/* The sockets of a listening program. None of them ever waits. Each OS has a file for it. The
- * thread that made them only. */
+/* The sockets of a listening program. None of them ever waits. In the turns of the
+ * worker that made them only. */
 #ifndef UH_RECORDER_NET_H
 #define UH_RECORDER_NET_H
 
@@ -16,9 +16,10 @@ enum {
     UH_SOCKET_BROKEN = -2,
 };
 
-/* Listens at a numeric address, in which `*port` becomes the real one. With UH_CANNOT_LISTEN, errno
- * says why. */
+/* Listens at a numeric address, in which `*port` becomes the real one. Right after
+ * UH_CANNOT_LISTEN, the second function says why. */
 uh_result uh_net_listen(const char *host, int *port, bool has_token, uh_socket *listener);
+const char *uh_net_trouble(void);
 
 /* The next connection, or UH_NO_SOCKET. */
 uh_socket uh_net_accept(uh_socket listener);

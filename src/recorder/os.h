@@ -41,6 +41,14 @@ void uh_os_prefault(void *memory, size_t size);
 
 /* ---- Modules ---- */
 
+/* The OS's file on modules calls these two of the engine's, before the module's own constructors
+ * and after its destructors. The second may come twice. */
+void uh_module_loaded(void);
+void uh_module_unloading(void);
+
+/* Whether this thread is in the first of those, and the OS forbids it to open sockets there. */
+bool uh_os_is_loading(void);
+
 /* Fills in the executable and its build id. */
 void uh_os_describe_program(uh_ring_origin *origin);
 
@@ -79,15 +87,26 @@ int uh_os_hold_cancellation(void);
 void uh_os_restore_cancellation(int state);
 
 /* A thread of the recorder's own. It takes no signals, and inherits neither a real-time priority
- * nor the cores that its creator is pinned to. */
+ * nor the cores that its creator is pinned to.
+ *
+ * It works in turns, one at a time. On Windows, whoever waits for a turn takes it in the thread's
+ * place: no thread starts or ends there while a DLL is loading, and none is left at exit. */
 typedef struct uh_os_thread {
-    void (*run)(struct uh_os_thread *thread);
+    int64_t (*take_turn)(struct uh_os_thread *thread); /* returns the nanoseconds until the next */
     uintptr_t handle;
 } uh_os_thread;
 
+enum {
+    UH_NO_MORE_TURNS = -1
+};
+
 /* Returns 0 or an errno value. */
 int uh_os_thread_start(uh_os_thread *thread);
-void uh_os_thread_join(uh_os_thread *thread);
+
+/* The first waits a little for a turn, and the second for the last. They return false if there can
+ * be no more, as the end of the process has killed the thread in the middle of one. */
+bool uh_os_thread_await(uh_os_thread *thread);
+bool uh_os_thread_join(uh_os_thread *thread);
 
 /* Whether the main thread has left by pthread_exit, and all but this many have followed. */
 bool uh_os_only_threads_left(unsigned count);

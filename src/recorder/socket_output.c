@@ -3,7 +3,6 @@
 #include "recorder/outputs.h"
 #include "recorder/peer.h"
 
-#include <errno.h>
 #include <stdio.h>
 
 enum {
@@ -15,6 +14,7 @@ static struct {
     const char *address;
     const char *wanted_token;
     char token[UH_TOKEN_MAX + 1];
+    bool postponed; /* listening is, until the first step */
     uh_socket listener;
     uh_peer peers[PEERS];
     atomic_int port;
@@ -46,7 +46,7 @@ static uh_result complain(uh_result result, const char *why)
                             why);
 }
 
-static uh_result begin(void)
+static uh_result start_listening(void)
 {
     if (snprintf(output.token, sizeof output.token, "%s", output.wanted_token) > UH_TOKEN_MAX)
         return complain(UH_TOKEN_NEEDED, "the token is longer than 255 bytes");
@@ -58,11 +58,19 @@ static uh_result begin(void)
         result = uh_net_listen(address.host, &address.port, *output.token, &output.listener);
     if (result != UH_OK)
         return complain(result,
-                        result == UH_CANNOT_LISTEN ? strerror(errno) : uh_result_text(result));
+                        result == UH_CANNOT_LISTEN ? uh_net_trouble() : uh_result_text(result));
     output.port = address.port;
     if (uh_socket_worker.from_environment && any_port)
         uh_worker_report(&uh_socket_worker, UH_OK, "listening on port %d", address.port);
     return UH_OK;
+}
+
+static uh_result begin(void)
+{
+    output.listener = UH_NO_SOCKET;
+    output.port = 0;
+    output.postponed = uh_os_is_loading();
+    return output.postponed ? UH_OK : start_listening();
 }
 
 /* Strangers cannot keep others out: the one that has said nothing for longest makes room. */
@@ -97,7 +105,10 @@ static int64_t serve_all(int *present)
 
 static int64_t step(void)
 {
-    for (int taken = 0; taken < PEERS / 2; taken++) {
+    if (output.postponed)
+        start_listening();
+    output.postponed = false;
+    for (int taken = 0; output.listener != UH_NO_SOCKET && taken < PEERS / 2; taken++) {
         uh_socket socket = uh_net_accept(output.listener);
         if (socket == UH_NO_SOCKET)
             break;
@@ -120,7 +131,8 @@ static void flush(void)
 
 static void end(void)
 {
-    uh_net_close(output.listener);
+    if (output.listener != UH_NO_SOCKET)
+        uh_net_close(output.listener);
     for (size_t i = 0; i < PEERS; i++)
         uh_peer_dismiss(&output.peers[i]);
     int64_t deadline_ns = uh_monotonic_ns() + FAREWELL_NS;

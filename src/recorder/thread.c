@@ -9,7 +9,7 @@ enum {
     BUSY_NS = 100000 /* a thread is busy if it writes a word at least this often */
 };
 
-_Thread_local uh_local uh_local_ __attribute__((tls_model("initial-exec")));
+UH_THREAD_LOCAL uh_local uh_local_;
 
 /* ---- The state of threads ---- */
 

@@ -13,7 +13,8 @@
 #include <unistd.h>
 
 enum {
-    SCHED_DEADLINE_POLICY = 6 /* from a header that older systems lack */
+    TURN_POLL_NS = 100000,
+    SCHED_DEADLINE_POLICY = 6, /* from a header that older systems lack */
 };
 
 static struct {
@@ -101,7 +102,8 @@ static void *run(void *argument)
 {
     uh_os_thread *thread = argument;
     prctl(PR_SET_NAME, "unhitch");
-    thread->run(thread);
+    for (int64_t ns; (ns = thread->take_turn(thread)) != UH_NO_MORE_TURNS;)
+        uh_os_sleep(ns);
     return NULL;
 }
 
@@ -141,7 +143,15 @@ int uh_os_thread_start(uh_os_thread *thread)
     return error;
 }
 
-void uh_os_thread_join(uh_os_thread *thread)
+bool uh_os_thread_await(uh_os_thread *thread)
+{
+    (void)thread;
+    uh_os_sleep(TURN_POLL_NS);
+    return true;
+}
+
+bool uh_os_thread_join(uh_os_thread *thread)
 {
     pthread_join((pthread_t)thread->handle, NULL);
+    return true;
 }

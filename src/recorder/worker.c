@@ -10,8 +10,7 @@
 #include <stdio.h>
 
 enum {
-    CHECK_NS = 250000000,
-    ANSWER_POLL_NS = 100000,
+    CHECK_NS = 250000000
 };
 
 uh_worker *const uh_workers[] = {&uh_file_worker, &uh_socket_worker, &uh_monitor_worker, &uh_herald,
@@ -42,54 +41,59 @@ static void look_around(void)
     uh_process_check_collector();
 }
 
-static void work(uh_worker *worker)
+static int64_t begin(uh_worker *worker)
 {
-    int64_t check_due_ns = uh_monotonic_ns() + CHECK_NS;
-    while (!worker->stopping && !(worker->is_herald && orphaned)) {
-        unsigned asked = worker->asked;
-        if (asked != worker->answered) {
-            worker->steps.flush();
-            worker->answered = asked;
-        }
-        if (!worker->is_herald && uh_monotonic_ns() >= check_due_ns) {
-            look_around();
-            check_due_ns = uh_monotonic_ns() + CHECK_NS;
-        }
-        uh_os_sleep(worker->steps.step());
-    }
-}
-
-static void run(uh_os_thread *thread)
-{
-    uh_worker *worker = (uh_worker *)thread;
-    /* The program's allocator may have zones, which must not wait for these very threads. */
-    uh_own_local()->cursor.state = UH_CURSOR_MUTED;
     if (!worker->is_herald)
         uh_os_isolate_descriptors();
     bool begun = worker->steps.begin() == UH_OK;
+    worker->check_due_ns = uh_monotonic_ns() + CHECK_NS;
     worker->running = begun;
     worker->answered++;
-    if (!begun)
-        return;
-    work(worker);
+    return begun ? 0 : UH_NO_MORE_TURNS;
+}
 
+static int64_t end(uh_worker *worker)
+{
     /* The herald is the last, as that thread runs the program's exit handlers. */
     if (worker->is_herald && orphaned) {
         for (uh_worker *const *other = uh_workers; *other != worker; other++)
             uh_worker_stop(*other);
     }
     worker->steps.end();
+    return UH_NO_MORE_TURNS;
 }
 
-static void await_answer(const uh_worker *worker)
+static int64_t take_turn(uh_os_thread *thread)
 {
-    while (worker->answered != worker->asked)
-        uh_os_sleep(ANSWER_POLL_NS);
+    uh_worker *worker = (uh_worker *)thread;
+    /* The program's allocator may have zones, which must not wait for these very threads. */
+    uh_own_local()->cursor.state = UH_CURSOR_MUTED;
+    if (worker->answered == 0)
+        return begin(worker);
+    if (worker->stopping || (worker->is_herald && orphaned))
+        return end(worker);
+    unsigned asked = worker->asked;
+    if (asked != worker->answered) {
+        worker->steps.flush();
+        worker->answered = asked;
+        return 0;
+    }
+    if (!worker->is_herald && uh_monotonic_ns() >= worker->check_due_ns) {
+        look_around();
+        worker->check_due_ns = uh_monotonic_ns() + CHECK_NS;
+    }
+    return worker->steps.step();
+}
+
+static void await_answer(uh_worker *worker)
+{
+    while (worker->answered != worker->asked && uh_os_thread_await(&worker->thread))
+        continue;
 }
 
 uh_result uh_worker_start(uh_worker *worker)
 {
-    worker->thread.run = run;
+    worker->thread.take_turn = take_turn;
     worker->result = UH_OK;
     worker->stopping = false;
     worker->answered = 0;
@@ -121,7 +125,8 @@ uh_result uh_worker_stop(uh_worker *worker)
      * taken for it. */
     worker->running = false;
     worker->stopping = true;
-    uh_os_thread_join(&worker->thread);
+    if (!uh_os_thread_join(&worker->thread) && worker == &uh_monitor_worker)
+        uh_abandon_monitor();
     return worker->result;
 }
 

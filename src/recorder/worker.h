@@ -9,7 +9,7 @@ enum {
     UH_WORKER_IDLE_NS = 20000000
 };
 
-/* These run on the worker's thread. */
+/* These run in the worker's turns. */
 typedef struct uh_job_steps {
     uh_result (*begin)(void); /* if it fails, it has undone what it did */
     int64_t (*step)(void);    /* returns the nanoseconds until the next is due */
@@ -32,6 +32,7 @@ typedef struct uh_worker {
     atomic_uint asked; /* for a beginning, and then for each flush */
     atomic_uint answered;
     atomic_bool stopping;
+    int64_t check_due_ns;
     _Atomic uh_result result;
     atomic_bool has_news;
     char news[UH_PATH_SIZE + 256];

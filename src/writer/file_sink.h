@@ -2,13 +2,13 @@
 #ifndef UH_WRITER_FILE_SINK_H
 #define UH_WRITER_FILE_SINK_H
 
+#include "writer/file.h"
 #include "writer/writer.h"
 
 typedef struct uh_file_sink {
     int fd;
     uint64_t reserve; /* free bytes that are left to the profiled program */
-    uint64_t device;
-    uint64_t inode;
+    uh_file_id id;
 } uh_file_sink;
 
 /* Sets up `file`, which must outlive the sink. The descriptor stays the caller's. */

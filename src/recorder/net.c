@@ -1,16 +1,12 @@
 #include "recorder/net.h"
 
-#include "recorder/os_linux.h"
-
-#include <arpa/inet.h>
-#include <errno.h>
-#include <netinet/tcp.h>
-#include <sys/socket.h>
-#include <sys/syscall.h>
-#include <unistd.h>
+#include "recorder/sockets.h"
 
 enum {
-    FLAGS = SOCK_CLOEXEC | SOCK_NONBLOCK
+    LOOPBACK_NETWORK = 127,
+
+    /* Windows takes all that it is given at once, which would hide that a peer is behind. */
+    MOST_AT_ONCE = 1 << 20,
 };
 
 typedef union address {
@@ -28,8 +24,14 @@ static bool parse(const char *host, int port, address *a, bool *is_loopback)
     }
     a->v4 = (struct sockaddr_in){.sin_family = AF_INET, .sin_port = htons((uint16_t)port)};
     bool parsed = inet_pton(AF_INET, host, &a->v4.sin_addr) == 1;
-    *is_loopback = ntohl(a->v4.sin_addr.s_addr) >> IN_CLASSA_NSHIFT == IN_LOOPBACKNET;
+    *is_loopback = ntohl(a->v4.sin_addr.s_addr) >> 24 == LOOPBACK_NETWORK;
     return parsed;
+}
+
+static void switch_on(uh_native_socket s, int level, int option)
+{
+    int on = 1;
+    setsockopt(s, level, option, (const char *)&on, sizeof on);
 }
 
 uh_result uh_net_listen(const char *host, int *port, bool has_token, uh_socket *listener)
@@ -41,47 +43,43 @@ uh_result uh_net_listen(const char *host, int *port, bool has_token, uh_socket *
     if (!is_loopback && !has_token)
         return UH_TOKEN_NEEDED;
 
-    socklen_t size = sizeof a;
-    int fd = uh_moved_high(syscall(SYS_socket, a.any.sa_family, SOCK_STREAM | FLAGS, 0));
-    if (fd < 0)
+    uh_socket opened = uh_socket_open(a.any.sa_family);
+    if (opened == UH_NO_SOCKET)
         return UH_CANNOT_LISTEN;
-    /* Peers inherit the second option. */
-    setsockopt(fd, SOL_SOCKET, SO_REUSEADDR, &(int){1}, sizeof(int));
-    setsockopt(fd, IPPROTO_TCP, TCP_NODELAY, &(int){1}, sizeof(int));
-    if (bind(fd, &a.any, size) != 0 || listen(fd, SOMAXCONN) != 0 ||
-        getsockname(fd, &a.any, &size) != 0) {
-        uh_net_close(fd);
+    uh_native_socket s = (uh_native_socket)opened;
+    socklen_t size = sizeof a;
+    switch_on(s, SOL_SOCKET, UH_ADDRESS_OPTION);
+    switch_on(s, IPPROTO_TCP, TCP_NODELAY); /* which peers inherit */
+    if (bind(s, &a.any, size) != 0 || listen(s, SOMAXCONN) != 0 ||
+        getsockname(s, &a.any, &size) != 0) {
+        uh_net_close(opened);
         return UH_CANNOT_LISTEN;
     }
     *port = ntohs(a.any.sa_family == AF_INET ? a.v4.sin_port : a.v6.sin6_port);
-    *listener = fd;
+    *listener = opened;
     return UH_OK;
 }
 
-uh_socket uh_net_accept(uh_socket listener)
+static uh_transfer_size portion(size_t size)
 {
-    return uh_moved_high(syscall(SYS_accept4, listener, NULL, NULL, FLAGS));
+    return (uh_transfer_size)(size < MOST_AT_ONCE ? size : MOST_AT_ONCE);
 }
 
-static ptrdiff_t moved(ssize_t count)
+static ptrdiff_t moved(ptrdiff_t count)
 {
     if (count >= 0)
         return count;
-    return errno == EAGAIN || errno == EINTR ? 0 : UH_SOCKET_BROKEN;
+    return uh_socket_is_only_busy() ? 0 : UH_SOCKET_BROKEN;
 }
 
 ptrdiff_t uh_net_receive(uh_socket peer, uint8_t *bytes, size_t capacity)
 {
-    ssize_t count = recv((int)peer, bytes, capacity, 0);
+    ptrdiff_t count = recv((uh_native_socket)peer, (char *)bytes, portion(capacity), 0);
     return count == 0 ? UH_SOCKET_ENDED : moved(count);
 }
 
 ptrdiff_t uh_net_send(uh_socket peer, uh_span bytes)
 {
-    return moved(send((int)peer, bytes.data, bytes.size, MSG_NOSIGNAL));
-}
-
-void uh_net_close(uh_socket any)
-{
-    uh_os_close_file((int)any);
+    return moved(
+        send((uh_native_socket)peer, (const char *)bytes.data, portion(bytes.size), UH_SEND_FLAGS));
 }
