@@ -3,13 +3,13 @@
 #include "server/page.h"
 
 static const unsigned char html[] = {
-#embed <index.html>
+#embed "index.html"
 };
 static const unsigned char script[] = {
-#embed <viewer.js>
+#embed "viewer.js"
 };
 static const unsigned char style[] = {
-#embed <viewer.css>
+#embed "viewer.css"
 };
 
 const uh_page_file uh_page_files[] = {
