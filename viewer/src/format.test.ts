@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
-import { showCount, showDuration, showReal, showSite, showTime } from "./format.ts";
+import { showCount, showDuration, showLevel, showReal, showSite, showTime } from "./format.ts";
 
 // The texts are those of C's printf, with the command's formats.
 test("durations have three digits, and exact ties go to the even one", () => {
@@ -21,6 +21,10 @@ test("durations have three digits, and exact ties go to the even one", () => {
     "3600 s": 3600e9,
   };
   for (const [text, ns] of Object.entries(cases)) assert.equal(showDuration(ns), text);
+});
+
+test("a scale's marks have no idle zeros", () => {
+  assert.deepEqual([0, 100, 1500, 20e6].map(showLevel), ["0 ns", "100 ns", "1.5 us", "20 ms"]);
 });
 
 test("counts are in threes", () => {

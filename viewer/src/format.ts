@@ -30,6 +30,11 @@ export function showDuration(ns: number): string {
   return `${fixed(value, decimals)} ${UNITS[unit]}`;
 }
 
+/** For a scale, whose marks are round: `20 ms` */
+export function showLevel(ns: number): string {
+  return showDuration(ns).replace(/^[\d.]+/, (digits) => String(Number(digits)));
+}
+
 /** A moment, from the trace's start: `3.485240 s` */
 export function showTime(ns: number): string {
   return `${fixed(ns / 1e9, 6)} s`;

@@ -1,7 +1,7 @@
 /** Durations by frame, as bars on the strip's scale. */
 import uPlot from "uplot";
 import "uplot/dist/uPlot.min.css";
-import { showDuration } from "../format.ts";
+import { showLevel } from "../format.ts";
 import type { Theme } from "../state/theme.ts";
 import { levels } from "../strip/scale.ts";
 import type { Size } from "./size.ts";
@@ -45,7 +45,7 @@ function axesIn(theme: Theme): uPlot.Axis[] {
       grid: { stroke: theme.grid, width: 1 },
       splits: (plot, _, __, top) =>
         levels(top, (LEVEL_SPACING * uPlot.pxRatio) / Math.max(plot.bbox.height, 1)).reverse(),
-      values: (_, times) => times.map(showDuration),
+      values: (_, times) => times.map(showLevel),
     },
   ];
 }

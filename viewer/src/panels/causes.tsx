@@ -14,6 +14,7 @@ import { Answered, CopyCsv, Pane } from "./parts.tsx";
 /** What is unexplained is told from this share of the time lost, as in the command. */
 const WORTH_TELLING = 1 / 20;
 const MOST_NAMES = 5;
+const LONGEST_STRESSED = 60;
 
 const COLUMNS = [
   ...(
@@ -73,13 +74,14 @@ function Remainder({ ns, text }: { ns: number; text: string }) {
 
 function OddityItem({ oddity }: { oddity: Oddity }) {
   const { kind, name, value, typical, zone, time_ns } = oddity;
+  const text = showValue(value);
   return (
     <li>
       <button class="card" title={`At ${showTime(time_ns)}`} onClick={() => showMoment(time_ns)}>
         <span class="amount muted">{kind}</span>
         <span class="oddity">
           {name !== null && `${name} = `}
-          <strong>{showValue(value)}</strong>
+          {text.length > LONGEST_STRESSED ? text : <strong>{text}</strong>}
           {kind === "metadata" && zone !== null && ` on ${zone}`}
           {typical !== null && `, usually ${showValue(typical)}`}
         </span>

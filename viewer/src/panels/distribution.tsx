@@ -1,5 +1,5 @@
 /** Percentiles over a histogram. */
-import { showCountOf, showDuration } from "../format.ts";
+import { showCountOf, showDuration, showLevel } from "../format.ts";
 import { Facts } from "./parts.tsx";
 import type { Bucket, Summary } from "./types.ts";
 import "./charts.css";
@@ -40,7 +40,7 @@ export function Distribution({ summary, histogram, noun }: Props) {
             title={`${showCountOf(count, noun)} from ${showDuration(from_ns)} to ${showDuration(to_ns)}`}
           >
             {count > 0 && <div style={{ height: `${(100 * count) / most}%` }} />}
-            {index % labelEvery === 0 && <span>{showDuration(from_ns)}</span>}
+            {index % labelEvery === 0 && <span>{showLevel(from_ns)}</span>}
           </li>
         ))}
       </ol>

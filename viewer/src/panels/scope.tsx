@@ -40,7 +40,7 @@ function RangeChip() {
     <>
       {frame && (
         <button class="quiet link" onClick={() => selectRange(extentOf(frame))}>
-          Only frame {frame.frame}
+          Limit to frame {frame.frame}
         </button>
       )}
       <span class="chip unset" title="Drag in the timeline to select a range">

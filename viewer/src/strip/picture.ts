@@ -3,7 +3,7 @@ import type { Bar } from "../api/types.ts";
 import type { Pen } from "../canvas/pen.ts";
 import type { Picture } from "../canvas/surface.tsx";
 import { clusterColour } from "../colours.ts";
-import { showDuration } from "../format.ts";
+import { showDuration, showLevel } from "../format.ts";
 import { type Axis, contains, type Interval } from "../interval.ts";
 import { overall, settled, spikes } from "../state/answers.ts";
 import { sight, wholeTrace } from "../state/sight.ts";
@@ -71,7 +71,7 @@ function drawLevels(chart: Chart, budgetNs: number | null): void {
     const y = yOf(chart, ns);
     if (budgetNs && Math.abs(y - yOf(chart, budgetNs)) < 12) continue;
     pen.box(pen.theme.text, 0, y, axis.width, 1, 0.07);
-    pen.text(pen.theme.muted, showDuration(ns).replace(/\.0+ /, " "), axis.width + 7, y);
+    pen.text(pen.theme.muted, showLevel(ns), axis.width + 7, y);
   }
 }
 

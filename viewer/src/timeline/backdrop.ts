@@ -52,12 +52,11 @@ export class Backdrop {
     this.line.set(this.blank);
   }
 
-  /** At least one pixel of the line. A wide box leaves out its last, to part it from the next. */
+  /** At least one pixel of the line. */
   fill(left: number, right: number, colour: number, alpha: number): void {
     const { line } = this;
     const from = Math.max(Math.min(this.pixelAt(left), line.length - 1), 0);
-    const parting = (right - left) * this.density > 4 ? 1 : 0;
-    const to = Math.min(Math.max(this.pixelAt(right) - parting, from + 1), line.length);
+    const to = Math.min(Math.max(this.pixelAt(right), from + 1), line.length);
     const pixel = mixed(colour, this.ground, alpha);
     for (let at = from; at < to; at++) line[at] = pixel;
   }

@@ -63,7 +63,7 @@ function drawCounter(pen: Pen, axis: Axis, { band, y }: Placed, counter: Counter
   holdUntil(marksInterval().to);
 
   const range = most > least ? `${showValue(least)} to ${showValue(most)}` : showValue(most);
-  pen.tag(`${pen.theme.bg}c0`, pen.theme.muted, range, 0, y + 10);
+  pen.tag(`${pen.theme.bg}e8`, pen.theme.muted, range, 0, y + 10);
 }
 
 function drawGap(pen: Pen, axis: Axis, { ceiling, floor }: Placed, gap: Gap): void {

@@ -3,7 +3,7 @@ import type { Bar } from "../api/types.ts";
 import type { Pen } from "../canvas/pen.ts";
 import { clusterColour } from "../colours.ts";
 import { showDuration } from "../format.ts";
-import type { Axis } from "../interval.ts";
+import { type Axis, type Interval, lengthOf } from "../interval.ts";
 import { selected, settled, spikes } from "../state/answers.ts";
 import { view } from "../state/view.ts";
 import { barOfFrame } from "../strip/scale.ts";
@@ -90,13 +90,24 @@ function drawFrames(pen: Pen, axis: Axis): void {
   );
 }
 
-export function drawRuler(pen: Pen, axis: Axis, bottom: number): void {
+/** What the ruler says of the selected range, and where. */
+export function tagOf(axis: Axis, range: Interval): { text: string; middle: number } {
+  const [left, right] = [Math.max(axis.x(range.from), 0), Math.min(axis.x(range.to), axis.width)];
+  return { text: showDuration(Math.round(lengthOf(range))), middle: (left + right) / 2 };
+}
+
+/** It leaves room for the tag of a selected range. */
+export function drawRuler(pen: Pen, axis: Axis, bottom: number, range: Interval | null): void {
+  const tag = range && tagOf(axis, range);
   const { theme } = pen;
   pen.box(theme.bg, 0, 0, pen.width, bottom);
   for (const { ns, label } of rulerOf(axis).ticks) {
     pen.box(theme.border, axis.x(ns), 4, 1, RULER - 7);
     const x = axis.x(ns) + 5;
-    if (x + pen.measure(label) < pen.width) pen.text(theme.muted, label, x, RULER / 2);
+    const width = pen.measure(label);
+    const covered =
+      tag && Math.abs(x + width / 2 - tag.middle) < (width + pen.measure(tag.text)) / 2 + 8;
+    if (x + width < pen.width && !covered) pen.text(theme.muted, label, x, RULER / 2);
   }
   if (bottom > RULER) drawFrames(pen, axis);
   pen.box(theme.border, 0, bottom - 1, pen.width, 1);

@@ -23,7 +23,7 @@ const SUSPENDED = "(suspended)";
 const SWITCH_ALPHA = 0.3;
 
 /** The least widths, in pixels. */
-const NARROWEST = { outline: 5, label: 26, run: 40 };
+const NARROWEST = { singled: 2, apart: 4, outline: 5, label: 26, run: 40 };
 const RUN_SLACK = 8;
 
 /** How strongly a span is tinted if it may hold a match. */
@@ -58,8 +58,9 @@ export function outlineZone(
 ) {
   const left = axis.nearX(zone.from);
   const width = Math.max(axis.nearX(zone.to) - left, 2 * line + 1);
-  // In the dark theme, the ring is as light as the zone.
-  if (pen.theme.dark && width > 8) pen.outline(pen.theme.bg, left, y, width, BOX, line + 1);
+  // In the dark theme, a ring in the colour of text is as light as the zone.
+  if (pen.theme.dark && colour === pen.theme.text && width > 8)
+    pen.outline(pen.theme.bg, left, y, width, BOX, line + 1);
   pen.outline(colour, left, y, width, BOX, line);
 }
 
@@ -68,12 +69,12 @@ export function extentOfSpan(span: Span): Interval {
 }
 
 /** Zones that are too narrow to part vary in shade, or else many would look like one. */
-function alphaOf(row: Row, index: number, width: number): number {
+function alphaOf(row: Row, index: number, apart: boolean): number {
   if (row.site(index).kind === "switch") return SWITCH_ALPHA;
-  if (width > 4 && row.count(index) === 1) return 1;
+  if (apart) return 1;
   const busy = row.busy(index);
   const share = Math.min(busy / (row.end(index) - row.start(index) || 1), 1);
-  return (0.7 + 0.3 * share) * (1 - ((busy >>> 0) % 3) * 0.09);
+  return (0.7 + 0.3 * share) * (1 - ((busy >>> 0) % 3) * 0.07);
 }
 
 /** For one drawing of the timeline. */
@@ -96,6 +97,7 @@ class Painter {
     const indices = row.indicesIn(part);
     const runs = runsIn(row, indices, RUN_SLACK / axis.perUnit, NARROWEST.run / axis.perUnit);
     const boxes = runs.map((run): Box => ({ ...run, span: row.span(run.first), many: true }));
+    const parting = 1 / pen.density;
     const looks = this.looksOf(row.sites);
     const singled: [left: number, right: number, colour: number][] = [];
     const [ink, accent] = [packed(pen.theme.text), packed(pen.theme.accent)];
@@ -105,7 +107,8 @@ class Painter {
       const left = axis.x(Math.max(from, part.from));
       const right = axis.x(Math.min(to, part.to));
       const { colour, dimmed, chosen } = looks[row.siteIndex(index)] as Look;
-      backdrop.fill(left, right, colour, alphaOf(row, index, right - left));
+      const apart = right - left > NARROWEST.apart && row.count(index) === 1;
+      backdrop.fill(left, apart ? right - parting : right, colour, alphaOf(row, index, apart));
 
       // A match may lie among zones that are drawn as one, behind the name of the longest.
       const hidden = dimmed && this.knowsMatches && row.match(index);
@@ -122,7 +125,7 @@ class Painter {
     }
     // Last, so that no neighbour in the same pixel hides them.
     for (const [left, right, colour] of singled)
-      backdrop.fill(left, Math.max(right, left + 1), colour, 1);
+      backdrop.fill(left, Math.max(right, left + NARROWEST.singled), colour, 1);
     return boxes;
   }
 
@@ -164,17 +167,18 @@ class Painter {
   /** The selected frame's causes are ringed in their cluster's colour, with what they cost. */
   private markCauses(spike: Spike, { row, y }: PlacedRow, boxes: readonly Box[]): void {
     const { pen, axis } = this;
+    const colour = clusterColour(spike.cluster ?? -1);
     for (const { track_number, path, from_ns: from, to_ns: to, excess_ns } of spike.causes) {
       if (track_number !== row.track_number || from === null || to === null) continue;
       const isCause = (box: Box) =>
         box.many ? box.from < to && box.to > from : contains({ from, to }, box);
       const box = boxes.find((b) => b.span.name === path.at(-1) && isCause(b));
       if (!box) continue;
-      outlineZone(pen, axis, box, y, clusterColour(spike.cluster ?? -1), 2);
+      outlineZone(pen, axis, box, y, colour, 2);
       const text = `+${showDuration(excess_ns)}`;
       const right = Math.min(axis.x(box.to), axis.width);
       const room = right - Math.max(axis.x(box.from), 0) - pen.measure(box.span.name);
-      if (room > 130) pen.tag(INK, "#ffffff", text, right - pen.measure(text) / 2 - 6, y + BOX / 2);
+      if (room > 130) pen.tag(colour, INK, text, right - pen.measure(text) / 2 - 6, y + BOX / 2);
     }
   }
 

@@ -2,8 +2,7 @@
 import type { Answer } from "../api/resource.ts";
 import type { Pen } from "../canvas/pen.ts";
 import type { Picture } from "../canvas/surface.tsx";
-import { showDuration } from "../format.ts";
-import { type Axis, lengthOf } from "../interval.ts";
+import type { Axis } from "../interval.ts";
 import { selected, spikes } from "../state/answers.ts";
 import { isFollowing } from "../state/live.ts";
 import { match } from "../state/search.ts";
@@ -12,7 +11,7 @@ import { partOf, type Store, type Watchable } from "../state/store.ts";
 import { view } from "../state/view.ts";
 import { drawFlows } from "./draw_flows.ts";
 import { drawMarks } from "./draw_marks.ts";
-import { drawRuler, gridOf } from "./draw_ruler.ts";
+import { drawRuler, gridOf, tagOf } from "./draw_ruler.ts";
 import { drawZones, extentOfSpan, outlineZone } from "./draw_zones.ts";
 import { clicked, flowsInFocus, hovered } from "./focus.ts";
 import { hitAt, timeAxis } from "./hit.ts";
@@ -46,14 +45,8 @@ function drawArea(pen: Pen, axis: Axis, { range, tracks }: Area): void {
     if (band.track && tracks.includes(band.track.track_number)) shade(ceiling, floor);
   pen.box(accent, left, 0, 1, pen.height);
   pen.box(accent, right, 0, 1, pen.height);
-  const middle = (Math.max(left, 0) + Math.min(right, pen.width)) / 2;
-  pen.tag(
-    accent,
-    pen.theme["on-accent"],
-    showDuration(Math.round(lengthOf(range))),
-    middle,
-    RULER / 2,
-  );
+  const { text, middle } = tagOf(axis, range);
+  pen.tag(accent, pen.theme["on-accent"], text, middle, RULER / 2);
 }
 
 function draw(pen: Pen) {
@@ -70,8 +63,8 @@ function draw(pen: Pen) {
   if (hit?.kind === "span")
     outlineZone(pen, axis, extentOfSpan(hit.span), hit.y, pen.theme.text, 1);
   const arrows = drawFlows(pen, axis, flowsInFocus());
-  drawRuler(pen, axis, top);
   const { range, tracks } = dragged ?? view.now;
+  drawRuler(pen, axis, top, range);
   if (range) drawArea(pen, axis, { range, tracks });
 
   const drawn = isFollowing()

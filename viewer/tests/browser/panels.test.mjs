@@ -101,7 +101,7 @@ test("the timers are sorted and filtered, and follow the range and the tracks", 
   await becomes(async () => (await tab.column("Timers", "file"))[0], "loop.c:7");
   await tab.page.getByLabel("Split by site").uncheck();
 
-  await tab.button("Only frame 90").click();
+  await tab.button("Limit to frame 90").click();
   await checkTimers(tab, command, "--from", "9s", "--to", "9.038s");
   await tab.page.locator('.band[data-name="worker"] .band-name').click();
   await becomes(names, ["job"]);
@@ -172,7 +172,7 @@ test("reload and Back restore the view, and two tabs are independent", async (t)
   await becomes(() => tab.view("frame"), "170");
   await tab.press("n");
   await tab.open("Timers");
-  await tab.button("Only frame 40").click();
+  await tab.button("Limit to frame 40").click();
   await tab.page.getByLabel("Filter timers").fill("d");
   await tab.page.locator('th[data-key="name"] button').click();
   await becomes(() => tab.column("Timers", "incl_total_ns"), ["5.00 ms", "23.0 ms"]);
