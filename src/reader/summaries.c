@@ -2,10 +2,15 @@
 
 #include "reader/bisect.h"
 
-/* How many of a track's blocks lie before an offset in the file. */
-static size_t blocks_before(const uh_track *track, uint64_t offset)
+/* How many of a track's blocks lie before an offset in the file. `passed` is the answer for an
+ * earlier offset, or 0. From there it is a few steps, where a search would miss the cache. */
+static size_t blocks_before(const uh_track *track, uint64_t offset, size_t passed)
 {
-    return UH_COUNT_BELOW(track->blocks, track->block_count, offset, (int64_t)offset);
+    if (passed == 0)
+        return UH_COUNT_BELOW(track->blocks, track->block_count, offset, (int64_t)offset);
+    while (passed < track->block_count && track->blocks[passed].offset < offset)
+        passed++;
+    return passed;
 }
 
 /* All tracks' blocks are in one array, so this is by track, then by time, then largest first. */
@@ -20,12 +25,14 @@ void uh_place_summaries(uh_trace *trace)
 {
     const GArray *summaries = trace->contents.summaries;
     trace->summarised = g_array_sized_new(FALSE, FALSE, sizeof(uh_run), summaries->len);
+    g_autofree size_t *passed = g_new0(size_t, trace->tracks->len);
     for (guint i = 0; i < summaries->len; i++) {
         const uh_block *summary = &g_array_index(summaries, uh_block, i);
         if (summary->track >= trace->tracks->len)
             continue;
         const uh_track *track = uh_track_at(trace, summary->track);
-        size_t before = blocks_before(track, summary->offset);
+        size_t before = blocks_before(track, summary->offset, passed[summary->track]);
+        passed[summary->track] = before;
         if (summary->covered == 0 || summary->covered > before)
             continue;
 

@@ -6,7 +6,7 @@
 #include <stdatomic.h>
 
 enum {
-    JOBS = 64, /* the work is cut into about this many, or one for each track */
+    JOBS_PER_WORKER = 4, /* or one for each track; each adds memory, and a seam to join */
 
     /* What a search may add to the work, in zones, and what reading a sketch is worth. */
     SEARCH_WEIGHT = 4 << 20,
@@ -81,7 +81,7 @@ uint64_t uh_zones_to_read(uh_trace *trace, const uh_timeline_scope *scope, const
 static void make_jobs(drawing *d)
 {
     const uh_run *runs = (const uh_run *)d->runs->data;
-    guint share = d->runs->len / JOBS + 1;
+    guint share = d->runs->len / (JOBS_PER_WORKER * uh_worker_count()) + 1;
     for (guint first = 0, end = 0; first < d->runs->len; first = end) {
         while (end < d->runs->len && runs[end].first->track == runs[first].first->track)
             end++;
@@ -130,7 +130,7 @@ static void clip_start(uh_sketch *sketch, int64_t from_ns)
 {
     for (size_t index = 0; index < sketch->row_count; index++) {
         uh_sketch_span *span = sketch->rows[index].spans;
-        if (span && span->start_ns < from_ns)
+        if (sketch->rows[index].count > 0 && span->start_ns < from_ns)
             *span = uh_lone_span(from_ns, span->end_ns, span->site, span->flags | UH_ZONE_CLIPPED);
     }
 }
@@ -156,11 +156,14 @@ static bool flag_matches(const drawing *d, uh_sketch *stored)
     return in_doubt;
 }
 
-/* The caller clears `stored`, also if this fails. */
+/* `stored` is zeroed at first, and keeps its memory from one to the next. The caller clears it. */
 static bool load_sketch(const drawing *d, const uh_block *summary, uh_scanner *scanner,
                         uh_sketch *stored)
 {
-    *stored = (uh_sketch){d->blank.first_depth, d->blank.most_rows, .scale = summary->scale};
+    for (uh_sketch_row *row = stored->rows; row && row < stored->rows + stored->row_count; row++)
+        *row = (uh_sketch_row){.spans = row->spans, .capacity = row->capacity};
+    *stored = (uh_sketch){d->blank.first_depth, d->blank.most_rows, summary->scale,
+                          .rows = stored->rows, .row_count = stored->row_count};
     uh_columns columns;
     if (uh_load_columns(&scanner->loader, d->trace->fd, summary, &columns) &&
         uh_take_sketch(stored, summary, columns.of[UH_COLUMN_SUMMARY], d->trace->sites->len - 1))
@@ -170,17 +173,14 @@ static bool load_sketch(const drawing *d, const uh_block *summary, uh_scanner *s
 }
 
 static bool draw_summary(const drawing *d, uh_sketch *sketch, const uh_block *summary,
-                         uh_scanner *scanner)
+                         uh_scanner *scanner, uh_sketch *stored)
 {
-    uh_sketch stored;
-    bool sound = load_sketch(d, summary, scanner, &stored);
-    if (sound) {
-        flag_matches(d, &stored);
-        clip_start(&stored, d->window.from_ns);
-        uh_sketch_append(sketch, &stored);
-    }
-    uh_sketch_clear(&stored);
-    return sound;
+    if (!load_sketch(d, summary, scanner, stored))
+        return false;
+    flag_matches(d, stored);
+    clip_start(stored, d->window.from_ns);
+    uh_sketch_append(sketch, stored);
+    return true;
 }
 
 static void do_job(void *context, uh_scanner *scanner, size_t index)
@@ -188,18 +188,20 @@ static void do_job(void *context, uh_scanner *scanner, size_t index)
     drawing *d = context;
     job *j = &g_array_index(d->jobs, job, index);
     uh_sketch sketch = j->sketch;
+    uh_sketch stored = {};
     for (guint i = j->first_run; i < j->end_run; i++) {
         if (atomic_load_explicit(&d->spans, memory_order_relaxed) > d->most_spans)
             break;
         size_t before = sketch.span_count;
         const uh_run *run = &g_array_index(d->runs, uh_run, i);
-        bool drawn = run->summary && draw_summary(d, &sketch, run->summary, scanner);
+        bool drawn = run->summary && draw_summary(d, &sketch, run->summary, scanner, &stored);
         for (const uh_block *block = run->first; !drawn && block < run->end; block++) {
             if (uh_scanner_walk(scanner, d->trace, block))
                 draw_walk(d, &sketch, &scanner->walk, block == j->last);
         }
         atomic_fetch_add_explicit(&d->spans, sketch.span_count - before, memory_order_relaxed);
     }
+    uh_sketch_clear(&stored);
     j->sketch = sketch;
 }
 
@@ -207,7 +209,7 @@ static void do_job(void *context, uh_scanner *scanner, size_t index)
 
 static bool leaves_doubt(const drawing *d, const uh_block *summary, uh_scanner *scanner)
 {
-    uh_sketch stored;
+    uh_sketch stored = {};
     bool in_doubt = load_sketch(d, summary, scanner, &stored) && flag_matches(d, &stored);
     uh_sketch_clear(&stored);
     return in_doubt;
@@ -283,8 +285,13 @@ bool uh_sketch_tracks(uh_trace *trace, const uh_timeline_scope *scope, uh_sketch
     bool fits = d.spans <= d.most_spans;
     for (guint i = 0; i < d.jobs->len; i++) {
         job *j = &g_array_index(d.jobs, job, i);
+        uh_sketch *whole = &sketches[j->last->track];
+        if (fits && (i == 0 || j[-1].last != j->last)) {
+            *whole = j->sketch;
+            continue;
+        }
         if (fits)
-            uh_sketch_append(&sketches[j->last->track], &j->sketch);
+            uh_sketch_append(whole, &j->sketch);
         uh_sketch_clear(&j->sketch);
     }
     return fits;
