@@ -166,7 +166,7 @@ def test_other_formats_and_odd_names(view, tmp_path):
     names = ["<b>&+%", "nul\0inside", "é\n"]
     server = view(write_chrome(tmp_path / 'a "b".json', [(name, 0, 5) for name in names]))
     assert server.event() == {"version": 1, "name": 'a "b".json', "duration_ns": 5000,
-                              "live": False, "ended": None}
+                              "live": False, "ended": None, "tunable": False}
     for name in names:
         assert server.json(url_of("callers", [("timer", name)]))["nodes"][0]["path"] == [name]
 

@@ -131,7 +131,8 @@ static int record(take *t, const uh_recording *recording, char **program)
     if (t->onlooker)
         t->onlooker->starting(t->onlooker->context);
 
-    uh_collect_hooks hooks = {on_connected, on_failed, on_remark, t};
+    uh_collect_hooks hooks = {on_connected, on_failed, on_remark, t,
+                              t->onlooker ? t->onlooker->intercom_fd : -1};
     uh_collect_result result;
     int64_t flush_ns = t->onlooker ? ONLOOKERS_FLUSH_NS : FLUSH_NS;
     bool has_run = program

@@ -10,6 +10,7 @@ typedef struct uh_onlooker {
     void (*starting)(void *context); /* all is ready, and the program is about to run */
     void (*published)(void *context, const char *path); /* the trace is there, and opens */
     void *context;
+    int intercom_fd; /* as in uh_collect_hooks */
 } uh_onlooker;
 
 /* What the user has asked for. Zeroed, it holds the defaults. */

@@ -27,6 +27,7 @@ typedef struct viewing {
 
     uh_child child;
     bool records;          /* there is a child, or was */
+    bool attaches;         /* it joins a program, and starts none */
     bool has_trace;        /* the subject has been given one */
     uh_follower *follower; /* while the trace grows */
     uh_trace *last;        /* from then, until it is known why it has stopped */
@@ -39,6 +40,9 @@ static char *how_it_ended(const viewing *v)
     if (v->last->signal > 0 && v->last->signal < NSIG)
         return g_strdup_printf("The program was killed by signal %d (%s)", (int)v->last->signal,
                                g_strsignal((int)v->last->signal));
+    if (v->attaches)
+        return g_strdup(v->last->finished ? "The recording has ended"
+                                          : "The connection to the program was lost");
     if (v->records)
         return g_strdup_printf("The program exited with status %d", WEXITSTATUS(v->child.status));
     return g_strdup(v->last->contents.has_end ? "The recording has ended"
@@ -61,7 +65,8 @@ static void catch_up(viewing *v)
         uh_subject_update(v->subject, g_steal_pointer(&v->last), false, ended);
         v->has_trace = true;
         if (v->records && !v->stopping)
-            uh_say("the program has ended; the viewer runs until Ctrl-C");
+            uh_say("the %s has ended; the viewer runs until Ctrl-C",
+                   v->attaches ? "recording" : "program");
     }
 }
 
@@ -123,15 +128,6 @@ static int serve(viewing *v)
     return WIFEXITED(v->child.status) ? WEXITSTATUS(v->child.status) : UH_EXIT_BAD_INPUT;
 }
 
-/* From here on, the signals that ask to stop are only read. `before` gets the mask that was. */
-static void watch_signals(viewing *v, sigset_t *before)
-{
-    sigset_t stops;
-    uh_stop_signals(&stops);
-    sigprocmask(SIG_BLOCK, &stops, before);
-    v->signal_fd = signalfd(-1, &stops, SFD_CLOEXEC);
-}
-
 static bool start_on_trace(viewing *v, const char *path, GError **error)
 {
     if (!take_trace(v, path, error)) {
@@ -139,7 +135,7 @@ static bool start_on_trace(viewing *v, const char *path, GError **error)
             uh_say("to view a program while it runs: unhitch view -- %s", path);
         return false;
     }
-    watch_signals(v, nullptr);
+    v->signal_fd = uh_watch_stop_signals(nullptr);
     if (!uh_server_start(v->server, v->subject, error))
         return false;
     g_autofree char *url = uh_server_url(v->server);
@@ -149,23 +145,25 @@ static bool start_on_trace(viewing *v, const char *path, GError **error)
     return true;
 }
 
-static bool start_on_program(viewing *v, const uh_recording *recording, char **program,
-                             GError **error)
+static bool start_on_program(viewing *v, uh_recording *recording, char **program, GError **error)
 {
     sigset_t mask;
-    watch_signals(v, &mask);
+    v->signal_fd = uh_watch_stop_signals(&mask);
     g_autofree char *url = uh_server_url(v->server);
     v->records = true;
-    return uh_child_start(&v->child, recording, program, url, &mask, uh_server_socket(v->server),
-                          error) &&
+    uh_subject_set_tuner(v->subject, v->attaches ? uh_contact_tuner(&recording->contact)
+                                                 : uh_child_tuner(&v->child));
+    return uh_child_start(&v->child, recording, v->attaches ? nullptr : program, url, &mask,
+                          uh_server_socket(v->server), error) &&
            uh_server_start(v->server, v->subject, error);
 }
 
 /* `recording` is NULL if the operand is a trace. */
-static int view(viewing *v, uint16_t port, char **operands, const uh_recording *recording)
+static int view(viewing *v, uint16_t port, char **operands, uh_recording *recording)
 {
     GError *error = nullptr;
-    g_autofree char *name = g_path_get_basename(*operands);
+    g_autofree char *name =
+        g_path_get_basename(v->attaches ? recording->contact.address : *operands);
     v->subject = uh_subject_new(strcmp(name, "-") == 0 ? "standard input" : name);
     v->server = uh_server_open(port, &error);
     bool started = v->server && (recording ? start_on_program(v, recording, operands, &error)
@@ -181,31 +179,38 @@ static int run(char **arguments)
 {
     viewing v = {.child.fd = -1};
     gint port = 0;
+    g_auto(uh_recording) recording = {};
     const GOptionEntry own[] = {
         {"no-open", 0, 0, G_OPTION_ARG_NONE, &v.no_open, "Print the URL, and open no browser",
          nullptr},
         {"port", 0, 0, G_OPTION_ARG_INT, &port, "Listen on this port, not on any free one", "N"},
+        {"attach", 0, 0, G_OPTION_ARG_FILENAME, &recording.contact.address,
+         "Join the program that listens here", "ADDRESS"},
     };
-    g_auto(uh_recording) recording = {};
     g_autoptr(GArray) options = g_array_new(TRUE, FALSE, sizeof(GOptionEntry));
     g_array_append_vals(options, own, G_N_ELEMENTS(own));
     uh_add_recording_options(options, &recording);
+    uh_add_attaching_options(options, &recording);
     bool is_program = g_strv_contains((const char *const *)arguments, "--");
-    uh_usage usage = {uh_command_view.name, "TRACE | -- PROGRAM [ARGUMENT...]",
+    uh_usage usage = {uh_command_view.name, "TRACE | --attach ADDRESS | -- PROGRAM [ARGUMENT...]",
                       uh_command_view.summary, (const GOptionEntry *)options->data, is_program};
 
     GError *error = nullptr;
     g_auto(GStrv) operands = uh_parse_arguments(&usage, arguments, &error);
-    if (!operands)
+    v.attaches = recording.contact.address != nullptr;
+    if (!operands || (v.attaches && !uh_contact_complete(&recording.contact, operands, &error)))
         return uh_fail(error);
-    if (!*operands || (!is_program && operands[1]))
+    bool records = is_program || v.attaches;
+    if (!v.attaches && (!*operands || (!is_program && operands[1])))
         uh_say("view needs one trace, or a program to run, as in `unhitch view -- ./game`");
-    else if (!is_program && (recording.output || recording.force || recording.labels))
+    else if (!v.attaches && (recording.duration || recording.contact.token_file))
+        uh_say("--for and --token-file go with --attach");
+    else if (!records && (recording.output || recording.force || recording.labels))
         uh_say("--output, --force and --label are for a program, as in `unhitch view -- ./game`");
     else if (port < 0 || port > UINT16_MAX)
         uh_say("--port needs a number up to %d, not %d", UINT16_MAX, port);
     else
-        return view(&v, (uint16_t)port, operands, is_program ? &recording : nullptr);
+        return view(&v, (uint16_t)port, operands, records ? &recording : nullptr);
     return UH_EXIT_BAD_INPUT;
 }
 

@@ -1,7 +1,7 @@
 #include "collect/collect.h"
 
 #include "collect/family.h"
-#include "collect/listener.h"
+#include "collect/intercom.h"
 #include "drain/drain.h"
 #include "drain/host.h"
 
@@ -32,6 +32,7 @@ typedef struct collector {
     uh_listener listener;
     uh_family family;
     GArray *guests;
+    int intercom_fd;
     uh_collect_result result;
 
     /* On the monotonic clock. */
@@ -167,11 +168,15 @@ static void run(collector *c)
 {
     int64_t now_ns = uh_monotonic_ns();
     for (int64_t sleep_ns = 0; should_go_on(c, now_ns);) {
-        struct pollfd news[] = {{c->family.signal_fd, POLLIN, 0}, {c->listener.fd, POLLIN, 0}};
+        struct pollfd news[] = {{c->family.signal_fd, POLLIN, 0},
+                                {c->listener.fd, POLLIN, 0},
+                                {c->intercom_fd, POLLIN, 0}};
         ppoll(news, G_N_ELEMENTS(news), &(struct timespec){0, (long)sleep_ns}, nullptr);
         now_ns = uh_monotonic_ns();
         if (news[0].revents || c->family.stop_requests > 0)
             uh_family_update(&c->family);
+        if (news[2].revents && !uh_intercom_answer(c->intercom_fd, c->guests))
+            c->intercom_fd = -1;
         sleep_ns = IDLE_NS;
         if (!c->drain)
             continue;
@@ -197,7 +202,8 @@ bool uh_collect(char **arguments, uh_writer *writer, int64_t flush_ns,
                 const uh_collect_hooks *hooks, uh_collect_result *result, GError **error)
 {
     g_autoptr(GArray) guests = g_array_new(FALSE, FALSE, sizeof(uh_guest));
-    collector c = {.hooks = hooks, .writer = writer, .guests = guests};
+    collector c = {
+        .hooks = hooks, .writer = writer, .guests = guests, .intercom_fd = hooks->intercom_fd};
     c.drain = uh_drain_new(uh_receiver_over(writer), (uh_drain_options){"record", flush_ns});
     if (!c.drain)
         g_error("out of memory");

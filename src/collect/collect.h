@@ -19,6 +19,8 @@ typedef struct uh_collect_hooks {
     void (*remark)(const char *text);
 
     void *context;
+
+    int intercom_fd; /* its end of the line in collect/intercom.h, or -1 */
 } uh_collect_hooks;
 
 typedef struct uh_collect_result {

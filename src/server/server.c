@@ -4,6 +4,7 @@
 #include "server/events.h"
 #include "server/guard.h"
 #include "server/page.h"
+#include "server/settings_route.h"
 
 #include <errno.h>
 #include <netinet/in.h>
@@ -95,7 +96,8 @@ static bool takes_ticket(uh_server *server, uh_connection *connection, const cha
            !atomic_exchange_explicit(&server->ticket_used, true, memory_order_relaxed);
 }
 
-static uh_outcome route(uh_server *server, uh_connection *connection, const char *path)
+static uh_outcome route(uh_server *server, uh_connection *connection, const char *path,
+                        bool is_post)
 {
     if (!uh_request_is_local(connection))
         return uh_reply_error(
@@ -109,6 +111,8 @@ static uh_outcome route(uh_server *server, uh_connection *connection, const char
                               "the token is missing or wrong; use the URL that unhitch printed");
 
     MHD_set_connection_option(connection, MHD_CONNECTION_OPTION_TIMEOUT, 0U);
+    if (strcmp(rest, API "settings") == 0)
+        return uh_send_settings(connection, server->subject, is_post);
     if (strcmp(rest, API "events") == 0)
         return uh_send_events(connection, server->subject);
     if (g_str_has_prefix(rest, API))
@@ -123,12 +127,14 @@ static uh_outcome on_request(void *server, uh_connection *connection, const char
                              size_t *body_size, /* NOLINT(readability-non-const-parameter) */
                              void **seen)
 {
-    if (strcmp(method, MHD_HTTP_METHOD_GET) != 0)
-        return uh_reply_error(connection, MHD_HTTP_METHOD_NOT_ALLOWED, "only GET is served");
+    bool is_post =
+        strcmp(method, MHD_HTTP_METHOD_POST) == 0 && g_str_has_suffix(path, "/" API "settings");
+    if (!is_post && strcmp(method, MHD_HTTP_METHOD_GET) != 0)
+        return uh_reply_error(connection, MHD_HTTP_METHOD_NOT_ALLOWED, "only GET is served here");
     if (*body_size > 0)
         return MHD_NO;
     if (*seen)
-        return route(server, connection, path);
+        return route(server, connection, path, is_post);
     *seen = server;
     return MHD_YES;
 }

@@ -17,6 +17,7 @@ struct uh_subject {
     uh_trace *trace;
     bool live;
     char *ended;
+    uh_tuner tuner;
 };
 
 uh_subject *uh_subject_new(const char *name)
@@ -50,10 +51,25 @@ void uh_subject_update(uh_subject *subject, uh_trace *trace, bool live, const ch
     }
     subject->version++;
     subject->live = live;
+    if (!live)
+        subject->tuner = (uh_tuner){};
     g_free(subject->ended);
     subject->ended = g_strdup(ended);
     pthread_cond_broadcast(&subject->updated);
     pthread_mutex_unlock(&subject->lock);
+}
+
+void uh_subject_set_tuner(uh_subject *subject, uh_tuner tuner)
+{
+    subject->tuner = tuner;
+}
+
+uh_tuner uh_subject_tuner(uh_subject *subject)
+{
+    pthread_mutex_lock(&subject->lock);
+    uh_tuner tuner = subject->tuner;
+    pthread_mutex_unlock(&subject->lock);
+    return tuner;
 }
 
 uh_trace *uh_subject_trace(uh_subject *subject, int64_t *version)
@@ -76,7 +92,7 @@ static void describe(const uh_subject *subject, GString *json)
         uh_append_json(json, subject->ended);
     else
         uh_append(json, "null");
-    uh_append(json, "}");
+    g_string_append_printf(json, ", \"tunable\": %s}", subject->tuner.exchange ? "true" : "false");
 }
 
 bool uh_subject_await(uh_subject *subject, int64_t *version, GString *json)

@@ -3,7 +3,7 @@
 #ifndef UH_SERVER_SUBJECT_H
 #define UH_SERVER_SUBJECT_H
 
-#include "reader/trace.h"
+#include "query/tuning.h"
 
 typedef struct uh_subject uh_subject;
 
@@ -15,6 +15,11 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(uh_subject, uh_subject_free)
 /* Takes over a trace in place of the last one, which stays if this is NULL. `ended` says why the
  * trace is no longer live, or is NULL; it is copied. */
 void uh_subject_update(uh_subject *subject, uh_trace *trace, bool live, const char *ended);
+
+/* The way to the settings of the program that is shown, which is set before the subject is served
+ * and must outlive it. It is zeroed once the subject is no longer live. */
+void uh_subject_set_tuner(uh_subject *subject, uh_tuner tuner);
+uh_tuner uh_subject_tuner(uh_subject *subject);
 
 /* A copy of the trace for the caller to scan and close, with its version; or NULL if none yet. */
 uh_trace *uh_subject_trace(uh_subject *subject, int64_t *version);

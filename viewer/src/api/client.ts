@@ -28,13 +28,21 @@ export function intervalOptions(interval: Interval | null): Options {
 }
 
 /** The body of the answer. Fails with the server's own words. */
-export async function fetchText(url: string, signal?: AbortSignal): Promise<string> {
-  const response = await fetch(url, { signal }).catch(() => {
+async function request(url: string, init: RequestInit): Promise<string> {
+  const response = await fetch(url, init).catch(() => {
     throw new Error("The server does not answer");
   });
   if (response.ok) return response.text();
   const body = (await response.json().catch(() => ({}))) as { error?: string };
   throw new Error(body.error ?? `The server answered with status ${response.status}`);
+}
+
+export function fetchText(url: string, signal?: AbortSignal): Promise<string> {
+  return request(url, { signal });
+}
+
+export async function post<T>(route: string, options: Options): Promise<T> {
+  return JSON.parse(await request(queryUrl(route, options), { method: "POST" })) as T;
 }
 
 export async function fetchJson<T>(url: string, signal?: AbortSignal): Promise<T> {

@@ -250,4 +250,5 @@ export interface Progress {
   duration_ns: number;
   live: boolean;
   ended: string | null;
+  tunable: boolean;
 }

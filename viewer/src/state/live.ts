@@ -15,6 +15,7 @@ export const live = new Store<Live>({
   duration_ns: 0,
   live: false,
   ended: null,
+  tunable: false,
 });
 
 /** The trace that answers are about. It stands still while the view is paused. */

@@ -11,6 +11,7 @@ import { useView } from "../state/view.ts";
 import { Icon, IconButton } from "./icon.tsx";
 import { help } from "./keys.ts";
 import { SearchBox } from "./search_box.tsx";
+import { SettingsButton } from "./settings.tsx";
 import "./header.css";
 
 function Status() {
@@ -82,6 +83,7 @@ export function Header() {
       <Size />
       <Warnings />
       <SearchBox />
+      <SettingsButton />
       <IconButton icon="fit" label="Fit" shortcut="F" onClick={fit} />
       <IconButton
         icon={dark ? "sun" : "moon"}
