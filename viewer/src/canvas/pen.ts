@@ -29,6 +29,10 @@ export class Pen {
     return Math.round(position * this.density) / this.density;
   }
 
+  clear(): void {
+    this.box(this.theme.bg, 0, 0, this.width + 1, this.height + 1);
+  }
+
   /** At least one pixel of the screen wide and high. */
   box(colour: string, x: number, y: number, width: number, height: number, alpha = 1): void {
     const least = 1 / this.density;

@@ -12,7 +12,10 @@ export interface Picture {
   stores: readonly Watchable[];
   gestures: Gestures;
   resize(width: number, height: number): void;
-  /** Returns what becomes the canvas's data attributes. `drawn` says that no detail is to come. */
+  /**
+   * Covers the canvas, and returns what becomes its data attributes. `drawn` says that no detail is
+   * to come.
+   */
   draw(pen: Pen): { drawn: boolean } & Record<string, number | boolean | undefined>;
 }
 
@@ -25,7 +28,6 @@ function paint(canvas: HTMLCanvasElement, picture: Picture): void {
   if (!context || width === 0 || height === 0) return;
   if (canvas.width !== width || canvas.height !== height) Object.assign(canvas, { width, height });
   const pen = new Pen(context, box.width, box.height, theme.now);
-  pen.box(theme.now.bg, 0, 0, box.width + 1, box.height + 1);
   Object.assign(canvas.dataset, picture.draw(pen));
 }
 

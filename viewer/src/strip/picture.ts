@@ -125,6 +125,7 @@ function markSelected({ pen, axis, base }: Chart, frame: number): void {
 function draw(pen: Pen) {
   const axis = stripAxis();
   const { data, loading } = bars.now;
+  pen.clear();
   if (!data) return { drawn: false };
   const { from, to } = axis.interval;
   const shown = data.bars.filter(({ first, count }) => first < to && first + count > from);

@@ -5,6 +5,9 @@
  */
 import type { Pen } from "../canvas/pen.ts";
 
+/** The canvas is given this many at a time, which stay in the processor's cache. */
+const SLAB_PIXELS = 100_000;
+
 const OPAQUE = 0xff000000 | 0;
 
 /** `#rrggbb` as a pixel. */
@@ -27,22 +30,24 @@ export interface GridLine {
 
 /** It is made from the top down, and all its positions are in CSS pixels. */
 export class Backdrop {
-  private image = new ImageData(1, 1);
+  private context: CanvasRenderingContext2D | null = null;
+  private slab = new ImageData(1, 1);
   private pixels = new Int32Array(1);
-  private blank = new Int32Array(1);
-  private line = new Int32Array(1);
+  private blank = new Int32Array();
+  private line = new Int32Array();
   private density = 1;
   private ground = 0;
   /** The lines of pixels above this are made. */
   private done = 0;
 
   begin(pen: Pen, grid: readonly GridLine[]): void {
-    const { width, height } = pen.context.canvas;
-    if (width !== this.image.width || height !== this.image.height) {
-      this.image = new ImageData(width, height);
-      this.pixels = new Int32Array(this.image.data.buffer);
+    const { width } = pen.context.canvas;
+    if (width !== this.blank.length) {
+      this.slab = new ImageData(width, Math.ceil(SLAB_PIXELS / width));
+      this.pixels = new Int32Array(this.slab.data.buffer);
       [this.blank, this.line] = [new Int32Array(width), new Int32Array(width)];
     }
+    this.context = pen.context;
     this.density = pen.density;
     this.ground = packed(pen.theme.bg);
     this.done = 0;
@@ -68,10 +73,9 @@ export class Backdrop {
     this.line.set(this.blank);
   }
 
-  /** Covers the whole canvas. */
-  finish(pen: Pen): void {
-    this.repeat(this.blank, this.image.height);
-    pen.context.putImageData(this.image, 0, 0);
+  /** Covers the rest of the canvas. */
+  finish(): void {
+    this.repeat(this.blank, Infinity);
   }
 
   private pixelAt(position: number): number {
@@ -79,7 +83,13 @@ export class Backdrop {
   }
 
   private repeat(line: Int32Array, until: number): void {
-    for (; this.done < Math.min(until, this.image.height); this.done++)
-      this.pixels.set(line, this.done * line.length);
+    const { context, slab } = this;
+    const height = context?.canvas.height ?? 0;
+    while (this.done < Math.min(until, height)) {
+      const place = this.done++ % slab.height;
+      this.pixels.set(line, place * line.length);
+      if (place + 1 === slab.height || this.done === height)
+        context?.putImageData(slab, 0, this.done - 1 - place);
+    }
   }
 }

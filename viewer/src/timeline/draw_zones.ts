@@ -207,7 +207,7 @@ export function drawZones(pen: Pen, axis: Axis, bands: readonly Placed[], grid: 
       });
     return { placed, rows };
   });
-  backdrop.finish(pen);
+  backdrop.finish();
 
   for (const { placed, rows } of filled)
     pen.within(placed.ceiling, placed.floor, () => {

@@ -51,7 +51,10 @@ function drawArea(pen: Pen, axis: Axis, { range, tracks }: Area): void {
 
 function draw(pen: Pen) {
   const axis = timeAxis();
-  if (!axis) return { drawn: false };
+  if (!axis) {
+    pen.clear();
+    return { drawn: false };
+  }
   const { top, layout, placed } = stage.now;
   drawZones(pen, axis, placed, gridOf(pen, axis));
   for (const band of placed) drawBand(pen, axis, band);
