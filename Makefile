@@ -43,6 +43,10 @@ $3 ctest --test-dir $2 --output-on-failure --parallel $(JOBS)
 $3 UNHITCH_BUILD='$(CURDIR)/$2' $(PYTHON) -m pytest -q --numprocesses $(JOBS) tests
 endef
 
+# $(call tidy,FILES,OPTIONS)
+tidy = @echo $1 | xargs -r -n 1 -P $(JOBS) clang-tidy-22 -p build/lint --quiet $2 \
+    --warnings-as-errors='*' --extra-arg=-fno-caret-diagnostics --extra-arg='-I$(CURDIR)/include'
+
 # $(call viewer,SCRIPT of viewer/package.json)
 viewer = UNHITCH_BUILD='$(CURDIR)/build' npm --prefix viewer run --silent $1
 
@@ -100,8 +104,8 @@ lint:
 	$(install_viewer_tools)
 	@$(call viewer,check)
 	@$(call viewer,lint)
-	@echo $(filter %.c %.cpp,$(c_files)) | xargs -n 1 -P $(JOBS) clang-tidy-22 -p build/lint \
-	    --quiet --warnings-as-errors='*' --extra-arg=-fno-caret-diagnostics --extra-arg='-I$(CURDIR)/include'
+	$(call tidy,$(filter-out %_windows.c,$(filter %.c %.cpp,$(c_files))))
+	$(call tidy,$(filter %_windows.c,$(c_files)),--extra-arg=--target=x86_64-w64-mingw32)
 
 bench:
 	$(call need,bench)
