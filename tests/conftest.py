@@ -9,6 +9,7 @@ from pathlib import Path
 
 import pytest
 from hypothesis import HealthCheck, settings
+from puppet import Script
 
 ROOT = Path(__file__).resolve().parent.parent
 BUILD = Path(os.environ.get("UNHITCH_BUILD", ROOT / "build"))
@@ -81,6 +82,12 @@ def program(tmp_path_factory):
         return str(executable)
 
     return build
+
+
+@pytest.fixture
+def script(program):
+    """An empty list of calls for a real program to make."""
+    return Script(program("puppet.c"))
 
 
 @pytest.fixture

@@ -83,3 +83,22 @@ def test_a_dozen_plugins_fit_in_static_thread_storage(unhitch, units, tmp_path, 
     kept = [f"+{shutil.copy(plugin, tmp_path / f'{number}.so')}" for number in range(12)]
     unhitch("record", "-o", trace, "--", build(tmp_path / "host", units[0], *RECORDER), *kept)
     assert paths(trace) == expected_paths(13, 12)
+
+
+@unloads
+@pytest.mark.parametrize("way", ["record", "output"])
+@pytest.mark.parametrize("count", [1, 3])
+def test_plugins_of_a_host_without_the_recorder_share_one(unhitch, units, tmp_path, trace, way, count):
+    plugin = build(tmp_path / "plugin.so", "-shared", units[1], *RECORDER, "-Wl,--gc-sections")
+    subprocess.run(["cc", ROOT / "tests/programs/bare_host.c", "-o", tmp_path / "host"], check=True)
+    command = [tmp_path / "host",
+               *(f"-{shutil.copy(plugin, tmp_path / f'copy{number}.so')}" for number in range(count))]
+    if way == "record":
+        maps = unhitch("record", "-o", trace, "--", *command).stdout
+    else:
+        maps = subprocess.check_output(command, env={"UNHITCH_OUTPUT": trace}, text=True)
+    assert paths(trace) == expected_paths(0, count)
+    assert len(Trace(trace).tracks) == 1
+    # The first must stay if others have come to rely on it.
+    assert [f"copy{number}.so" in maps for number in range(3)] == [count > 1, False, False]
+    assert maps.count(" rw-s ") == (count > 1)

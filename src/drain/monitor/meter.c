@@ -170,7 +170,7 @@ static inline open_zone *push(uh_meter *meter, int64_t ns, uint32_t site, uh_sit
 {
     size_t kept = NOT_KEPT;
     bool has_parent = meter->stack[meter->depth].kept != NOT_KEPT;
-    if (UH_LIKELY(has_parent && meter->zone_count < meter->keeps_any) ||
+    if (UH_LIKELY(has_parent && meter->zone_count - meter->finished < meter->keeps_any) ||
         meter->depth + 1 == meter->frame_depth) {
         kept = meter->zone_count++;
         meter->zones[kept] = (uh_kept_zone){ns, ns, site, (uint32_t)meter->depth};
@@ -189,8 +189,8 @@ static inline void keep_or_leave_out(uh_meter *meter, const open_zone *zone, int
 {
     if (zone->kept == NOT_KEPT) {
         meter->left_out++;
-    } else if (zone->kept >= meter->keeps_short && end_ns - zone->start_ns < meter->short_ns &&
-               zone->kind != UH_SITE_FRAME) {
+    } else if (zone->kept - meter->finished >= meter->keeps_short &&
+               end_ns - zone->start_ns < meter->short_ns && zone->kind != UH_SITE_FRAME) {
         meter->left_out += (int64_t)(meter->zone_count - zone->kept);
         meter->zone_count = zone->kept;
     } else {

@@ -38,7 +38,7 @@ typedef struct uh_meter {
     size_t zone_count;
     size_t zone_capacity;
     size_t finished;
-    size_t keeps_short; /* while there are fewer zones than this */
+    size_t keeps_short; /* while the unfinished have fewer zones than this */
     size_t keeps_any;   /* likewise */
     int64_t short_ns;   /* the minimum duration */
     int64_t left_out;   /* zones, ever */
