@@ -18,7 +18,7 @@ constexpr int64_t ECHO_NS = SECOND_NS / 4;
 constexpr int64_t FAREWELL_NS = 60 * SECOND_NS;
 
 typedef struct attachment {
-    uh_visit visit;
+    uh_download download;
     uh_writer *writer;
     uh_recorded recorded;
     struct uh_finish_record finish;
@@ -67,7 +67,7 @@ static bool take_signal(attachment *a, int64_t now_ns)
 static bool leave_when_due(attachment *a, int64_t now_ns)
 {
     if (!a->has_left && now_ns >= a->leave_ns) {
-        uh_link_leave(&a->visit.link);
+        uh_link_leave(&a->download.link);
         a->has_left = true;
         a->leave_ns = a->heard_ns = now_ns;
     }
@@ -77,18 +77,18 @@ static bool leave_when_due(attachment *a, int64_t now_ns)
 
 static bool copy(attachment *a, GError **error)
 {
-    while (!a->visit.inflow.ended && !uh_writer_flush(a->writer)) {
-        struct pollfd news[] = {{a->signal_fd, POLLIN, 0}, {a->visit.link.fd, POLLIN, 0}};
+    while (!a->download.inflow.ended && !uh_writer_flush(a->writer)) {
+        struct pollfd news[] = {{a->signal_fd, POLLIN, 0}, {a->download.link.fd, POLLIN, 0}};
         poll(news, G_N_ELEMENTS(news), POLL_MS);
         int64_t now_ns = uh_monotonic_ns();
-        if (news[1].revents && !uh_visit_receive(&a->visit, error))
+        if (news[1].revents && !uh_download_receive(&a->download, error))
             return false;
         if (news[1].revents)
             a->heard_ns = now_ns;
         bool goes_on = (!news[0].revents || take_signal(a, now_ns)) && leave_when_due(a, now_ns);
-        if (!goes_on && !a->visit.inflow.ended) {
+        if (!goes_on && !a->download.inflow.ended) {
             g_set_error(error, G_FILE_ERROR, G_FILE_ERROR_FAILED,
-                        "the program at %s has not sent the last of it", a->visit.link.name);
+                        "the program at %s has not sent the last of it", a->download.link.name);
             return false;
         }
     }
@@ -101,7 +101,7 @@ static int stay(attachment *a, const uh_collect_hooks *hooks)
     int number = uh_writer_flush(a->writer);
     uh_writer_fail(a->writer, number ? number : hooks->connected(hooks->context));
     if (!uh_writer_error(a->writer))
-        uh_say("attached to %s; Ctrl-C leaves the program running", a->visit.link.name);
+        uh_say("attached to %s; Ctrl-C leaves the program running", a->download.link.name);
     g_autoptr(GError) trouble = nullptr;
     if (!copy(a, &trouble)) {
         uh_say("warning: the trace is incomplete: %s", trouble->message);
@@ -111,7 +111,7 @@ static int stay(attachment *a, const uh_collect_hooks *hooks)
     number = uh_writer_finish(a->writer, a->finish);
     if (number)
         hooks->failed(hooks->context, number);
-    return number || a->visit.is_garbled ? UH_EXIT_BAD_INPUT : UH_EXIT_FINE;
+    return number || a->download.is_garbled ? UH_EXIT_BAD_INPUT : UH_EXIT_FINE;
 }
 
 bool uh_attach(const uh_contact *contact, int64_t duration_ns, uh_writer *writer,
@@ -120,7 +120,7 @@ bool uh_attach(const uh_contact *contact, int64_t duration_ns, uh_writer *writer
     signal(SIGPIPE, SIG_IGN); /* a closed pipe is an error to report, not a death */
     attachment a = {.writer = writer};
     bool has_begun =
-        uh_visit_begin(&a.visit, contact, (uh_inflow_taker){define, add_block, &a}, error);
+        uh_download_begin(&a.download, contact, (uh_inflow_taker){define, add_block, &a}, error);
     if (has_begun) {
         a.signal_fd = uh_watch_stop_signals(nullptr);
         a.leave_ns = duration_ns > 0 ? uh_monotonic_ns() + duration_ns : INT64_MAX;
@@ -128,6 +128,6 @@ bool uh_attach(const uh_contact *contact, int64_t duration_ns, uh_writer *writer
         *result = (uh_collect_result){status, .processes = 1, .recorded = a.recorded};
         close(a.signal_fd);
     }
-    uh_visit_end(&a.visit);
+    uh_download_end(&a.download);
     return has_begun;
 }

@@ -2,7 +2,7 @@
 #ifndef UH_CLI_ATTACHMENT_H
 #define UH_CLI_ATTACHMENT_H
 
-#include "cli/visit.h"
+#include "cli/contact.h"
 #include "collect/collect.h"
 
 /* As uh_collect: returns once the program has ended or the user has asked to stop, or after

@@ -10,8 +10,8 @@ typedef struct uh_command {
     int (*run)(char **arguments);
 } uh_command;
 
-extern const uh_command uh_command_record, uh_command_attach, uh_command_set, uh_command_view,
-    uh_command_convert, uh_command_export;
+extern const uh_command uh_command_record, uh_command_attach, uh_command_top, uh_command_set,
+    uh_command_view, uh_command_convert, uh_command_export;
 
 /* The command that any query is. */
 int uh_ask(const uh_query *query, char **arguments);

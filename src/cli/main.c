@@ -7,8 +7,8 @@
 #include <signal.h>
 
 static const uh_command *const commands[] = {
-    &uh_command_record,  &uh_command_attach, &uh_command_set, &uh_command_view,
-    &uh_command_convert, &uh_command_export, nullptr};
+    &uh_command_record, &uh_command_attach,  &uh_command_top,    &uh_command_set,
+    &uh_command_view,   &uh_command_convert, &uh_command_export, nullptr};
 
 static void print_help(FILE *out)
 {

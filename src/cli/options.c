@@ -32,21 +32,8 @@ GOptionEntry uh_parameter_option(const uh_parameter *parameter, gboolean *flag, 
     };
 }
 
-static char *parse_path(const uh_usage *usage, char **arguments, GError **error)
-{
-    g_auto(GStrv) operands = uh_parse_arguments(usage, arguments, error);
-    if (!operands)
-        return nullptr;
-    if (g_strv_length(operands) == 1)
-        return g_strdup(operands[0]);
-    g_set_error(error, G_OPTION_ERROR, G_OPTION_ERROR_FAILED,
-                "%s needs one trace, or - for standard input; see `unhitch %s --help`",
-                usage->command, usage->command);
-    return nullptr;
-}
-
-bool uh_parse_request(const uh_usage *usage, const uh_parameter *const *parameters,
-                      char **arguments, uh_given *given, GError **error)
+char **uh_parse_parameters(const uh_usage *usage, const uh_parameter *const *parameters,
+                           char **arguments, uh_given *given, GError **error)
 {
     gboolean flags[UH_MAX_PARAMETERS] = {};
     g_autoptr(GArray) options = g_array_new(TRUE, FALSE, sizeof(GOptionEntry));
@@ -60,14 +47,27 @@ bool uh_parse_request(const uh_usage *usage, const uh_parameter *const *paramete
 
     uh_usage with_parameters = *usage;
     with_parameters.options = (const GOptionEntry *)options->data;
-    given->path = parse_path(&with_parameters, arguments, error);
+    g_auto(GStrv) operands = uh_parse_arguments(&with_parameters, arguments, error);
     given->request = uh_request_default();
-    for (size_t i = 0; given->path && parameters[i]; i++) {
+    for (size_t i = 0; operands && parameters[i]; i++) {
         static const char *const raised[] = {"", nullptr};
         const char *const *values = flags[i] ? raised : (const char *const *)given->values[i];
         if (values && !uh_request_set(&given->request, parameters[i], values, error))
-            return false;
+            return nullptr;
     }
+    return g_steal_pointer(&operands);
+}
+
+bool uh_parse_request(const uh_usage *usage, const uh_parameter *const *parameters,
+                      char **arguments, uh_given *given, GError **error)
+{
+    g_auto(GStrv) operands = uh_parse_parameters(usage, parameters, arguments, given, error);
+    if (operands && g_strv_length(operands) == 1)
+        given->path = g_strdup(operands[0]);
+    else if (operands)
+        g_set_error(error, G_OPTION_ERROR, G_OPTION_ERROR_FAILED,
+                    "%s needs one trace, or - for standard input; see `unhitch %s --help`",
+                    usage->command, usage->command);
     return given->path != nullptr;
 }
 

@@ -29,8 +29,12 @@ typedef struct uh_given {
     char **values[UH_MAX_PARAMETERS];
 } uh_given;
 
-/* As uh_parse_arguments, for one trace, and with an option for each of the parameters, which end in
- * NULL. The caller clears `given` in either case. */
+/* As uh_parse_arguments, with an option for each of the parameters, which end in NULL. The caller
+ * clears `given` in either case. */
+char **uh_parse_parameters(const uh_usage *usage, const uh_parameter *const *parameters,
+                           char **arguments, uh_given *given, GError **error);
+
+/* The same where the one operand is a trace. */
 bool uh_parse_request(const uh_usage *usage, const uh_parameter *const *parameters,
                       char **arguments, uh_given *given, GError **error);
 

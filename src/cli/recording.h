@@ -3,7 +3,7 @@
 #ifndef UH_CLI_RECORDING_H
 #define UH_CLI_RECORDING_H
 
-#include "cli/visit.h"
+#include "cli/contact.h"
 
 /* Who looks at the trace while it is written. */
 typedef struct uh_onlooker {

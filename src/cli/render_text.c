@@ -25,17 +25,6 @@ typedef struct table {
     size_t widths[UH_GRID_MAX_COLUMNS]; /* 0 for a column in which all rows are blank */
 } table;
 
-static size_t width_of(const char *text)
-{
-    size_t width = 0;
-    for (; *text; text = g_utf8_next_char(text)) {
-        gunichar c = g_utf8_get_char(text);
-        if (!g_unichar_iszerowidth(c))
-            width += g_unichar_iswide(c) ? 2 : 1;
-    }
-    return width;
-}
-
 /* Both ends of a name tell the most, so it is the middle that goes. */
 static void shorten(GString *text, glong longest)
 {
@@ -130,7 +119,7 @@ static void add_row(table *t, const uh_rows *rows, const void *row)
             char *cell = value && field->type == UH_FIELD_BAR
                              ? show_bar(field, rows, *(const int64_t *)value)
                              : show(field, value, longest);
-            t->widths[column] = MAX(t->widths[column], width_of(cell));
+            t->widths[column] = MAX(t->widths[column], uh_text_width(cell));
             g_ptr_array_add(t->cells, cell);
         }
     }
@@ -143,7 +132,7 @@ static void print_line(const page *p, const table *t, size_t line)
         const char *cell = g_ptr_array_index(t->cells, line * t->grid.count + column);
         uh_field_type type = t->grid.columns[column]->type;
         bool left = type == UH_FIELD_TEXT || type == UH_FIELD_PATH || type == UH_FIELD_BAR;
-        int padding = (int)(t->widths[column] - width_of(cell));
+        int padding = (int)(t->widths[column] - uh_text_width(cell));
         if (t->widths[column] > 0)
             g_string_append_printf(out, "%*s%s%*s  ", left ? 0 : padding, "", cell,
                                    left ? padding : 0, "");
@@ -173,7 +162,7 @@ static void print_table(page *p, const uh_field *field, const uh_rows *rows)
         add_row(&t, rows, uh_row_at(rows, i));
     for (size_t i = 0; i < 2 * t.grid.count; i++) {
         size_t *width = &t.widths[i % t.grid.count];
-        *width = *width ? MAX(*width, width_of(g_ptr_array_index(cells, i))) : 0;
+        *width = *width ? MAX(*width, uh_text_width(g_ptr_array_index(cells, i))) : 0;
     }
 
     start_part(p);

@@ -1,8 +1,8 @@
 /* `unhitch set`: changes and lists the settings of a program that listens. */
 #include "cli/commands.h"
+#include "cli/contact.h"
 #include "cli/options.h"
 #include "cli/terminal.h"
-#include "cli/visit.h"
 
 constexpr gulong GLANCE_US = 200'000;
 

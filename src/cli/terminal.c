@@ -14,7 +14,7 @@ static struct {
     bool shown;
 } progress = {.lock = PTHREAD_MUTEX_INITIALIZER};
 
-static bool is_capable_terminal(FILE *stream)
+bool uh_is_capable_terminal(FILE *stream)
 {
     return isatty(fileno(stream)) && g_strcmp0(g_getenv("TERM"), "dumb") != 0;
 }
@@ -22,7 +22,23 @@ static bool is_capable_terminal(FILE *stream)
 bool uh_has_colour(FILE *stream)
 {
     const char *refusal = g_getenv("NO_COLOR");
-    return is_capable_terminal(stream) && !(refusal && *refusal);
+    return uh_is_capable_terminal(stream) && !(refusal && *refusal);
+}
+
+size_t uh_character_width(const char *text)
+{
+    gunichar character = g_utf8_get_char(text);
+    if (g_unichar_iszerowidth(character))
+        return 0;
+    return g_unichar_iswide(character) ? 2 : 1;
+}
+
+size_t uh_text_width(const char *text)
+{
+    size_t width = 0;
+    for (; *text; text = g_utf8_next_char(text))
+        width += uh_character_width(text);
+    return width;
 }
 
 static void erase_progress(void)
@@ -55,7 +71,7 @@ int uh_fail(GError *error)
 void uh_progress_title(const char *title)
 {
     erase_progress();
-    progress.title = is_capable_terminal(stderr) ? title : nullptr;
+    progress.title = uh_is_capable_terminal(stderr) ? title : nullptr;
     if (progress.started_us == 0) {
         progress.started_us = g_get_monotonic_time();
         progress.due_us = progress.started_us + PROGRESS_DELAY_US;

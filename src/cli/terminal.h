@@ -11,8 +11,13 @@ enum {
     UH_EXIT_BAD_INPUT = 2
 };
 
-/* Whether output to this stream may use colour. */
+/* Whether output to this stream may move the cursor, and whether it may use colour. */
+bool uh_is_capable_terminal(FILE *stream);
 bool uh_has_colour(FILE *stream);
+
+/* The columns that a printable text takes, and that its first character does. */
+size_t uh_text_width(const char *text);
+size_t uh_character_width(const char *text);
 
 /* Prints "unhitch: " and a line of printable text on standard error. Main thread only. */
 [[gnu::format(printf, 1, 2)]] void uh_say(const char *format, ...);

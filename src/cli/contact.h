@@ -1,7 +1,7 @@
-/* What the commands that talk to a listening program share: the token, and a visit for its trace.
- * Main thread only. */
-#ifndef UH_CLI_VISIT_H
-#define UH_CLI_VISIT_H
+/* What the commands that talk to a listening program share: the token, and the download of its
+ * trace. Main thread only. */
+#ifndef UH_CLI_CONTACT_H
+#define UH_CLI_CONTACT_H
 
 #include "collect/link.h"
 #include "query/tuning.h"
@@ -30,20 +30,20 @@ static inline uh_remote uh_contact_remote(const uh_contact *contact)
 void uh_contact_clear(uh_contact *contact);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(uh_contact, uh_contact_clear)
 
-typedef struct uh_visit {
+typedef struct uh_download {
     uh_link link;
     uh_inflow inflow;
     bool is_garbled; /* it has failed for what came, and not because no more did */
-} uh_visit;
+} uh_download;
 
 /* Returns once the taker has had the trace's first block. The caller ends it in either case. */
-bool uh_visit_begin(uh_visit *visit, const uh_contact *contact, uh_inflow_taker taker,
-                    GError **error);
+bool uh_download_begin(uh_download *download, const uh_contact *contact, uh_inflow_taker taker,
+                       GError **error);
 
 /* Waits, with patience, for more of a trace that has not ended, and gives that to the taker. */
-bool uh_visit_receive(uh_visit *visit, GError **error);
+bool uh_download_receive(uh_download *download, GError **error);
 
-void uh_visit_end(uh_visit *visit);
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(uh_visit, uh_visit_end)
+void uh_download_end(uh_download *download);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(uh_download, uh_download_end)
 
 #endif

@@ -1,4 +1,4 @@
-#include "cli/visit.h"
+#include "cli/contact.h"
 
 #include "format/wire.h"
 
@@ -65,37 +65,37 @@ void uh_contact_clear(uh_contact *contact)
     g_free(contact->token);
 }
 
-bool uh_visit_begin(uh_visit *visit, const uh_contact *contact, uh_inflow_taker taker,
-                    GError **error)
+bool uh_download_begin(uh_download *download, const uh_contact *contact, uh_inflow_taker taker,
+                       GError **error)
 {
-    *visit = (uh_visit){.inflow.taker = taker};
+    *download = (uh_download){.inflow.taker = taker};
     uh_remote remote = uh_contact_remote(contact);
-    bool is_sound = uh_link_open(&visit->link, &remote, true, error);
-    while (is_sound && !uh_inflow_has_begun(&visit->inflow))
-        is_sound = uh_visit_receive(visit, error);
+    bool is_sound = uh_link_open(&download->link, &remote, true, error);
+    while (is_sound && !uh_inflow_has_begun(&download->inflow))
+        is_sound = uh_download_receive(download, error);
     return is_sound;
 }
 
-bool uh_visit_receive(uh_visit *visit, GError **error)
+bool uh_download_receive(uh_download *download, GError **error)
 {
     uh_span bytes;
-    if (!uh_link_receive(&visit->link, &bytes, error))
+    if (!uh_link_receive(&download->link, &bytes, error))
         return false;
     if (bytes.size == 0) {
         g_set_error(error, G_FILE_ERROR, G_FILE_ERROR_FAILED,
-                    "the program at %s has died, or has hung up", visit->link.name);
+                    "the program at %s has died, or has hung up", download->link.name);
         return false;
     }
-    visit->is_garbled = !uh_inflow_add(&visit->inflow, bytes);
-    if (visit->is_garbled)
+    download->is_garbled = !uh_inflow_add(&download->inflow, bytes);
+    if (download->is_garbled)
         g_set_error(error, G_FILE_ERROR, G_FILE_ERROR_FAILED,
                     "what %s sends is damaged, or is no trace of this version, at offset %" PRIu64,
-                    visit->link.name, visit->inflow.offset);
-    return !visit->is_garbled;
+                    download->link.name, download->inflow.offset);
+    return !download->is_garbled;
 }
 
-void uh_visit_end(uh_visit *visit)
+void uh_download_end(uh_download *download)
 {
-    uh_link_close(&visit->link);
-    uh_inflow_clear(&visit->inflow);
+    uh_link_close(&download->link);
+    uh_inflow_clear(&download->inflow);
 }
