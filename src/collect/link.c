@@ -15,22 +15,15 @@ enum {
     UNANSWERED_PROBES = 7,
 };
 
-[[gnu::format(printf, 2, 3)]] static bool fail(GError **error, const char *format, ...)
-{
-    va_list arguments;
-    va_start(arguments, format);
-    g_propagate_error(error,
-                      g_error_new_valist(G_FILE_ERROR, G_FILE_ERROR_FAILED, format, arguments));
-    va_end(arguments);
-    return false;
-}
+/* A macro, since static analysis does not follow a variadic function to its result. */
+#define FAIL(error, ...) (g_set_error(error, G_FILE_ERROR, G_FILE_ERROR_FAILED, __VA_ARGS__), false)
 
 /* Words errno. */
 static bool fail_to_hear(const uh_link *link, GError **error)
 {
     if (errno == EAGAIN)
-        return fail(error, "%s has said nothing for %d s", link->name, UH_LINK_PATIENCE_S);
-    return fail(error, "the connection to %s is broken: %s", link->name, g_strerror(errno));
+        return FAIL(error, "%s has said nothing for %d s", link->name, UH_LINK_PATIENCE_S);
+    return FAIL(error, "the connection to %s is broken: %s", link->name, g_strerror(errno));
 }
 
 /* ---- Connecting ---- */
@@ -69,15 +62,15 @@ static bool connect_to(uh_link *link, const uh_address *address, GError **error)
     struct addrinfo *found;
     int outcome = getaddrinfo(address->host, port, &wanted, &found);
     if (outcome != 0)
-        return fail(error, "cannot find the host %s: %s", address->host, gai_strerror(outcome));
+        return FAIL(error, "cannot find the host %s: %s", address->host, gai_strerror(outcome));
     int number = EADDRNOTAVAIL;
     for (const struct addrinfo *each = found; each && number; each = each->ai_next)
         number = try_address(link, each);
     freeaddrinfo(found);
     if (number == ECONNREFUSED)
-        return fail(error, "nobody listens at %s; a program does if it has UNHITCH_LISTEN set",
+        return FAIL(error, "nobody listens at %s; a program does if it has UNHITCH_LISTEN set",
                     link->name);
-    return !number || fail(error, "cannot connect to %s: %s", link->name, g_strerror(number));
+    return !number || FAIL(error, "cannot connect to %s: %s", link->name, g_strerror(number));
 }
 
 /* ---- Greeting ---- */
@@ -104,7 +97,7 @@ static bool greet(const uh_link *link, bool wants_trace, const char *token, GErr
 
 static bool fail_as_foreign(const uh_link *link, GError **error)
 {
-    return fail(error, "what listens at %s is not a program with unhitch", link->name);
+    return FAIL(error, "what listens at %s is not a program with unhitch", link->name);
 }
 
 static bool is_welcome(const uh_link *link, const uh_record *record, GError **error)
@@ -115,7 +108,7 @@ static bool is_welcome(const uh_link *link, const uh_record *record, GError **er
     if (reason.size == 0)
         return true;
     g_autofree char *text = g_utf8_make_valid((const char *)reason.data, (gssize)reason.size);
-    return fail(error, "the program at %s refuses: %s%s", link->name, text,
+    return FAIL(error, "the program at %s refuses: %s%s", link->name, text,
                 strstr(text, "token") ? "; give it in UNHITCH_TOKEN or with --token-file" : "");
 }
 
@@ -127,7 +120,7 @@ static bool hear_greeting(const uh_link *link, GError **error)
     for (size_t size = 1; size <= sizeof heard; size++) {
         ssize_t count = TEMP_FAILURE_RETRY(recv(link->fd, &heard[size - 1], 1, 0));
         if (count == 0 || (count < 0 && errno == ECONNRESET))
-            return fail(error,
+            return FAIL(error,
                         "%s hung up: it is not a program with unhitch, or has too many peers",
                         link->name);
         if (count < 0)
@@ -150,10 +143,10 @@ bool uh_link_open(uh_link *link, const uh_remote *remote, bool wants_trace, GErr
     *link = (uh_link){.fd = -1};
     uh_address address;
     if (!uh_address_parse(remote->address, &address))
-        return fail(error, "an address is PORT, HOST, HOST:PORT or [IPV6]:PORT, not '%s'",
+        return FAIL(error, "an address is PORT, HOST, HOST:PORT or [IPV6]:PORT, not '%s'",
                     remote->address);
     if (uh_text(remote->token).size > UH_TOKEN_MAX)
-        return fail(error, "the token is longer than %d bytes", UH_TOKEN_MAX);
+        return FAIL(error, "the token is longer than %d bytes", UH_TOKEN_MAX);
     link->name = g_strdup_printf(strchr(address.host, ':') ? "[%s]:%d" : "%s:%d", address.host,
                                  address.port);
     link->room = g_malloc(ROOM);
@@ -199,5 +192,5 @@ bool uh_remote_exchange(const uh_remote *remote, uh_span changes, uh_settings *s
         g_byte_array_append(answer, bytes.data, (guint)bytes.size);
     } while (bytes.size > 0 && answer->len <= UH_SETTINGS_BYTES_MAX);
     return (bytes.size == 0 && uh_take_settings(settings, (uh_span){answer->data, answer->len})) ||
-           fail(error, "%s has sent something other than its settings", link.name);
+           FAIL(error, "%s has sent something other than its settings", link.name);
 }
