@@ -2,6 +2,7 @@
 
 import contextlib
 import json
+import math
 import os
 import signal
 import subprocess
@@ -32,9 +33,14 @@ settings.register_profile(
 settings.load_profile("unhitch")
 
 
+def affordable(count):
+    """How many of so many random cases to take. A sanitized command is slow, so it gets fewer."""
+    return math.ceil(count / {"": 1, "asan": 3, "tsan": 8}[SANITIZER])
+
+
 def examples(count):
-    """How many a property test draws. A sanitized command is slow to start, so it gets fewer."""
-    return settings(max_examples=count // {"": 1, "asan": 3, "tsan": 8}[SANITIZER])
+    """Says how many a property test draws."""
+    return settings(max_examples=affordable(count))
 
 
 class Unhitch:

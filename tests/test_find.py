@@ -12,7 +12,7 @@ from fractions import Fraction
 from types import SimpleNamespace
 
 import pytest
-from conftest import write_chrome
+from conftest import affordable, write_chrome
 from trace_reader import EVENTS, Trace, value_of
 
 NAMES = ["a", "b", "ab"]
@@ -62,7 +62,7 @@ def convert(unhitch, folder, events):
     return folder / "in.unhitch"
 
 
-@pytest.fixture(scope="module", params=range(10))
+@pytest.fixture(scope="module", params=range(affordable(10)))
 def case(request, unhitch, tmp_path_factory):
     dice = random.Random(request.param)
     path = convert(unhitch, tmp_path_factory.mktemp("case"), random_events(dice))

@@ -10,7 +10,7 @@ from collections import defaultdict
 from fractions import Fraction
 
 import pytest
-from conftest import write_chrome
+from conftest import affordable, write_chrome
 from trace_reader import (BUNDLES, DEFINITIONS, EVENTS, HEADER, MARKS, SUMMARIES, Trace, cut_text,
                           value_of)
 
@@ -68,7 +68,7 @@ class Case:
         return sorted(by_name.items())
 
 
-@pytest.fixture(scope="module", params=[1, 2])
+@pytest.fixture(scope="module", params=range(1, affordable(2) + 1))
 def case(request, unhitch, program, tmp_path_factory):
     path = tmp_path_factory.mktemp("random") / "whole.unhitch"
     subprocess.run([program("random_trace.c"), str(request.param), path], check=True)
