@@ -36,7 +36,8 @@ def test_only_what_lies_between_start_and_stop_is_recorded(unhitch, script, trac
 def test_a_zone_that_began_before_the_trace_is_counted_at_its_site(unhitch, script, trace):
     script("frame", "tick", 5)("start", f"o={trace}").zone("inner")("close", "tick")
     script.frame("tick", 5).run()
-    assert [(z.path, z.site["kind"]) for z in Trace(trace).zones] == [(("inner",), 0), (("tick",), 1)]
+    assert [(z.path, z.site["kind"]) for z in Trace(trace).zones] == [
+        (("inner",), 0), (("tick",), 1)]
     info = unhitch.json("info", trace)
     assert (info["anomalies"], [s["name"] for s in info["unseen_begin_sites"]]) == (0, ["tick"])
 

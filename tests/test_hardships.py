@@ -91,7 +91,8 @@ def test_a_reused_thread_id_is_a_new_track(unhitch, endure, trace):
     if subprocess.run([*unshare, "true"], capture_output=True).returncode != 0:
         pytest.skip("namespaces are not allowed here")
     assert endure("reuses_an_id", launcher=unshare, UNHITCH_OUTPUT=str(trace)) == [[501], [501]]
-    assert [(t["id"], t["zones"]) for t in unhitch.json("info", trace)["tracks"]] == [("501", 1)] * 2
+    assert [(t["id"], t["zones"]) for t in unhitch.json("info", trace)["tracks"]] == [
+        ("501", 1)] * 2
 
 
 @plain_only

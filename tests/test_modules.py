@@ -88,11 +88,13 @@ def test_a_dozen_plugins_fit_in_static_thread_storage(unhitch, units, tmp_path, 
 @unloads
 @pytest.mark.parametrize("way", ["record", "output"])
 @pytest.mark.parametrize("count", [1, 3])
-def test_plugins_of_a_host_without_the_recorder_share_one(unhitch, units, tmp_path, trace, way, count):
+def test_plugins_of_a_host_without_the_recorder_share_one(unhitch, units, tmp_path, trace, way,
+                                                          count):
     plugin = build(tmp_path / "plugin.so", "-shared", units[1], *RECORDER, "-Wl,--gc-sections")
     subprocess.run(["cc", ROOT / "tests/programs/bare_host.c", "-o", tmp_path / "host"], check=True)
     command = [tmp_path / "host",
-               *(f"-{shutil.copy(plugin, tmp_path / f'copy{number}.so')}" for number in range(count))]
+               *(f"-{shutil.copy(plugin, tmp_path / f'copy{number}.so')}"
+                 for number in range(count))]
     if way == "record":
         maps = unhitch("record", "-o", trace, "--", *command).stdout
     else:

@@ -34,7 +34,8 @@ def zones_by_thread(trace):
     read, found = Trace(trace), defaultdict(list)
     origin = read.definitions["trace"][0]["monotonic"]
     for z in read.zones:
-        found[read.tracks[z.track]["name"]].append([z.name, z.depth, origin + z.start, origin + z.end])
+        found[read.tracks[z.track]["name"]].append(
+            [z.name, z.depth, origin + z.start, origin + z.end])
     return {name: sorted(zones, key=lambda z: (z[2], z[1])) for name, zones in found.items()}
 
 
@@ -50,7 +51,8 @@ def assert_same_zones(found, expected):
 
 def spread(zones):
     times = [end - start for _, _, start, end in zones]
-    return near([len(times), min(times), max(times), sum(times) // len(times)] if times else [0] * 4)
+    return near([len(times), min(times), max(times), sum(times) // len(times)]
+                if times else [0] * 4)
 
 
 @pytest.mark.parametrize("frames", [7, 100, 199, 200, 750])
@@ -82,7 +84,8 @@ def test_figures_agree_with_the_trace(script, trace, frames):
         assert (run[0], lately[0]) == (len(own), sum(z[2] >= ticks[-recent][2] for z in own))
 
     numbers = list(range(frames))[-600:]
-    assert [(f["number"], f["budget"] / 1e6) for f in history["frames"]] == list(zip(numbers, numbers))
+    assert [(f["number"], f["budget"] / 1e6) for f in history["frames"]] == list(
+        zip(numbers, numbers))
     assert [f["start"] for f in history["frames"]] == near([z[2] for z in ticks[-600:]])
     assert last["frames"] == history["frames"][-5:]
     assert_same_zones(main["zones"], zones["main"])
@@ -132,7 +135,8 @@ def test_an_entry_has_the_tree_and_each_timers_usual_figures(script):
     assert (entry["reason"], entry["thread"], entry["frame"]["number"]) == (OVER_BUDGET, "main", 10)
     assert (entry["told_by"], entry["stop"]) == ("unhitch", CALLED_FROM_HOOK)
     assert [(z[0], z[1], units(z[3] - z[2]), units(z[4])) for z in entry["zones"]] == [
-        ("tick", 0, 13, 5), ("step", 1, 2, 2), ("step", 1, 7, 2), ("draw", 1, 3, 3), ("load", 1, 1, 0)]
+        ("tick", 0, 13, 5), ("step", 1, 2, 2), ("step", 1, 7, 2), ("draw", 1, 3, 3),
+        ("load", 1, 1, 0)]
     assert entry["short"] == 1
     timers = [(t[0], t[1], units(t[2]), t[3], units(t[4])) for t in entry["timers"]]
     assert timers[:2] == [("step", 2, 9, 1, 2), ("load", 1, 1, 0, 0)]
@@ -188,7 +192,8 @@ def test_the_environment_can_ask_for_the_log(script):
 
 @pytest.mark.skipif(SANITIZER == "tsan", reason="every tick is slow there")
 def test_the_robot_example_names_its_slow_work():
-    done = subprocess.run([BUILD / "unhitch-robot", "1.3"], capture_output=True, text=True, check=True)
+    done = subprocess.run([BUILD / "unhitch-robot", "1.3"], capture_output=True, text=True,
+                          check=True)
     counts = {line[:12].strip(): line[12:].split()[0] for line in done.stdout.splitlines()}
     assert (counts["tick"], counts["plan a path"]) == ("1300", "1")
     assert "on control took" in done.stderr
