@@ -10,6 +10,7 @@ from pathlib import Path
 
 import pytest
 from hypothesis import HealthCheck, settings
+from listening import ENVIRONMENT, Served
 from puppet import Script
 
 ROOT = Path(__file__).resolve().parent.parent
@@ -117,6 +118,18 @@ def start():
     for process in started:
         with contextlib.suppress(ProcessLookupError), process:
             os.killpg(process.pid, signal.SIGKILL)
+
+
+@pytest.fixture
+def served(program, start, tmp_path):
+    """Starts a program that listens on a free port, if need be by way of another command."""
+    def begin(*arguments, by=(), **variables):
+        if not arguments:
+            variables.setdefault("UNHITCH_LISTEN", "0")
+        return Served(start(*by, program("served.c"), *arguments, cwd=tmp_path,
+                            env={**ENVIRONMENT, **variables}))
+
+    return begin
 
 
 def expect(process, place):

@@ -11,7 +11,7 @@ enum {
     BEHIND = 16 << 20,
     HOPELESS = 4 * BEHIND,
 
-    GREETING_PATIENCE_S = 5,
+    TALKING_PATIENCE_S = 5, /* for a greeting; and without a trace, for all that follows */
     READING_PATIENCE_S = 30,
     SENDING_NS = 1000000,
 };
@@ -64,7 +64,7 @@ static bool send_some(uh_peer *peer)
     if (count < 0)
         return false;
     peer->sent += (size_t)count;
-    if (peer->state != UH_PEER_STRANGER && (count > 0 || backlog(peer) == 0))
+    if (count > 0 || (peer->tap.drain && backlog(peer) == 0))
         peer->active_ns = uh_monotonic_ns();
     if (peer->sent > 0 && peer->sent >= backlog(peer)) {
         memmove(peer->unsent.data, peer->unsent.data + peer->sent, backlog(peer));
@@ -162,7 +162,8 @@ static bool listen_to(uh_peer *peer)
 
 static bool is_hopeless(const uh_peer *peer)
 {
-    int64_t patience_s = peer->state == UH_PEER_STRANGER ? GREETING_PATIENCE_S : READING_PATIENCE_S;
+    int64_t patience_s =
+        peer->tap.drain || backlog(peer) > 0 ? READING_PATIENCE_S : TALKING_PATIENCE_S;
     return uh_monotonic_ns() - peer->active_ns > patience_s * 1000000000 ||
            backlog(peer) > HOPELESS || (peer->tap.writer && uh_writer_error(peer->tap.writer));
 }

@@ -19,7 +19,7 @@ typedef struct uh_peer {
     uh_peer_state state;
     uh_socket socket;
     const char *token; /* that it must know; empty for none */
-    int64_t active_ns; /* when it came, or last had taken all that it could have */
+    int64_t active_ns; /* when it came, or last took bytes, or had all of its trace so far */
 
     uint8_t heard[UH_WIRE_RECORD_MAX];
     size_t heard_size;

@@ -256,6 +256,7 @@ void uh_meter_begin(void *track, int64_t time, uint32_t site, uh_site_kind kind)
             give_up_open_trees(meter);
         meter->frame_depth = meter->depth + 1;
         meter->frame++;
+        meter->short_ns = uh_min_duration_ns(meter->board); /* it may have just been set */
     }
     open_zone *zone = push(meter, ns_of(meter, time), site, kind);
     zone->budget_ns = 0;
