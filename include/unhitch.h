@@ -88,6 +88,24 @@
     UH_AT_SITE_("", key, uh_meta_float(&uh_site_, UH_CAST_(double, value)))
 #define UH_META_TEXT(key, text) UH_AT_SITE_("", key, uh_meta_text(&uh_site_, (text)))
 
+/* ---- Memory, in any number of heaps with constant names ---- */
+
+/* Follows an allocation, and precedes a free. An address is any pointer or integer that tells a
+ * block from the others that are live in its heap. For 0, nothing is recorded. */
+#define UH_ALLOCATE(heap, address, size)                                                           \
+    UH_AT_SITE_("", heap, uh_allocated(&uh_site_, UH_ADDRESS_(address), (size)))
+#define UH_FREE(heap, address) UH_AT_SITE_("", heap, uh_freed(&uh_site_, UH_ADDRESS_(address)))
+
+/* A block lives on in another heap, at another address, or both, as a garbage collector has it. */
+#define UH_PROMOTE(heap, address, to_heap, to_address)                                             \
+    do {                                                                                           \
+        uh_site *uh_from_;                                                                         \
+        UH_AT_SITE_("", heap, uh_from_ = &uh_site_);                                               \
+        UH_AT_SITE_(                                                                               \
+            "", to_heap,                                                                           \
+            uh_promoted(uh_from_, UH_ADDRESS_(address), &uh_site_, UH_ADDRESS_(to_address)));      \
+    } while (0)
+
 /* ---- Work that crosses threads. An id is any integer that tells it from others of its name. ----
  */
 
@@ -142,7 +160,7 @@ UH_API void uh_thread_prepare(void);
 /* ---- Sites made at run time, for script engines and bindings ---- */
 
 /* A site that lasts as long as the process; never NULL. Either text may be NULL. Use it for one
- * kind of thing: zones, frames, a counter, a key of metadata, async spans or flows. */
+ * kind of thing: zones, frames, a counter, a key of metadata, async spans, flows or a heap. */
 UH_API uh_site *uh_site_new(const char *name, const char *category);
 
 /* Change a site from uh_site_new, also for what has been recorded at it already. */
@@ -170,6 +188,9 @@ UH_API void uh_counter(uh_site *site, double value);
 UH_API void uh_meta_int(uh_site *key, int64_t value);
 UH_API void uh_meta_float(uh_site *key, double value);
 UH_API void uh_meta_text(uh_site *key, const char *text);
+UH_API void uh_allocated(uh_site *heap, uint64_t address, uint64_t size);
+UH_API void uh_freed(uh_site *heap, uint64_t address);
+UH_API void uh_promoted(uh_site *heap, uint64_t address, uh_site *to_heap, uint64_t to_address);
 UH_API void uh_async_begin(uh_site *site, uint64_t id);
 UH_API void uh_async_end(uh_site *site, uint64_t id);
 UH_API void uh_flow_begin(uh_site *site, uint64_t id);

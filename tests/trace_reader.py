@@ -13,7 +13,7 @@ import zstandard
 
 MAGIC = b"\x89UNHITCH\r\n\x1a\n"
 HEADER = 52
-DEFINITIONS, EVENTS, INDEX, END, FRAMES, SKETCH, MARKS, BUNDLES = range(1, 9)
+DEFINITIONS, EVENTS, INDEX, END, FRAMES, SKETCH, MARKS, BUNDLES, MEMORY, STACKS = range(1, 11)
 SUMMARIES = FRAMES, SKETCH, MARKS, BUNDLES
 RECORDS = {
     1: ("trace", "wall monotonic 'host 'source"),
@@ -25,6 +25,10 @@ RECORDS = {
     7: ("tally", "kind site amount"),
     8: ("finish", "complete end signal"),
     9: ("setting", "kind value 'name process time"),
+    11: ("heap", "id process 'name sample_bytes header_bytes"),
+    12: ("frame", "location line 'function 'file 'module"),
+    13: ("node", "id parent location site"),
+    14: ("origin", "id heap track stack zones"),
     32: ("counter", "site type number"),
     33: ("argument", "'key type number 'text"),
     34: ("message", "'text"),
@@ -32,6 +36,7 @@ RECORDS = {
     36: ("unfinished", ""),
     37: ("bookmark", "'text"),
     38: ("flow", "site id phase"),
+    39: ("allocated", "heap count bytes"),
 }
 FRAME_SITE, PROFILER_SITE, SWITCH_SITE = 1, 4, 5
 
@@ -336,7 +341,7 @@ class Trace:
         assert links == [0] + [block.offset for block in indexes]
         assert self.records_of(INDEX) == records
         entries = [entry for block in indexes for entry in read_entries(block.columns[6])]
-        assert entries == self.of_kind(EVENTS, *SUMMARIES)
+        assert entries == self.of_kind(EVENTS, *SUMMARIES, MEMORY, STACKS)
 
     def read_events(self, block, stack):
         """Returns the zones that end in the block."""

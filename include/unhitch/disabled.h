@@ -29,6 +29,10 @@
 #define UH_META_INT(key, value) (UH_IGNORE_(key), UH_IGNORE_(value))
 #define UH_META_FLOAT(key, value) (UH_IGNORE_(key), UH_IGNORE_(value))
 #define UH_META_TEXT(key, text) (UH_IGNORE_(key), UH_IGNORE_(text))
+#define UH_ALLOCATE(heap, address, size) (UH_IGNORE_(heap), UH_IGNORE_(address), UH_IGNORE_(size))
+#define UH_FREE(heap, address) (UH_IGNORE_(heap), UH_IGNORE_(address))
+#define UH_PROMOTE(heap, address, to_heap, to_address)                                             \
+    (UH_FREE(heap, address), UH_FREE(to_heap, to_address))
 #define UH_ASYNC_BEGIN(name, id) (UH_IGNORE_(name), UH_IGNORE_(id))
 #define UH_ASYNC_END(name, id) (UH_IGNORE_(name), UH_IGNORE_(id))
 #define UH_FLOW_BEGIN(name, id) (UH_IGNORE_(name), UH_IGNORE_(id))
@@ -57,6 +61,9 @@
 #define uh_meta_int(key, value) (UH_IGNORE_(key), UH_IGNORE_(value))
 #define uh_meta_float(key, value) (UH_IGNORE_(key), UH_IGNORE_(value))
 #define uh_meta_text(key, text) (UH_IGNORE_(key), UH_IGNORE_(text))
+#define uh_allocated UH_ALLOCATE
+#define uh_freed UH_FREE
+#define uh_promoted UH_PROMOTE
 #define uh_async_begin(site, id) (UH_IGNORE_(site), UH_IGNORE_(id))
 #define uh_async_end(site, id) (UH_IGNORE_(site), UH_IGNORE_(id))
 #define uh_flow_begin(site, id) (UH_IGNORE_(site), UH_IGNORE_(id))

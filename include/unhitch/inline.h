@@ -146,6 +146,16 @@ template <class Place> static inline uh_site &uh_site_of_()
     return site;
 }
 
+static inline uint64_t uh_address_(const volatile void *address)
+{
+    return reinterpret_cast<uintptr_t>(address);
+}
+
+static inline uint64_t uh_address_(uint64_t address)
+{
+    return address;
+}
+
 class uh_closer_
 {
   public:
@@ -167,6 +177,8 @@ class uh_closer_
     uh_site *site_ = nullptr;
 };
 }
+
+#define UH_ADDRESS_(address) uh_address_(address)
 
 /* The constants keep out a name that is only known at run time, which C refuses by itself. */
 #define UH_SITE_(category, name)                                                                   \
@@ -193,6 +205,8 @@ class uh_closer_
     } while (0)
 
 #else
+
+#define UH_ADDRESS_(address) ((uint64_t)(uintptr_t)(address))
 
 #define UH_SITE_(category, name)                                                                   \
     static uh_site uh_site_ = {name, __FILE__, category, __LINE__, 0, 0, 0}

@@ -58,6 +58,7 @@ uh_drain *uh_drain_new(uh_receiver receiver, uh_drain_options options)
     if (!drain)
         return NULL;
     drain->ledger.receiver = receiver;
+    drain->ledger.stacks.writer = receiver.writer;
     drain->options = options;
     drain->flush_due_ns = options.flush_ns;
 
@@ -141,6 +142,7 @@ static void flush(uh_drain *drain)
 {
     for (size_t i = 0; i < drain->count; i++)
         uh_intake_flush(drain->sources[i].intake);
+    uh_stacks_flush(&drain->ledger.stacks);
     uh_ledger_write_tallies(&drain->ledger);
     flush_receiver(drain);
 }
@@ -218,6 +220,7 @@ int uh_drain_finish(uh_drain *drain, int signal, uh_recorded *recorded)
     while (drain->count > 0)
         uh_drain_remove(drain, drain->sources[0].ring);
     read_clocks(drain);
+    uh_stacks_close(&drain->ledger.stacks);
     uh_ledger_write_tallies(&drain->ledger);
     uh_receiver receiver = drain->ledger.receiver;
     receiver.methods->finish(receiver.self, (struct uh_finish_record){true, drain->now_ns, signal});

@@ -1,5 +1,7 @@
 #include "drain/feed.h"
 
+#include "drain/feed_memory.h"
+
 enum {
     BATCH = 512,      /* events, whose edges stay in the fastest cache until they are packed */
     SLIP_NS = 100000, /* no sound counter is this far behind on another core */
@@ -80,6 +82,7 @@ bool uh_feed_advance(uh_feed *feed, uint64_t ticks)
 void uh_feed_lose(uh_feed *feed, uh_gap_reason reason, uint64_t events)
 {
     uh_nest_break(&feed->nest);
+    feed->process->heaps.blind = true;
     feed->missing += events;
     feed->why = reason;
 }
@@ -116,6 +119,7 @@ static size_t read_plain_edges(uh_feed *feed, uint64_t base, const volatile uint
     const uh_stretch stretch = feed->stretch;
     const uint64_t into_stretch = base - stretch.first_tick;
     uint32_t *top = &nest->stack[nest->depth];
+    uh_nest_place *place = &nest->places[nest->depth];
     int64_t now = nest->now;
     uh_edge edges[2 * BATCH];
     uh_edge *edge = edges;
@@ -134,12 +138,15 @@ static size_t read_plain_edges(uh_feed *feed, uint64_t base, const volatile uint
         uint32_t kind = uh_event_kind(word);
         if (kind == UH_EDGE_BEGIN) {
             *++top = site;
+            *++place = (uh_nest_place){site, 0};
             *edge++ = (uh_edge){time, uh_op_begin(site)};
         } else if ((kind == UH_EDGE_CLOSE && *top == site) ||
                    (kind == UH_EDGE_END && *top <= UH_ENTRY_SITE)) {
             top--;
+            place--;
             *edge++ = (uh_edge){time, UH_OP_END};
         } else if (kind == UH_EDGE_NEXT && *top <= UH_ENTRY_SITE) {
+            *place = (uh_nest_place){site, 0};
             *edge++ = (uh_edge){time, UH_OP_END};
             *edge++ = (uh_edge){time, uh_op_begin(site)};
         } else {
@@ -160,7 +167,7 @@ bool uh_long_event_copy(uh_long_event *event, uh_events events)
     uint64_t word = *(const volatile uint64_t *)events.words;
     if (uh_event_kind(word) != UH_EVENT_LONG)
         return false;
-    event->crossing = (uh_crossing){0};
+    memset(event->numbers, 0, 3 * sizeof(uint64_t));
     event->type = uh_copy_payload(events.words + 1, events.count - 1, event->bytes,
                                   sizeof event->bytes, &event->payload.size);
     event->payload.data = event->bytes;
@@ -215,6 +222,9 @@ static size_t read_long(uh_feed *feed, uh_events events)
     uh_long_event event;
     if (!uh_long_event_copy(&event, events) || !uh_payload_is_a_tracks(event.type))
         return 0;
+    if (uh_payload_is_memory(event.type))
+        return uh_feed_memory(feed, &event) ? event.words : 0;
+    uh_feed_note_allocated(feed);
     uh_sites *sites = &feed->process->sites;
     if (uh_payload_has_key(event.type)) {
         uh_span key = uh_sites_name(sites, event.id);
@@ -261,18 +271,23 @@ void uh_feed_read(uh_feed *feed, uh_events *events)
 {
     uh_nest *nest = &feed->nest;
     while (events->count > 0) {
-        size_t batch = events->count < BATCH ? events->count : BATCH;
-        size_t taken = 0;
-        if (!feed->missing && nest->depth + batch < UH_NEST_LIMIT && uh_nest_reserve(nest, batch))
-            taken = read_plain_edges(feed, events->base, events->words, batch);
-        uh_events_skip(events, taken);
-        if (taken == batch)
-            continue;
-        taken = read_event(feed, *events);
+        if (uh_event_kind(events->words[0]) != UH_EVENT_LONG) {
+            uh_feed_note_allocated(feed);
+            size_t batch = events->count < BATCH ? events->count : BATCH;
+            size_t taken = 0;
+            if (!feed->missing && nest->depth + batch < UH_NEST_LIMIT &&
+                uh_nest_reserve(nest, batch))
+                taken = read_plain_edges(feed, events->base, events->words, batch);
+            uh_events_skip(events, taken);
+            if (taken == batch)
+                continue;
+        }
+        size_t taken = read_event(feed, *events);
         if (taken == 0)
-            return;
+            break;
         uh_events_skip(events, taken);
     }
+    uh_feed_note_allocated(feed);
 }
 
 void uh_feed_close(uh_feed *feed, int64_t time)
@@ -281,4 +296,5 @@ void uh_feed_close(uh_feed *feed, int64_t time)
         end_gap(feed, uh_process_now(feed->process));
     uh_nest_methods(&feed->nest)->close(feed->nest.track, time);
     uh_free(feed->nest.stack);
+    uh_free(feed->nest.places);
 }

@@ -3,8 +3,8 @@
 #ifndef UH_DRAIN_FEED_H
 #define UH_DRAIN_FEED_H
 
+#include "drain/heaps.h"
 #include "drain/nest.h"
-#include "drain/sites.h"
 #include "drain/timebase.h"
 
 /* What the tracks of one process share. */
@@ -14,6 +14,7 @@ typedef struct uh_process_context {
     const uh_timebase *clocks[2]; /* by whether ticks are the cycle counter's; of one unit */
     int64_t origin_ns;            /* the trace's start, on the monotonic clock */
     uh_sites sites;
+    uh_heaps heaps;
     uint32_t id; /* in the trace */
     int64_t pid;
     bool late;       /* as in uh_seat */
@@ -29,6 +30,10 @@ typedef struct uh_feed {
     uh_stretch stretch;
     uint64_t missing;  /* events, from `nest.now` until the next one that is read */
     uh_gap_reason why; /* they are missing */
+
+    /* What the track has allocated since its last other event, for a note. */
+    uint32_t owed_heap;
+    uh_estimate owed;
 } uh_feed;
 
 /* Words of one block, which start with an event. */
@@ -51,11 +56,12 @@ typedef struct uh_long_event {
     uint32_t id;  /* the process's, of its site */
     size_t words; /* that it takes */
     uh_span payload;
-    union { /* what the payload does not fill of a number, or a crossing, is zero */
+    union { /* what the payload does not fill of three words is zero */
         uint8_t bytes[UH_ENTRY_MAX];
         double real;
         int64_t integer;
         uh_crossing crossing;
+        uint64_t numbers[UH_ENTRY_MAX / sizeof(uint64_t)];
     };
 } uh_long_event;
 

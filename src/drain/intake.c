@@ -80,6 +80,10 @@ uh_intake *uh_intake_new(uh_process_context context, const uh_ring_origin *origi
     context.pid = origin->pid;
     context.late = seat.late;
     intake->process = context;
+    intake->process.heaps = (uh_heaps){.sites = &intake->process.sites,
+                                       .process = context.id,
+                                       .unit_ns = (uint32_t)uh_process_unit_ns(&context),
+                                       .blind = seat.late};
     intake->crossings.process = &intake->process;
     intake->seat = seat;
     intake->swept_ns = now_ns(intake);
@@ -229,8 +233,9 @@ static void survey_block(uh_intake *intake, size_t block, uint64_t word)
 
 size_t uh_intake_survey(uh_intake *intake, uh_sweep sweep)
 {
-    /* Only a full sweep lets the backlog shrink. */
-    bool is_behind = sweep == UH_SWEEP_SEALED && intake->crossings.backlog.count > 0;
+    /* Only a full sweep lets what is held back shrink. */
+    bool is_behind = sweep == UH_SWEEP_SEALED &&
+                     (intake->crossings.backlog.count > 0 || intake->process.heaps.deed_count > 0);
     intake->sweep = is_behind ? UH_SWEEP_ALL : sweep;
     intake->began = uh_process_now(&intake->process);
     intake->sighting_count = 0;
@@ -359,6 +364,7 @@ static void end_full_sweep(uh_intake *intake)
 {
     bool last = intake->sweep == UH_SWEEP_LAST;
     uh_crossings_settle(&intake->crossings, intake->began);
+    uh_heaps_settle(&intake->process.heaps, intake->began);
     uh_sites_update(&intake->process.sites);
     uh_losses_write(&intake->losses, &intake->process.sites, last);
     note_settings(intake);
@@ -406,6 +412,7 @@ void uh_intake_flush(uh_intake *intake)
     for (size_t i = 0; i < intake->thread_count; i++)
         uh_stream_flush(&intake->threads[i]->stream);
     uh_crossings_flush(&intake->crossings);
+    uh_heaps_flush(&intake->process.heaps);
 }
 
 void uh_intake_refuse_more(uh_intake *intake)
@@ -419,6 +426,7 @@ void uh_intake_close(uh_intake *intake)
     while (intake->thread_count > 0)
         close_thread(intake, intake->threads[intake->thread_count - 1]);
     uh_crossings_close(&intake->crossings);
+    uh_heaps_close(&intake->process.heaps);
     uh_sites_free(&intake->process.sites);
     uh_free(intake->threads);
     uh_free(intake->sightings);

@@ -4,7 +4,7 @@
 #define UH_DRAIN_LEDGER_H
 
 #include "drain/receiver.h"
-#include "drain/table.h"
+#include "writer/stacks.h"
 
 /* What a recording holds, for those who would rather not read it to find out. */
 typedef struct uh_recorded {
@@ -23,12 +23,14 @@ static inline bool uh_is_flaw(const uh_record *record)
            record->tally.kind != UH_TALLY_UNSEEN_BEGIN;
 }
 
-/* With `receiver` set and the rest zeroed, it is ready. */
+/* With the receiver and the writer of the stacks set, and the rest zeroed, it is ready. */
 typedef struct uh_ledger {
     uh_receiver receiver;
     uint32_t processes;
     uint32_t tracks;
     uint32_t sites;
+    uint32_t heaps;
+    uh_stacks stacks;      /* with the receiver's writer, if any */
     uh_table site_ids;     /* by the hash of a site's record */
     uint64_t *name_hashes; /* by site */
     size_t name_capacity;

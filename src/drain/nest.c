@@ -4,7 +4,9 @@
 
 bool uh_nest_reserve(uh_nest *nest, size_t more)
 {
-    if (!uh_grow(&nest->stack, &nest->capacity, nest->depth + more + 1, sizeof *nest->stack)) {
+    if (!uh_grow(&nest->stack, &nest->capacity, nest->depth + more + 1, sizeof *nest->stack) ||
+        !uh_grow(&nest->places, &nest->place_capacity, nest->depth + more + 1,
+                 sizeof *nest->places)) {
         uh_ledger_fail(nest->ledger, ENOMEM);
         return false;
     }
@@ -22,11 +24,27 @@ bool uh_nest_is_in_hiding(const uh_nest *nest)
     return nest->too_deep > 0 || (nest->depth > 0 && (nest->stack[nest->depth] & UH_ENTRY_HIDDEN));
 }
 
+uint32_t uh_nest_path(uh_nest *nest)
+{
+    size_t known = nest->depth;
+    while (known > 0 && !nest->places[known].node)
+        known--;
+    uint32_t node = known > 0 ? nest->places[known].node : 0;
+    while (known++ < nest->depth) {
+        uh_nest_place *place = &nest->places[known];
+        node = place->node =
+            place->site ? uh_stacks_zone(&nest->ledger->stacks, node, place->site) : node;
+    }
+    return node;
+}
+
 /* These two tell the receiver of the innermost entry. */
 
 static void begin(uh_nest *nest, uint32_t site, uh_site_kind kind)
 {
-    if (nest->stack[nest->depth] & UH_ENTRY_HIDDEN)
+    bool hidden = nest->stack[nest->depth] & UH_ENTRY_HIDDEN;
+    nest->places[nest->depth] = (uh_nest_place){hidden ? 0 : site, 0};
+    if (hidden)
         return;
     uh_nest_methods(nest)->begin(nest->track, nest->now, site, kind);
     nest->ledger->recorded.zones++;

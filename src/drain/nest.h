@@ -26,6 +26,12 @@ typedef struct uh_mark {
     bool hidden;
 } uh_mark;
 
+/* An open zone, for what is allocated in it. */
+typedef struct uh_nest_place {
+    uint32_t site; /* which UH_NEXT changes, unlike the entry's; 0 if it is hidden */
+    uint32_t node; /* of its path; 0 until that is needed */
+} uh_nest_place;
+
 typedef struct uh_nest {
     uh_ledger *ledger;
     void *track; /* the receiver's */
@@ -34,6 +40,8 @@ typedef struct uh_nest {
     /* From 1 to `depth`. Entry 0 is marked, so that any end that needs care meets a flag. */
     uint32_t *stack;
     size_t capacity;
+    uh_nest_place *places; /* likewise */
+    size_t place_capacity;
     size_t depth;
 
     size_t too_deep; /* open zones past the limit, which are left out */
@@ -69,6 +77,9 @@ void uh_nest_next_hidden(uh_nest *nest, uint32_t site);
 
 /* Whether the innermost zone is left out, as is then all that describes it. */
 bool uh_nest_is_in_hiding(const uh_nest *nest);
+
+/* The node for the path of the open zones, or 0 if there is none. */
+uint32_t uh_nest_path(uh_nest *nest);
 
 void uh_nest_note(uh_nest *nest, const uh_record *note);
 

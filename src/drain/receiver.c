@@ -65,5 +65,5 @@ uh_receiver uh_receiver_over(uh_writer *writer)
     static const uh_receiver_methods methods = {define,   flush,      finish,      fail,
                                                 error_of, open_track, add_edges,   begin,
                                                 end,      note,       flush_track, close_track};
-    return (uh_receiver){&methods, writer};
+    return (uh_receiver){&methods, writer, writer};
 }

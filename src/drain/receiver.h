@@ -25,6 +25,7 @@ typedef struct uh_receiver_methods {
 typedef struct uh_receiver {
     const uh_receiver_methods *methods;
     void *self;
+    uh_writer *writer; /* if it has one; only a trace keeps single allocations */
 } uh_receiver;
 
 /* The receiver that writes a trace. */

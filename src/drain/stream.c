@@ -122,6 +122,7 @@ void uh_stream_enter(uh_stream *stream, const uh_ring_header *header)
     stream->defined &= stream->os_id == header->os_id;
     stream->os_id = header->os_id;
     feed->nest.blind |= header->forked != 0;
+    feed->process->heaps.blind |= header->forked != 0;
     uh_feed_use_clock(feed, header->uses_counter);
 
     bool stalled = header->stalled && uh_feed_advance(feed, header->stalled);

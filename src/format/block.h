@@ -34,6 +34,8 @@ typedef enum uh_block_kind {
     UH_BLOCK_SKETCH = 6,  /* a summary: all zones that end in them, from afar */
     UH_BLOCK_MARKS = 7,   /* a summary: their counters and messages, from afar */
     UH_BLOCK_BUNDLES = 8, /* a summary: the totals of their marked frames, by the hundred */
+    UH_BLOCK_MEMORY = 9,  /* allocations, promotions and frees; `zones` counts them */
+    UH_BLOCK_STACKS = 10, /* the records that those refer to */
 } uh_block_kind;
 
 typedef enum uh_column_id {

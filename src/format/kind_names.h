@@ -5,7 +5,8 @@
 #include "format/record.h"
 
 /* Each list is indexed by kind, and ends in NULL. */
-static const char *const uh_track_kind_names[] = {"thread", "fiber", "gpu", "async", NULL};
+static const char *const uh_track_kind_names[] = {"thread", "fiber",  "gpu",
+                                                  "async",  "memory", NULL};
 static const char *const uh_site_kind_names[] = {"zone",     "frame",  "counter", "end",
                                                  "profiler", "switch", "flow",    NULL};
 static const char *const uh_setting_kind_names[] = {

@@ -31,6 +31,13 @@ static const field layouts[][MAX_FIELDS + 1] = {
                            FIELD(setting.process), FIELD(setting.time_ns)},
     [UH_RECORD_GREETING] = {FIELD(greeting.version), FIELD(greeting.wants_trace),
                             FIELD(greeting.text)},
+    [UH_RECORD_HEAP] = {FIELD(heap.id), FIELD(heap.process), FIELD(heap.name),
+                        FIELD(heap.sample_bytes), FIELD(heap.header_bytes)},
+    [UH_RECORD_FRAME] = {FIELD(frame.location), FIELD(frame.line), FIELD(frame.function),
+                         FIELD(frame.file), FIELD(frame.module)},
+    [UH_RECORD_NODE] = {FIELD(node.id), FIELD(node.parent), FIELD(node.location), FIELD(node.site)},
+    [UH_RECORD_ORIGIN] = {FIELD(origin.id), FIELD(origin.heap), FIELD(origin.track),
+                          FIELD(origin.stack), FIELD(origin.zones)},
     [UH_NOTE_COUNTER] = {FIELD(counter.site), FIELD(counter.type), FIELD(counter.number)},
     [UH_NOTE_ARGUMENT] = {FIELD(argument.key), FIELD(argument.type), FIELD(argument.number),
                           FIELD(argument.text)},
@@ -38,6 +45,7 @@ static const field layouts[][MAX_FIELDS + 1] = {
     [UH_NOTE_BUDGET] = {FIELD(budget.ns)},
     [UH_NOTE_BOOKMARK] = {FIELD(message.text)},
     [UH_NOTE_FLOW] = {FIELD(flow.site), FIELD(flow.id), FIELD(flow.phase)},
+    [UH_NOTE_ALLOCATED] = {FIELD(allocated.heap), FIELD(allocated.count), FIELD(allocated.bytes)},
 };
 
 /* Kind 0 has no fields, and stands for the unknown kinds. */

@@ -24,6 +24,12 @@ typedef enum uh_record_kind {
     UH_RECORD_FINISH = 8,
     UH_RECORD_SETTING = 9,
     UH_RECORD_GREETING = 10, /* only on a socket */
+    UH_RECORD_HEAP = 11,
+
+    /* These three are in blocks of stacks, which only a reader of memory needs. */
+    UH_RECORD_FRAME = 12,
+    UH_RECORD_NODE = 13,
+    UH_RECORD_ORIGIN = 14,
 
     UH_NOTE_COUNTER = 32,
     UH_NOTE_ARGUMENT = 33,
@@ -32,6 +38,7 @@ typedef enum uh_record_kind {
     UH_NOTE_UNFINISHED = 36, /* the zone's true end is unknown, and no earlier than its edge */
     UH_NOTE_BOOKMARK = 37,   /* has the fields of a message */
     UH_NOTE_FLOW = 38,
+    UH_NOTE_ALLOCATED = 39,
 } uh_record_kind;
 
 /* For a set of the kinds of notes. */
@@ -45,6 +52,7 @@ typedef enum uh_track_kind {
     UH_TRACK_FIBER,
     UH_TRACK_GPU,
     UH_TRACK_ASYNC,
+    UH_TRACK_MEMORY, /* has no zones: a process's blocks of memory, and counters of live bytes */
 } uh_track_kind;
 
 typedef enum uh_site_kind {
@@ -75,18 +83,21 @@ typedef enum uh_gap_reason {
 } uh_gap_reason;
 
 typedef enum uh_tally_kind {
-    UH_TALLY_STRAY_END,     /* an end that matched no open zone */
-    UH_TALLY_MISSING_END,   /* a zone that was still open when its parent's scope ended */
-    UH_TALLY_TOO_DEEP,      /* a zone past the limit of nesting */
-    UH_TALLY_CLOCK_REVERSE, /* a time before the one that preceded it */
-    UH_TALLY_BAD_EVENT,     /* an imported event without a usable time or duration */
-    UH_TALLY_NOT_IMPORTED,  /* a sound event of a kind that the importer does not take */
-    UH_TALLY_WAIT,          /* nanoseconds that threads waited for room in the ring */
-    UH_TALLY_DROPPED,       /* an event that a gap counts too; this tells its site */
-    UH_TALLY_UNSEEN_BEGIN,  /* an end whose zone may have begun before the trace, or in a gap */
-    UH_TALLY_NAMELESS,      /* a name that the process had no room for */
-    UH_TALLY_TOO_MANY_OPEN, /* an event of a fiber or an async span, past the limit on those */
-    UH_TALLY_CLOCK_CHANGE,  /* a process that gave up the cycle counter for the OS clock */
+    UH_TALLY_STRAY_END,         /* an end that matched no open zone */
+    UH_TALLY_MISSING_END,       /* a zone that was still open when its parent's scope ended */
+    UH_TALLY_TOO_DEEP,          /* a zone past the limit of nesting */
+    UH_TALLY_CLOCK_REVERSE,     /* a time before the one that preceded it */
+    UH_TALLY_BAD_EVENT,         /* an imported event without a usable time or duration */
+    UH_TALLY_NOT_IMPORTED,      /* a sound event of a kind that the importer does not take */
+    UH_TALLY_WAIT,              /* nanoseconds that threads waited for room in the ring */
+    UH_TALLY_DROPPED,           /* an event that a gap counts too; this tells its site */
+    UH_TALLY_UNSEEN_BEGIN,      /* an end whose zone may have begun before the trace, or in a gap */
+    UH_TALLY_NAMELESS,          /* a name that the process had no room for */
+    UH_TALLY_TOO_MANY_OPEN,     /* an event of a fiber or an async span, past the limit on those */
+    UH_TALLY_CLOCK_CHANGE,      /* a process that gave up the cycle counter for the OS clock */
+    UH_TALLY_STRAY_FREE,        /* a free or promotion of what was not allocated */
+    UH_TALLY_UNSEEN_ALLOCATION, /* the same, if it may have been before the trace, or in a gap */
+    UH_TALLY_MISSING_FREE,      /* an allocation at an address that was still in use */
     UH_TALLY_KINDS,
 } uh_tally_kind;
 
@@ -181,6 +192,33 @@ typedef struct uh_record {
             int64_t wants_trace;
             uh_span text; /* the token or, in reply, why the peer is refused */
         } greeting;
+        struct uh_heap_record {
+            int64_t id;
+            int64_t process;
+            uh_span name;
+            int64_t sample_bytes; /* the bits of a double: what one sample stands for */
+            int64_t header_bytes; /* that were sampled with each block, beside its size */
+        } heap;
+        struct uh_frame_record { /* a location has several if it is inlined, outermost first */
+            int64_t location;
+            int64_t line;
+            uh_span function;
+            uh_span file;
+            uh_span module;
+        } frame;
+        struct uh_node_record { /* a stack: its parent, with one more location or zone */
+            int64_t id;
+            int64_t parent; /* or 0 */
+            int64_t location;
+            int64_t site; /* if `location` is 0 */
+        } node;
+        struct uh_origin_record { /* where allocations come from; all but the first two may be 0 */
+            int64_t id;
+            int64_t heap;
+            int64_t track;
+            int64_t stack; /* a node of locations */
+            int64_t zones; /* a node of sites */
+        } origin;
 
         struct uh_counter_note {
             int64_t site;
@@ -204,6 +242,11 @@ typedef struct uh_record {
             int64_t id;
             int64_t phase; /* uh_flow_phase */
         } flow;
+        struct uh_allocated_note { /* by the innermost zone itself, since the track's last event */
+            int64_t heap;
+            int64_t count; /* this and the next are estimates if the heap is sampled */
+            int64_t bytes;
+        } allocated;
     };
 } uh_record;
 

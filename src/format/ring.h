@@ -17,7 +17,7 @@
 #include <stdatomic.h>
 
 enum {
-    UH_RING_VERSION = 4, /* raised by any change to this file, or to events in inline.h */
+    UH_RING_VERSION = 5, /* raised by any change to this file, or to events in inline.h */
 
     /* A thread starts with a small block, so that thousands of quiet ones fit. */
     UH_SMALL_BLOCKS = 4096,
@@ -244,8 +244,16 @@ typedef enum uh_payload_type {
     UH_PAYLOAD_INTEGER,     /* an int64_t; the site of this and the next two is a key */
     UH_PAYLOAD_REAL,        /* a double */
     UH_PAYLOAD_TEXT,        /* text */
-    UH_PAYLOAD_MESSAGE,     /* text; this and the next have no site */
-    UH_PAYLOAD_BOOKMARK,    /* text */
+
+    /* These are words, and their site is a key: the name of a heap. An allocation has an address
+     * and a size; then maybe its samples, under the bytes that each stands for; and then return
+     * addresses, innermost first. */
+    UH_PAYLOAD_ALLOCATION,
+    UH_PAYLOAD_FREE,      /* an address */
+    UH_PAYLOAD_PROMOTION, /* an address, the new one, and the id of the new heap's site */
+
+    UH_PAYLOAD_MESSAGE,  /* text; this and the next have no site */
+    UH_PAYLOAD_BOOKMARK, /* text */
 
     /* These do not. */
     UH_PAYLOAD_ASYNC_BEGIN, /* a uh_crossing, with whether it is hidden */
@@ -275,9 +283,22 @@ static inline bool uh_payload_has_key(uh_payload_type type)
     return type >= UH_PAYLOAD_INTEGER && type <= UH_PAYLOAD_TEXT;
 }
 
+static inline bool uh_payload_is_memory(uh_payload_type type)
+{
+    return type >= UH_PAYLOAD_ALLOCATION && type <= UH_PAYLOAD_PROMOTION;
+}
+
+/* Most payloads are a few words, which are checked without a call. */
 static inline uint64_t uh_payload_head(uh_payload_type type, uh_span payload)
 {
-    return (uh_hash(payload) + type) << 32 | payload.size << 8 | type;
+    uint64_t check = type;
+    if (payload.size % sizeof check != 0 || payload.size > 4 * sizeof check) {
+        check += uh_hash(payload);
+    } else {
+        for (size_t at = 0; at < payload.size; at += sizeof check)
+            check = (check << 23 | check >> 41) + uh_load_u64(payload.data + at);
+    }
+    return uh_mix(check) >> 32 << 32 | payload.size << 8 | type;
 }
 
 static inline size_t uh_payload_size(uint64_t head)

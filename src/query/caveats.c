@@ -28,6 +28,8 @@ const char *uh_anomaly_text(uh_tally_kind kind)
         [UH_TALLY_NAMELESS] = "there was no room for another name",
         [UH_TALLY_TOO_MANY_OPEN] = "too many fibers and async spans were open, and it was left out",
         [UH_TALLY_CLOCK_CHANGE] = "the cycle counter failed, and the OS clock took over",
+        [UH_TALLY_STRAY_FREE] = "a free or promotion matched no allocation, and was ignored",
+        [UH_TALLY_MISSING_FREE] = "an address was allocated again, so it counts as freed then",
     };
     return texts[kind];
 }

@@ -84,7 +84,7 @@ static void define_track(uh_trace *trace, const struct uh_track_record *record)
     if (record->id == 0 || !uh_need_track(trace, record->id))
         return;
     bool is_lane = record->lane_of > 0 && record->lane_of < record->id;
-    bool known_kind = record->kind >= 0 && record->kind <= UH_TRACK_ASYNC;
+    bool known_kind = record->kind >= 0 && record->kind <= UH_TRACK_MEMORY;
     uh_track *track = uh_track_at(trace, (size_t)record->id);
     track->name = uh_trace_intern(trace, record->name);
     track->os_id = uh_trace_intern(trace, record->os_id);

@@ -188,6 +188,30 @@ void uh_label(const char *key, const char *value)
         uh_leader()->label(key, value);
 }
 
+/* ---- Memory ---- */
+
+static void record_memory(uh_site *heap, uh_payload_type type, const uint64_t *words, size_t count,
+                          uh_site *to_heap)
+{
+    if (words[0] && uh_may_record())
+        uh_leader()->record_memory(heap, type, words, count, to_heap);
+}
+
+void uh_allocated(uh_site *heap, uint64_t address, uint64_t size)
+{
+    record_memory(heap, UH_PAYLOAD_ALLOCATION, (uint64_t[]){address, size}, 2, NULL);
+}
+
+void uh_freed(uh_site *heap, uint64_t address)
+{
+    record_memory(heap, UH_PAYLOAD_FREE, &address, 1, NULL);
+}
+
+void uh_promoted(uh_site *heap, uint64_t address, uh_site *to_heap, uint64_t to_address)
+{
+    record_memory(heap, UH_PAYLOAD_PROMOTION, (uint64_t[]){address, to_address}, 2, to_heap);
+}
+
 /* ---- Threads, and work that crosses them ---- */
 
 void uh_thread_name(const char *name)

@@ -72,6 +72,7 @@ static const uh_engine engine = {
     .part = uh_process_remove_gate,
     .record_edge = uh_record_edge,
     .record_long = uh_record_long,
+    .record_memory = uh_record_memory,
     .record_switch = uh_record_switch,
     .label = uh_labels_set,
     .name_thread = uh_record_name,

@@ -14,6 +14,8 @@ typedef struct uh_engine {
 
     void (*record_edge)(uh_site *site, uh_edge_kind kind);
     void (*record_long)(uh_site *site, uh_payload_type type, uh_span payload);
+    void (*record_memory)(uh_site *heap, uh_payload_type type, const uint64_t *words, size_t count,
+                          uh_site *to_heap);
     void (*record_switch)(const void *fiber, const char *name);
     void (*label)(const char *key, const char *value);
     void (*name_thread)(const char *name);

@@ -236,6 +236,21 @@ void uh_record_long(uh_site *site, uh_payload_type type, uh_span payload)
     leave(&v);
 }
 
+void uh_record_memory(uh_site *heap, uh_payload_type type, const uint64_t *words, size_t count,
+                      uh_site *to_heap)
+{
+    visit v;
+    if (!enter_for(&v, heap))
+        return;
+    uint32_t id = id_of(&v, heap, UH_SITE_KEY);
+    if (to_heap)
+        write_long(&v, id, type, (uint64_t[]){words[0], words[1], id_of(&v, to_heap, UH_SITE_KEY)},
+                   3 * sizeof *words);
+    else
+        write_long(&v, id, type, words, count * sizeof *words);
+    leave(&v);
+}
+
 void uh_record_switch(const void *fiber, const char *name)
 {
     bool records = !uh_process.decided || uh_process.readers;

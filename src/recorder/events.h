@@ -14,6 +14,11 @@ void uh_record_edge(uh_site *site, uh_edge_kind kind);
  * may override a budget. */
 void uh_record_long(uh_site *site, uh_payload_type type, uh_span payload);
 
+/* The words are as format/ring.h says, less the id of `to_heap`, which only a promotion has. A
+ * pause hides none of these, since a heap whose frees were missing would seem to leak. */
+void uh_record_memory(uh_site *heap, uh_payload_type type, const uint64_t *words, size_t count,
+                      uh_site *to_heap);
+
 /* To a fiber, whose name may be NULL; or, for NULL, back to the thread. */
 void uh_record_switch(const void *fiber, const char *name);
 

@@ -246,6 +246,14 @@ static bool name_things(void)
     return true;
 }
 
+/* The heap and address, and then the new ones. */
+static void promote(void)
+{
+    uh_site *from = site();
+    field[1] = field[3];
+    uh_promoted(from, (uint64_t)number(2), site(), (uint64_t)number(4));
+}
+
 static bool mark(void)
 {
     if (is("begin"))
@@ -264,6 +272,12 @@ static bool mark(void)
         uh_meta_int(site(), number(2));
     else if (is("counter"))
         uh_counter(site(), (double)number(2));
+    else if (is("allocate"))
+        uh_allocated(site(), (uint64_t)number(2), (uint64_t)number(3));
+    else if (is("free"))
+        uh_freed(site(), (uint64_t)number(2));
+    else if (is("promote"))
+        promote();
     else if (is("work"))
         work(number(1));
     else if (is("enter"))

@@ -104,5 +104,5 @@ uh_receiver uh_monitor_receiver(uh_monitor *monitor)
                                                 uh_meter_note,
                                                 uh_meter_flush,
                                                 uh_meter_close};
-    return (uh_receiver){&methods, monitor};
+    return (uh_receiver){&methods, monitor, NULL};
 }

@@ -3,7 +3,7 @@
 #define UH_DRAIN_MONITOR_SHEET_H
 
 #include "drain/monitor/shelf.h"
-#include "drain/table.h"
+#include "format/table.h"
 #include "unhitch/figures.h"
 
 enum {

@@ -1,6 +1,6 @@
 /* A hash table from numbers other than 0 to numbers. One thread at a time. Zeroed, it is empty. */
-#ifndef UH_DRAIN_TABLE_H
-#define UH_DRAIN_TABLE_H
+#ifndef UH_FORMAT_TABLE_H
+#define UH_FORMAT_TABLE_H
 
 #include "format/hash.h"
 
@@ -15,7 +15,7 @@ typedef struct uh_table {
 
 static inline size_t uh_table_home(const uh_table *table, uint64_t key)
 {
-    return (size_t)(key * UH_GOLDEN_RATIO >> 32) & (table->capacity - 1);
+    return (size_t)((key ^ key >> 29) * UH_GOLDEN_RATIO >> 32) & (table->capacity - 1);
 }
 
 /* Where a key is, or would go, in a table that has slots. */

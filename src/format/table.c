@@ -1,4 +1,4 @@
-#include "drain/table.h"
+#include "format/table.h"
 
 static bool enlarge(uh_table *table)
 {

@@ -1,0 +1,98 @@
+#include "writer/stacks.h"
+
+#include "format/heap.h"
+
+#include <errno.h>
+
+enum {
+    BLOCK_BYTES = 256 << 10
+};
+
+void uh_stacks_flush(uh_stacks *stacks)
+{
+    if (stacks->records.failed)
+        uh_writer_fail(stacks->writer, ENOMEM);
+    if (stacks->records.size == 0)
+        return;
+    uh_columns columns = {0};
+    columns.of[UH_COLUMN_RECORDS] = uh_buffer_span(&stacks->records);
+    uh_writer_add_block(stacks->writer, (uh_block){.kind = UH_BLOCK_STACKS}, &columns);
+    stacks->records.size = 0;
+}
+
+static void put(uh_stacks *stacks, const uh_record *record)
+{
+    uh_put_record(&stacks->records, record);
+    if (stacks->records.size >= BLOCK_BYTES)
+        uh_stacks_flush(stacks);
+}
+
+static uint32_t next_id(uh_stacks *stacks, uint32_t *count)
+{
+    if (*count < UH_MAX_STACK_ID)
+        return ++*count;
+    uh_writer_fail(stacks->writer, EOVERFLOW);
+    return 0;
+}
+
+/* Gives a key that is new the next id. */
+static uint32_t assign(uh_stacks *stacks, uh_table *table, uint64_t key, uint32_t *count)
+{
+    uint64_t *id = uh_table_place(table, key);
+    if (id)
+        return (uint32_t)(*id = next_id(stacks, count));
+    uh_writer_fail(stacks->writer, ENOMEM);
+    return 0;
+}
+
+uint32_t uh_stacks_new_location(uh_stacks *stacks)
+{
+    return next_id(stacks, &stacks->locations);
+}
+
+void uh_stacks_add_frame(uh_stacks *stacks, struct uh_frame_record frame)
+{
+    put(stacks, &(uh_record){UH_RECORD_FRAME, .frame = frame});
+}
+
+static uint32_t node(uh_stacks *stacks, uint32_t parent, uint32_t location, uint32_t site)
+{
+    uint64_t key = (uint64_t)(parent + 1) << 32 | (location ? location << 1 : site << 1 | 1);
+    uint32_t id = (uint32_t)uh_table_get(&stacks->node_ids, key);
+    if (UH_LIKELY(id))
+        return id;
+    id = assign(stacks, &stacks->node_ids, key, &stacks->nodes);
+    put(stacks, &(uh_record){UH_RECORD_NODE, .node = {id, parent, location, site}});
+    return id;
+}
+
+uint32_t uh_stacks_call(uh_stacks *stacks, uint32_t parent, uint32_t location)
+{
+    return node(stacks, parent, location, 0);
+}
+
+uint32_t uh_stacks_zone(uh_stacks *stacks, uint32_t parent, uint32_t site)
+{
+    return node(stacks, parent, 0, site);
+}
+
+uint32_t uh_stacks_origin(uh_stacks *stacks, struct uh_origin_record origin)
+{
+    uint64_t key = uh_mix(uh_mix((uint64_t)origin.heap << 32 | (uint64_t)origin.track) ^
+                          ((uint64_t)origin.stack << 32 | (uint64_t)origin.zones)) |
+                   1;
+    origin.id = (int64_t)uh_table_get(&stacks->origin_ids, key);
+    if (!UH_LIKELY(origin.id)) {
+        origin.id = assign(stacks, &stacks->origin_ids, key, &stacks->origins);
+        put(stacks, &(uh_record){UH_RECORD_ORIGIN, .origin = origin});
+    }
+    return (uint32_t)origin.id;
+}
+
+void uh_stacks_close(uh_stacks *stacks)
+{
+    uh_stacks_flush(stacks);
+    uh_table_clear(&stacks->node_ids);
+    uh_table_clear(&stacks->origin_ids);
+    uh_buffer_free(&stacks->records);
+}

@@ -1,0 +1,38 @@
+/* The stacks of a trace: gives each distinct one an id, and writes it once. Its memory follows
+ * their number. One thread at a time. With `writer` set and the rest zeroed, it is ready.
+ *
+ * Errors go to the writer, and ids are then 0. */
+#ifndef UH_WRITER_STACKS_H
+#define UH_WRITER_STACKS_H
+
+#include "format/table.h"
+#include "writer/writer.h"
+
+typedef struct uh_stacks {
+    uh_writer *writer;
+    uh_table node_ids;   /* by parent, and location or site */
+    uh_table origin_ids; /* by the hash of a record */
+    uint32_t locations;
+    uint32_t nodes;
+    uint32_t origins;
+    uh_buffer records; /* that are in no block yet */
+} uh_stacks;
+
+/* An id for a place in the code, whose frames may be added at any later time. */
+uint32_t uh_stacks_new_location(uh_stacks *stacks);
+void uh_stacks_add_frame(uh_stacks *stacks, struct uh_frame_record frame);
+
+/* The node for a call, or a zone, inside `parent`, which is 0 for the outermost. */
+uint32_t uh_stacks_call(uh_stacks *stacks, uint32_t parent, uint32_t location);
+uint32_t uh_stacks_zone(uh_stacks *stacks, uint32_t parent, uint32_t site);
+
+/* The id of an origin like this one, whose own `id` is ignored. */
+uint32_t uh_stacks_origin(uh_stacks *stacks, struct uh_origin_record origin);
+
+/* Hands the writer all that is new. */
+void uh_stacks_flush(uh_stacks *stacks);
+
+/* Flushes, and frees the memory. */
+void uh_stacks_close(uh_stacks *stacks);
+
+#endif
