@@ -43,6 +43,9 @@ $3 ctest --test-dir $2 --output-on-failure --parallel $(JOBS)
 $3 UNHITCH_BUILD='$(CURDIR)/$2' $(PYTHON) -m pytest -q --numprocesses $(JOBS) tests
 endef
 
+# ThreadSanitizer cannot see inside GLib: the locks of its allocator, for one.
+tsan_and_glib = G_SLICE=always-malloc TSAN_OPTIONS='suppressions="$(CURDIR)/tests/tsan.supp"'
+
 # $(call tidy,FILES,OPTIONS)
 tidy = @echo $1 | xargs -r -n 1 -P $(JOBS) clang-tidy-22 -p build/lint --quiet $2 \
     --warnings-as-errors='*' --extra-arg=-fno-caret-diagnostics --extra-arg='-I$(CURDIR)/include'
@@ -86,13 +89,12 @@ test:
 	$(call check,default,build)
 	$(check_viewer)
 
-# ThreadSanitizer cannot see the locks of GLib's own allocator.
 test-all:
 	$(call need,demo test heavy)
 	$(call check,default,build,UNHITCH_HEAVY=1)
 	$(check_viewer)
 	$(call check,asan,build/asan,UNHITCH_SANITIZER=asan)
-	$(call check,tsan,build/tsan,UNHITCH_SANITIZER=tsan G_SLICE=always-malloc)
+	$(call check,tsan,build/tsan,UNHITCH_SANITIZER=tsan $(tsan_and_glib))
 
 lint:
 	$(call need,demo test lint)
