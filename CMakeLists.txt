@@ -2,7 +2,11 @@ cmake_minimum_required(VERSION 4.4)
 project(unhitch VERSION 0.1.0 LANGUAGES C
         DESCRIPTION "A frame profiler that says why a frame was slow")
 
-option(UNHITCH_TOOLS "Build the unhitch command, not only the recorder" ${PROJECT_IS_TOP_LEVEL})
+set(wants_tools OFF)
+if(PROJECT_IS_TOP_LEVEL AND NOT WIN32)
+    set(wants_tools ON)
+endif()
+option(UNHITCH_TOOLS "Build the unhitch command, not only the recorder" ${wants_tools})
 option(UNHITCH_DEMO "Build the demo" OFF)
 option(UNHITCH_TESTS "Build the tests" OFF)
 option(UNHITCH_BENCH "Build the benchmarks" OFF)
@@ -15,9 +19,17 @@ set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 set(CMAKE_ARCHIVE_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 
-add_compile_definitions(_GNU_SOURCE)
-add_compile_options(-Wall -Wextra -Wpedantic -Wshadow -Wconversion -Wformat=2
-                    "$<$<COMPILE_LANGUAGE:C>:-Wstrict-prototypes;-Wmissing-prototypes>")
+if(WIN32)
+    add_compile_definitions(_WIN32_WINNT=0x0A00 WIN32_LEAN_AND_MEAN _CRT_SECURE_NO_WARNINGS)
+else()
+    add_compile_definitions(_GNU_SOURCE)
+endif()
+if(MSVC)
+    add_compile_options(/W3 /utf-8 $<$<C_COMPILER_ID:MSVC>:/experimental:c11atomics>)
+else()
+    add_compile_options(-Wall -Wextra -Wpedantic -Wshadow -Wconversion -Wformat=2
+                        "$<$<COMPILE_LANGUAGE:C>:-Wstrict-prototypes;-Wmissing-prototypes>")
+endif()
 
 if(PROJECT_IS_TOP_LEVEL)
     set(CMAKE_INSTALL_LIBDIR lib CACHE STRING "Where libraries are installed, under the prefix")
@@ -25,6 +37,9 @@ endif()
 include(GNUInstallDirs)
 find_package(Threads REQUIRED)
 if(UNHITCH_TOOLS)
+    if(WIN32)
+        message(FATAL_ERROR "The unhitch command runs only on Linux. Set -DUNHITCH_TOOLS=OFF.")
+    endif()
     if((CMAKE_C_COMPILER_ID STREQUAL GNU AND CMAKE_C_COMPILER_VERSION VERSION_LESS 16) OR
        (CMAKE_C_COMPILER_ID STREQUAL Clang AND CMAKE_C_COMPILER_VERSION VERSION_LESS 22))
         message(FATAL_ERROR "The unhitch command needs GCC 16 or Clang 22, and "

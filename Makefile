@@ -40,7 +40,7 @@ endef
 define check
 $(call build,$1,DEMO TESTS)
 $3 ctest --test-dir $2 --output-on-failure --parallel $(JOBS)
-$3 UNHITCH_BUILD='$(CURDIR)/$2' $(PYTHON) -m pytest -q --numprocesses $(JOBS) tests
+$3 UNHITCH_BUILD='$(CURDIR)/$2' $(PYTHON) -m pytest -q --numprocesses $(JOBS) --dist loadgroup tests
 endef
 
 # ThreadSanitizer cannot see inside GLib: the locks of its allocator, for one.

@@ -16,12 +16,18 @@ install(FILES cmake/unhitch-config.cmake ${PROJECT_BINARY_DIR}/unhitch-config-ve
 
 file(RELATIVE_PATH prefix_from_pc ${CMAKE_INSTALL_FULL_LIBDIR}/pkgconfig ${CMAKE_INSTALL_PREFIX})
 string(REGEX REPLACE "/$" "" prefix_from_pc ${prefix_from_pc})
-function(install_pc package libraries)
+function(install_pc package libraries flags)
     configure_file(cmake/unhitch.pc.in ${package}.pc @ONLY)
     install(FILES ${PROJECT_BINARY_DIR}/${package}.pc DESTINATION ${CMAKE_INSTALL_LIBDIR}/pkgconfig)
 endfunction()
 
-# The run path finds the shared library under any prefix. But glibc cannot start a -static-pie
-# program that has one, and `pkg-config --static` can only add flags, so that takes its own package.
-install_pc(unhitch "-Wl,-rpath,\${libdir} -lunhitch")
-install_pc(unhitch-static "-l:libunhitch.a -pthread")
+if(WIN32)
+    install_pc(unhitch "-lunhitch_dll" " -DUNHITCH_DLL")
+    install_pc(unhitch-static "-lunhitch -lws2_32" "")
+else()
+    # The run path finds the shared library under any prefix. But glibc cannot start a -static-pie
+    # program that has one, and `pkg-config --static` can only add flags, so that takes its own
+    # package.
+    install_pc(unhitch "-Wl,-rpath,\${libdir} -lunhitch" "")
+    install_pc(unhitch-static "-l:libunhitch.a -pthread" "")
+endif()

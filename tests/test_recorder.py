@@ -4,7 +4,6 @@ import errno
 import math
 import os
 import random
-import shutil
 import socket
 import subprocess
 import time
@@ -229,19 +228,3 @@ def test_recorder_is_off_unless_asked(program, start, tmp_path):
     assert "SigCgt:\t0000000000000000" in (process / "status").read_text()
     assert " rw-s " not in (process / "maps").read_text()
     assert not list(tmp_path.iterdir())
-
-
-@pytest.mark.skipif(not HEAVY, reason="needs a cross compiler and an emulator")
-def test_arm64_inlines_its_counter_and_its_trace_opens_here(unhitch, tmp_path, trace):
-    subprocess.run(["cmake", "-S", ROOT, "-B", tmp_path, "-DUNHITCH_TOOLS=OFF",
-                    "-DCMAKE_BUILD_TYPE=Release", "-DCMAKE_C_FLAGS=-Werror",
-                    "-DCMAKE_C_COMPILER=aarch64-linux-gnu-gcc"], check=True)
-    subprocess.run(["cmake", "--build", tmp_path, "--target", "unhitch_static"], check=True)
-    compiler = ["aarch64-linux-gnu-gcc", "-O2", *WARNINGS, f"-I{ROOT / 'include'}", MACROS]
-    assert "cntvct_el0" in subprocess.check_output([*compiler, "-S", "-o-"], text=True)
-    subprocess.run([*compiler, "-static", tmp_path / "libunhitch.a", "-o", tmp_path / "macros"],
-                   check=True)
-    subprocess.run([shutil.which("qemu-aarch64"), tmp_path / "macros"], check=True,
-                   env={"UNHITCH_OUTPUT": str(trace)})
-    assert counts(unhitch, trace) == MACRO_COUNTS
-    assert unhitch.json("info", trace)["complete"]

@@ -1,5 +1,6 @@
 #include "format/marks.h"
 
+#include <float.h>
 #include <math.h>
 
 /* More notes than any file has, and few enough that sums of such counts cannot overflow. */
@@ -12,6 +13,12 @@ static long double value_of(uh_number number)
     return uh_number_in(number.is_real ? UH_VALUE_REAL : UH_VALUE_INTEGER, number.bits);
 }
 
+/* The isfinite of mingw-w64 brings a warning for this type. */
+static bool is_finite(long double value)
+{
+    return fabsl(value) <= LDBL_MAX;
+}
+
 static bool is_less(uh_number a, uh_number b)
 {
     return a.is_real || b.is_real ? value_of(a) < value_of(b) : a.bits < b.bits;
@@ -21,7 +28,7 @@ static uh_samples lone_sample(uh_number number)
 {
     if (!number.is_real)
         return (uh_samples){number, 1, number, number, .sum_of_integers = number.bits};
-    if (!isfinite(value_of(number)))
+    if (!is_finite(value_of(number)))
         return (uh_samples){.last = number};
     return (uh_samples){number, 1, number, number, .sum_of_reals = value_of(number)};
 }
@@ -198,7 +205,7 @@ static void put_samples(uh_buffer *buffer, const uh_mark *mark, uint32_t unit_ns
     uh_put_signed(buffer, s->sum_of_integers);
     uh_put_signed(buffer, s->sum_wraps);
     int exponent = 0;
-    long double fraction = isfinite(s->sum_of_reals) ? frexpl(s->sum_of_reals, &exponent) : 0;
+    long double fraction = is_finite(s->sum_of_reals) ? frexpl(s->sum_of_reals, &exponent) : 0;
     uh_put_signed(buffer, (int64_t)ldexpl(fraction, SUM_BITS));
     uh_put_signed(buffer, exponent);
 }

@@ -207,10 +207,14 @@ static GArray *list_processes(const uh_trace *trace)
     return rows;
 }
 
-/* A recorded process is named by the whole path of its executable. */
+/* A recorded process is named by the whole path of its executable, on Linux or on Windows. */
 static const char *short_name(const uh_process *process)
 {
-    return unless_empty(*process->name == '/' ? strrchr(process->name, '/') + 1 : process->name);
+    const char *name = process->name;
+    const char *slash = *name == '/' ? strrchr(name, '/') : nullptr;
+    if (*name && (g_str_has_prefix(name + 1, ":\\") || g_str_has_prefix(name, "\\\\")))
+        slash = strrchr(name, '\\');
+    return unless_empty(slash ? slash + 1 : name);
 }
 
 /* A lane's zones count toward its owner, which always comes before it. */

@@ -6,6 +6,7 @@
 #include "recorder/labels.h"
 #include "recorder/outputs.h"
 #include "recorder/registry.h"
+#include "recorder/thread.h"
 
 /* It starts open, so that a zone in the earliest constructor still comes here and finds out. The
  * dynamic linker may bind this name to another copy's gate, which does no harm. */
@@ -22,6 +23,12 @@ static void join(uint64_t *gate)
     if (!atomic_exchange(&has_followers, true))
         uh_os_pin_module();
     uh_process_add_gate(gate);
+}
+
+static void record_edge(uh_site *site, uh_edge_kind kind)
+{
+    if (!uh_thread_try_edge(site, kind))
+        uh_record_edge(site, kind);
 }
 
 static void change_site(uh_site *site, uh_span name, uh_span file, uint32_t line)
@@ -70,7 +77,7 @@ static size_t zones(const char *thread, uh_past_zone *out, size_t capacity, int6
 static const uh_engine engine = {
     .join = join,
     .part = uh_process_remove_gate,
-    .record_edge = uh_record_edge,
+    .record_edge = record_edge,
     .record_long = uh_record_long,
     .record_memory = uh_record_memory,
     .record_switch = uh_record_switch,

@@ -42,7 +42,7 @@ void uh_os_prefault(void *memory, size_t size);
 /* ---- Modules ---- */
 
 /* The OS's file on modules calls these two of the engine's, before the module's own constructors
- * and after its destructors. The second may come twice. */
+ * and after its destructors. The second may come more than once. */
 void uh_module_loaded(void);
 void uh_module_unloading(void);
 

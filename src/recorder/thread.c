@@ -2,6 +2,7 @@
 
 #include "recorder/arena.h"
 #include "recorder/cpu.h"
+#include "recorder/registry.h"
 
 #include <errno.h>
 
@@ -101,7 +102,7 @@ static size_t event_words(uh_payload_type type, size_t payload_size)
 }
 
 /* Fails if the block cannot hold the event. */
-static bool try_write(uh_local *local, uint32_t tag, uh_payload_type type, uh_span payload)
+static inline bool try_write(uh_local *local, uint32_t tag, uh_payload_type type, uh_span payload)
 {
     uh_thread_cursor *cursor = &local->cursor;
     size_t words = event_words(type, payload.size);
@@ -124,6 +125,25 @@ static bool try_write(uh_local *local, uint32_t tag, uh_payload_type type, uh_sp
     /* Release, as in the inlined path. */
     atomic_store_explicit(uh_shared(cursor->block), cursor->commit, memory_order_release);
     return true;
+}
+
+/* Relaxed, and the fences, as in the inlined path. */
+bool uh_thread_try_edge(const uh_site *site, uh_edge_kind kind)
+{
+    uh_local *local = uh_own_local();
+    uh_thread_cursor *cursor = &local->cursor;
+    uint32_t state = (uint32_t)atomic_load_explicit(uh_shared(&uh_gate_), memory_order_relaxed);
+    uint32_t id = uh_site_id(site);
+    if (!id || state < UH_GATE_INLINE || cursor->state != state ||
+        atomic_load_explicit(uh_shared(cursor->settings + uh_site_setting(site)),
+                             memory_order_relaxed))
+        return false;
+    cursor->state = UH_CURSOR_BUSY;
+    atomic_signal_fence(memory_order_seq_cst);
+    bool written = try_write(local, id << UH_EVENT_KIND_BITS | kind, 0, (uh_span){0});
+    atomic_signal_fence(memory_order_seq_cst);
+    cursor->state = state;
+    return written;
 }
 
 static uh_payload_type refresh_name(uh_thread *self)

@@ -43,6 +43,10 @@ uh_thread *uh_thread_admit(uh_local *local);
 void uh_thread_write(uh_local *local, uh_ring *ring, uint32_t site, uint32_t kind,
                      uh_payload_type type, uh_span payload);
 
+/* The short way for an edge that was not inlined, as on Windows. Unlike the rest, it wants a cursor
+ * that is not busy. Returns false if the edge needs more than a place in the block. */
+bool uh_thread_try_edge(const uh_site *site, uh_edge_kind kind);
+
 /* Writes the name that the program gave or, failing that, the one that the OS has. */
 void uh_thread_tell_name(uh_local *local, uh_ring *ring);
 
