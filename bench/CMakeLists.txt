@@ -1,4 +1,4 @@
-add_library(bench_clock STATIC clock.c)
+add_library(bench_clock STATIC clock.c pacing.c)
 target_link_libraries(bench_clock PUBLIC m)
 
 add_executable(bench-measure measure.c)
@@ -11,6 +11,15 @@ target_link_libraries(bench-make-trace PRIVATE uh_reader)
 
 add_executable(bench-workload workload.c scene.c)
 target_link_libraries(bench-workload PRIVATE bench_clock unhitch::unhitch)
+
+add_executable(bench-modes modes.c)
+target_link_libraries(bench-modes PRIVATE bench_clock unhitch::unhitch)
+
+add_executable(bench-modes-shared modes.c)
+target_link_libraries(bench-modes-shared PRIVATE bench_clock unhitch::shared)
+
+add_executable(bench-strain strain.c)
+target_link_libraries(bench-strain PRIVATE bench_clock unhitch::unhitch)
 
 # Tracy is a peer to compare with, and only measured where it is installed.
 include(CheckLanguage)

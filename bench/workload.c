@@ -3,28 +3,19 @@
  *     bench-workload clock
  *     bench-workload frames|paced|next|stream|alone|scene ZONES */
 #include "clock.h"
+#include "pacing.h"
 #include "profiler.h"
 #include "scene.h"
 
-#include <math.h>
 #include <stdbool.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
 enum {
-    FRAME_ZONES = 10000, /* the frame itself is one of them */
-    PAUSE_MS = 4,
     PACED_PAUSE_MS = 16, /* for about 60 frames a second */
     CONNECT_TIMEOUT_MS = 10000,
 };
-
-/* Stands for the zone's work, which could change any memory. Without it the compiler could keep a
- * profiler's state in registers from zone to zone. */
-static inline void unknown_work(void)
-{
-    __asm__ __volatile__("" : : : "memory");
-}
 
 static void frame_of_zones(void)
 {
@@ -47,55 +38,6 @@ static void frame_of_phases(void)
     UH_END();
 }
 #endif
-
-/* A sample of the floor goes with each frame, so that a change of the CPU's speed moves both. They
- * take turns to go first, because whatever follows a sleep runs slower. */
-static bool time_with_pauses(void (*run_frame)(void), long frames, long pause_ms)
-{
-    double *floors = (double *)calloc((size_t)frames, sizeof *floors);
-    if (!floors)
-        return false;
-
-    double total_ns = 0;
-    double cpu_ns = 0; /* leaves out the time that other programs took the processor for */
-    for (long i = 0; i < frames; i++) {
-        sleep_ms(pause_ms);
-        if (i % 2 == 0)
-            floors[i] = sample_floor_ns();
-        double cpu_start = thread_cpu_ns();
-        double start = wall_ns();
-        run_frame();
-        total_ns += wall_ns() - start;
-        cpu_ns += thread_cpu_ns() - cpu_start;
-        if (i % 2 == 1)
-            floors[i] = sample_floor_ns();
-    }
-    printf("{\"zones\": %ld, \"total_ns\": %.0f, \"cpu_ns\": %.0f, \"floor_ns\": %.4f}\n",
-           frames * FRAME_ZONES, total_ns, cpu_ns, median(floors, (size_t)frames));
-    free(floors);
-    return true;
-}
-
-/* Samples between frames would be pauses in which a collector catches up, so the floor is the lower
- * of those before and after. */
-static bool time_without_pause(long frames)
-{
-    double cpu_start = thread_cpu_ns();
-    double floor_before = measure_floor_ns();
-    double floor_cpu_ns = thread_cpu_ns() - cpu_start;
-
-    double start = wall_ns();
-    for (long i = 0; i < frames; i++)
-        frame_of_zones();
-    double total_ns = wall_ns() - start;
-
-    cpu_start = thread_cpu_ns();
-    double floor_ns = fmin(floor_before, measure_floor_ns());
-    floor_cpu_ns += thread_cpu_ns() - cpu_start;
-    printf("{\"zones\": %ld, \"total_ns\": %.0f, \"floor_ns\": %.4f, \"floor_cpu_ns\": %.0f}\n",
-           frames * FRAME_ZONES, total_ns, floor_ns, floor_cpu_ns);
-    return true;
-}
 
 static bool report_scene(long zones)
 {
@@ -141,9 +83,9 @@ static bool run(const char *workload, long zones)
     if (frames < 1)
         return usage();
     if (strcmp(workload, "alone") == 0)
-        return time_without_pause(frames);
+        return time_without_pause(frame_of_zones, frames);
     if (strcmp(workload, "stream") == 0)
-        return await_collector() && time_without_pause(frames);
+        return await_collector() && time_without_pause(frame_of_zones, frames);
     if (strcmp(workload, "frames") == 0)
         return await_collector() && time_with_pauses(frame_of_zones, frames, PAUSE_MS);
     if (strcmp(workload, "paced") == 0)

@@ -32,8 +32,8 @@ def memory_events(trace):
         frames[frame["location"]] += (frame["function"], frame["file"], frame["line"]),
     nodes = {0: ()}
     for node in (r for r in records if r["what"] == "node"):
-        last = frames[node["location"]] if node["location"] else (trace.sites[node["site"]]["name"],)
-        nodes[node["id"]] = nodes[node["parent"]] + last
+        zone = (trace.sites[node["site"]]["name"],) if node["site"] else ()
+        nodes[node["id"]] = nodes[node["parent"]] + frames[node["location"]] + zone
     origins = {r["id"]: (heaps[r["heap"]], r["track"], nodes[r["stack"]], nodes[r["zones"]])
                for r in records if r["what"] == "origin"}
 

@@ -56,11 +56,11 @@ def test_each_free_finds_its_allocation_on_any_thread(unhitch, script, trace, se
 
 
 def test_what_does_not_add_up_is_counted_and_the_rest_goes_on(unhitch, script, trace):
-    script("free", "heap", 1)("free", "heap", 0)("allocate", "heap", 2, 10)("allocate", "heap", 2, 20)
-    script("pause")("free", "heap", 2)("free", "heap", 2).run(UNHITCH_OUTPUT=trace)
+    script("free", "heap", 1)("free", "heap", 0)("allocate", "heap", 2, 10)
+    script("allocate", "heap", 2, 20)("pause")("free", "heap", 2)("free", "heap", 2).run(UNHITCH_OUTPUT=trace)
     read = Trace(trace)
     assert [(e.kind, e.size) for e in memory_events(read)] == [
         ("allocate", 10), ("free", 10), ("allocate", 20), ("free", 20)]
-    assert sum((Counter({t["kind"]: t["amount"]}) for t in read.definitions["tally"]), Counter()) == {
-        STRAY_FREE: 2, MISSING_FREE: 1}
+    assert [sum(t["amount"] for t in read.definitions["tally"] if t["kind"] == kind)
+            for kind in (STRAY_FREE, MISSING_FREE)] == [2, 1]
     assert unhitch.json("info", trace)["anomalies"] == 3

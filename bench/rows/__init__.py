@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from typing import Callable
 
 from harness import Bench
-from rows import accuracy, analysis, reading, recording, viewer
+from rows import accuracy, analysis, engines, reading, recording, viewer
 from table import Row
 
 MEASUREMENTS: dict[str, Callable[[Bench], Iterator[Row]]] = {
@@ -15,6 +15,10 @@ MEASUREMENTS: dict[str, Callable[[Bench], Iterator[Row]]] = {
     "off": recording.off,
     "size": recording.size,
     "memory": recording.memory,
+    "modes": engines.modes,
+    "figures": engines.figures,
+    "threads": engines.threads,
+    "stall": engines.stall,
     "stats": reading.stats,
     "json": reading.chrome_json,
     "causes": accuracy.causes,
