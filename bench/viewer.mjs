@@ -4,16 +4,20 @@
 //
 // The operands are those of `unhitch view`. The browser is running before the command starts.
 import { setTimeout as sleep } from "node:timers/promises";
-import { launchChromium, startViewer } from "../viewer/tests/browser/launch.mjs";
+import { startViewer } from "../viewer/tests/browser/launch.mjs";
+import { startChromium } from "./chromium.mjs";
 
 const SCREEN = { width: 1920, height: 1080 };
 const STRIP = 'canvas[data-canvas="strip"]';
 const TIMELINE = 'canvas[data-canvas="timeline"]';
-const PATIENCE_MS = 120_000;
+const SHIFT = 8;
 
 /** Runs in the page before its own script. Times are nanoseconds on the wall clock. */
 function watchDrawing() {
   window.wallNs = () => (performance.timeOrigin + performance.now()) * 1e6;
+  window.errors = [];
+  addEventListener("error", ({ message }) => errors.push(message));
+  addEventListener("unhandledrejection", ({ reason }) => errors.push(String(reason)));
   window.onDrawn = { strip: () => (window.firstStripNs ??= wallNs()) };
   new MutationObserver((changes) => {
     for (const { dataset } of new Set(changes.map((change) => change.target)))
@@ -22,22 +26,24 @@ function watchDrawing() {
 }
 
 async function settle(page) {
-  await page.locator(`${TIMELINE}[data-drawn="true"]`).waitFor();
-  await page.locator('[aria-label="Beside the typical frame"] table').waitFor();
+  await page.waitFor(`${TIMELINE}[data-drawn="true"]`);
+  await page.waitFor('[aria-label="Beside the typical frame"] table');
 }
 
 async function open({ page, startedNs }) {
-  await page.locator(`${STRIP}[data-drawn="true"]`).waitFor();
-  const frames = Number(await page.locator(STRIP).getAttribute("data-frames"));
-  return { frames, wall_ns: (await page.evaluate(() => window.firstStripNs)) - startedNs };
+  await page.waitFor(`${STRIP}[data-drawn="true"]`);
+  const frames = await page.run((strip) => document.querySelector(strip).dataset.frames, STRIP);
+  return { frames: Number(frames), wall_ns: (await page.run(() => firstStripNs)) - startedNs };
 }
 
 /** Turns the wheel, zooming between the whole trace and microseconds, and panning on the way. */
 async function move({ page, amount }) {
   await settle(page);
-  await page.keyboard.press("f");
+  for (const type of ["keyDown", "keyUp"])
+    await page.send("Input.dispatchKeyEvent", { type, key: "f", code: "KeyF" });
   await settle(page);
-  const turnWheel = async (canvas, turns) => {
+  const turnWheel = async (selector, turns) => {
+    const canvas = document.querySelector(selector);
     const { left, top, width } = canvas.getBoundingClientRect();
     const span = () => canvas.dataset.to - canvas.dataset.from;
     const whole = span();
@@ -63,7 +69,7 @@ async function move({ page, amount }) {
     }
     return times;
   };
-  return { times_ns: await page.locator(TIMELINE).evaluate(turnWheel, amount) };
+  return { times_ns: await page.run(turnWheel, TIMELINE, amount) };
 }
 
 /** In the page: the main thread's time for each frame of the screen, painting included. */
@@ -86,24 +92,28 @@ function timeFrames() {
 
 async function drag({ page, amount }) {
   await settle(page);
-  const { x, y, width } = await page.locator(TIMELINE).boundingBox();
-  await page.mouse.move(x + width / 2, y + 100);
-  await page.keyboard.down("Shift");
-  await page.mouse.down();
-  await page.evaluate(timeFrames);
+  const boxOf = (selector) => document.querySelector(selector).getBoundingClientRect().toJSON();
+  const { x, y, width } = await page.run(boxOf, TIMELINE);
+  const held = { y: y + 100, button: "left", buttons: 1, modifiers: SHIFT };
+  const mouse = (type, share) =>
+    page.send("Input.dispatchMouseEvent", { ...held, type, x: x + width * share });
+  await mouse("mousePressed", 1 / 2);
+  await page.run(timeFrames);
   for (let step = 1; step <= amount; step++)
-    await page.mouse.move(x + width / 2 + (width / 3) * Math.sin(step / 20), y + 100);
-  const tracks = await page.locator('.band[data-kind="track"]').count();
-  return { tracks, times_ns: await page.evaluate(() => window.frameTimes) };
+    await mouse("mouseMoved", 1 / 2 + Math.sin(step / 20) / 3);
+  const tracks = await page.run(() => document.querySelectorAll('.band[data-kind="track"]').length);
+  return { tracks, times_ns: await page.run(() => frameTimes) };
 }
 
 /** In a window that is tall enough to show every track at once. */
 async function dragAll({ page, amount }) {
-  const hidden = () => page.locator(".timeline").evaluate((t) => t.scrollHeight - t.clientHeight);
+  const hidden = () => {
+    const { scrollHeight, clientHeight } = document.querySelector(".timeline");
+    return scrollHeight - clientHeight;
+  };
   await settle(page);
-  while ((await hidden()) > 0) {
-    const height = page.viewportSize().height + Math.max(await hidden(), 100);
-    await page.setViewportSize({ ...SCREEN, height });
+  for (let { height } = SCREEN, more; (more = await page.run(hidden)) > 0;) {
+    await page.resize({ ...SCREEN, height: (height += Math.max(more, 100)) });
     await sleep(200);
     await settle(page);
   }
@@ -112,25 +122,24 @@ async function dragAll({ page, amount }) {
 
 /** When the strip was drawn and with how many frames, and what the program printed. */
 async function follow({ page, server }) {
-  await page.evaluate(() => {
+  await page.run(() => {
     window.drawings = [];
     onDrawn.strip = ({ frames }) => drawings.push([wallNs(), Number(frames)]);
   });
   const report = JSON.parse((await server.lines.next()).value);
-  await page.locator('[data-status="ended"]').waitFor();
+  await page.waitFor('[data-status="ended"]');
   await settle(page);
-  return { report, drawings: await page.evaluate(() => window.drawings) };
+  return { report, drawings: await page.run(() => drawings) };
 }
 
 /** The page's memory after a tenth of `amount` milliseconds, and after all of them. */
 async function soak({ page, amount }) {
-  const session = await page.context().newCDPSession(page);
   const sampleAfter = async (milliseconds) => {
     await sleep(milliseconds);
-    await page.locator('[data-status="live"]').waitFor();
-    await session.send("HeapProfiler.collectGarbage");
-    const { usedSize, embedderHeapUsedSize = 0 } = await session.send("Runtime.getHeapUsage");
-    return usedSize + embedderHeapUsedSize;
+    await page.waitFor('[data-status="live"]');
+    await page.send("HeapProfiler.collectGarbage");
+    const heap = await page.send("Runtime.getHeapUsage");
+    return heap.usedSize + heap.embedderHeapUsedSize + heap.backingStorageSize;
   };
   await settle(page);
   return { bytes: [await sampleAfter(amount / 10), await sampleAfter(amount * 0.9)] };
@@ -138,22 +147,20 @@ async function soak({ page, amount }) {
 
 const [name, amount, command, ...operands] = process.argv.slice(2);
 const measure = { open, move, drag, dragAll, follow, soak }[name];
-const browser = await launchChromium();
+const page = await startChromium();
 let server;
 try {
-  const page = await browser.newPage({ viewport: SCREEN });
-  const errors = [];
-  page.setDefaultTimeout(PATIENCE_MS);
-  page.on("pageerror", (error) => errors.push(error));
-  await page.addInitScript(watchDrawing);
+  await page.resize(SCREEN);
+  await page.send("Page.addScriptToEvaluateOnNewDocument", { source: `(${watchDrawing})()` });
   const startedNs = (performance.timeOrigin + performance.now()) * 1e6;
   server = await startViewer(command, operands);
-  await page.goto(server.url, { waitUntil: "commit" });
-  await page.locator(".app").waitFor();
+  await page.send("Page.navigate", { url: server.url });
+  await page.waitFor(".app");
   const figures = await measure({ page, server, startedNs, amount: Number(amount) });
-  if (errors.length > 0) throw errors[0];
+  const [error] = await page.run(() => errors);
+  if (error) throw new Error(error);
   console.log(JSON.stringify(figures));
 } finally {
-  await browser.close();
+  await page.close();
   await server?.stop();
 }

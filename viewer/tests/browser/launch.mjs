@@ -8,13 +8,25 @@ import { chromium } from "playwright-core";
 
 const BROWSERS = ["chromium", "chromium-browser", "google-chrome"];
 
-export function launchChromium() {
+/** The flags that keep Chromium to this machine. */
+export const OFFLINE = [
+  "--disable-background-networking",
+  "--disable-component-update",
+  "--disable-quic",
+  "--disable-sync",
+  "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1",
+];
+
+export function findChromium() {
   const folders = (process.env.PATH ?? "").split(delimiter);
   const candidates = BROWSERS.flatMap((name) => folders.map((folder) => join(folder, name)));
   const executablePath = process.env.CHROMIUM ?? candidates.find((path) => existsSync(path));
   if (!executablePath) throw new Error("Chromium is not on PATH; install it, or set CHROMIUM");
-  const args = ["--disable-background-networking", "--disable-component-update", "--disable-quic"];
-  return chromium.launch({ executablePath, args });
+  return executablePath;
+}
+
+export function launchChromium() {
+  return chromium.launch({ executablePath: findChromium(), args: OFFLINE });
 }
 
 /**
