@@ -29,6 +29,7 @@ const HEAVY = 600_000;
 export class Resource<T> extends Store<Answer<T>> {
   private readonly refreshMs: number;
   private url: string | null = null;
+  private topic: string | null = null;
   private dataUrl: string | null = null;
   private request: AbortController | null = null;
   private timer: number | undefined;
@@ -49,15 +50,20 @@ export class Resource<T> extends Store<Answer<T>> {
     return this.url;
   }
 
-  /** The question that `data` answers. */
-  get answered(): string | null {
-    return this.dataUrl;
+  /** The options of the question that `data` answers. */
+  get answered(): URLSearchParams {
+    return new URLSearchParams(this.dataUrl?.split("?")[1]);
   }
 
-  /** Abandons the question before, which cancels it in the server. Null asks nothing. */
-  ask(url: string | null): void {
+  /**
+   * Abandons the question before, which cancels it in the server. Null asks nothing. A question on
+   * the same `topic` as the one before only refreshes its answer.
+   */
+  ask(url: string | null, topic = url): void {
     if (url === this.url) return;
     this.url = url;
+    if (topic === this.topic) return this.refresh();
+    this.topic = topic;
     this.restart();
     this.set(url ? { error: null, loading: true } : { data: null, error: null, loading: false });
   }
@@ -68,7 +74,7 @@ export class Resource<T> extends Store<Answer<T>> {
    */
   chase(url: string): void {
     if (url === this.url || isGone()) return;
-    this.url = url;
+    this.url = this.topic = url;
     const moving = performance.now() - this.movedAt < STILL_MS;
     this.movedAt = performance.now();
     if (isFollowing()) {
@@ -112,6 +118,7 @@ export class Resource<T> extends Store<Answer<T>> {
 
   private async load(url: string, version: number): Promise<void> {
     const request = (this.request = new AbortController());
+    const { topic } = this;
     const began = performance.now();
     this.sent = { url, version };
     const answer = await this.fetch(url, request.signal);
@@ -121,10 +128,10 @@ export class Resource<T> extends Store<Answer<T>> {
     this.restedAt = began + Math.max(this.refreshMs, ran * (1 + restFactor(this.refreshMs)));
 
     // A refresh that fails, as when the server has gone, leaves what is on the screen.
-    const keeps = answer.error && this.now.data && url === this.dataUrl;
+    const keeps = answer.error && this.now.data && (url === this.dataUrl || !this.now.loading);
     if (!keeps) this.dataUrl = url;
-    this.set({ ...(keeps ? {} : answer), loading: url !== this.url });
-    if (this.heavy && url !== this.url && !isFollowing()) this.restartWhenStill();
+    this.set({ ...(keeps ? {} : answer), loading: topic !== this.topic });
+    if (this.heavy && topic !== this.topic && !isFollowing()) this.restartWhenStill();
     else this.refresh();
   }
 

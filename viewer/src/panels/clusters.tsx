@@ -8,6 +8,7 @@ import { column, duration, ordinal, site, time } from "./columns.tsx";
 import { Culprit, isThePause } from "./culprit.tsx";
 import { pathKey } from "./outline.ts";
 import { CopyCsv, Pane, Warnings } from "./parts.tsx";
+import { framesOf } from "./steady.tsx";
 import { ROW_HEIGHT, Table } from "./table.tsx";
 
 const CLUSTERS_AT_A_TIME = 50;
@@ -99,8 +100,7 @@ export function Clusters({ all, frame }: { all: Spikes; frame: number | null }) 
   const over = all.merely_over_budget;
   const heading = (
     <h2>
-      {showCountOf(all.spikes.length, "spike")} in {showCountOf(all.frames, "frame")},{" "}
-      {showDuration(all.lost_ns)} lost
+      {showCountOf(all.spikes.length, "spike")} in {framesOf(all)}, {showDuration(all.lost_ns)} lost
     </h2>
   );
   return (

@@ -3,7 +3,7 @@ import { type Answer, useAnswer, useQuery } from "../api/resource.ts";
 import type { Options } from "../api/client.ts";
 import type { ComparedNode, Spikes } from "../api/types.ts";
 import { showDuration } from "../format.ts";
-import { info, spikes, useSeries } from "../state/answers.ts";
+import { info, spikes, spikesFrom, useSeries } from "../state/answers.ts";
 import { useView } from "../state/view.ts";
 import { Failure, Loading } from "../ui/notice.tsx";
 import { Causes } from "./causes.tsx";
@@ -53,7 +53,11 @@ function Beside({ answer }: { answer: Answer<Spikes> }) {
 
 function Explained({ series, all }: { series: Options; all: Spikes }) {
   const isSteady = all.spikes.length === 0;
-  const frames = useQuery<Frames>("frames", isSteady ? { ...series, top: 1 } : null, REFRESH_MS);
+  const frames = useQuery<Frames>(
+    "frames",
+    isSteady ? { ...series, from: spikesFrom(), top: 1 } : null,
+    REFRESH_MS,
+  );
   const frame = useView("frame") ?? all.spikes[0]?.frame ?? frames.data?.frames[0]?.frame ?? null;
   const options = frame === null ? null : { ...series, index: frame, top: MOST_NODES };
   const answer = useQuery<Spikes>("spikes", options, REFRESH_MS);

@@ -10,7 +10,7 @@ import {
   shifted,
   whole,
 } from "../interval.ts";
-import { overall, settled, spikes, worstFrame } from "./answers.ts";
+import { overall, settled, spikes, spikesFrom, worstFrame } from "./answers.ts";
 import type { SeriesChoice, View } from "./hash.ts";
 import { isFollowing, live } from "./live.ts";
 import {
@@ -56,6 +56,8 @@ export function stepFrame(by: number): void {
 }
 
 export function goToWorstFrame(): void {
+  // To pause brings all the spikes, and the page chooses the worst while nothing else is chosen.
+  if (spikesFrom()) return navigate({ paused: true, frame: null, range: null, interval: null });
   const frame = worstFrame();
   if (frame !== null) selectFrame(frame);
 }

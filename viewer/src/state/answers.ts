@@ -1,9 +1,14 @@
 /** The answers that several parts of the page share. Components read them with `useAnswer`. */
-import { type Options, queryUrl } from "../api/client.ts";
+import { type Options, queryUrl, timeOption } from "../api/client.ts";
 import { Resource, useAnswer } from "../api/resource.ts";
 import type { Bar, Info, Spike, Spikes, Strip } from "../api/types.ts";
 import type { Interval } from "../interval.ts";
+import { isFollowing, shown } from "./live.ts";
+import { watchAll } from "./store.ts";
 import { useView, view } from "./view.ts";
+
+/** While following, spikes are sought this far back, or time and memory would grow without end. */
+const RECENT = { ns: 60e9, stepNs: 5e9 };
 
 export const info = new Resource<Info>(500);
 
@@ -47,6 +52,16 @@ export function settled<T>(resource: Resource<T>): T | null {
   return resource.now.loading ? null : resource.now.data;
 }
 
+/** Where `spikes` starts, if it leaves out the earlier part of a running program. */
+export function spikesFrom(): string | null {
+  return spikes.answered.get("from");
+}
+
+function recently(): Options {
+  const ns = Math.floor((shown.now.duration_ns - RECENT.ns) / RECENT.stepNs) * RECENT.stepNs;
+  return isFollowing() && ns > 0 ? { from: timeOption(ns) } : {};
+}
+
 export function spikeAt(frame: number): Spike | undefined {
   return settled(spikes)?.spikes.find((spike) => spike.frame === frame);
 }
@@ -68,10 +83,10 @@ export function keepAnswers(): void {
     const { frame } = view.now;
     overall.ask(series && queryUrl("strip", { ...series, width: 1 }));
     unmarked.ask(info.now.data?.frames === 0 ? queryUrl("strip", { width: 1 }) : null);
-    spikes.ask(series && queryUrl("spikes", series));
+    const all = series && queryUrl("spikes", series);
+    spikes.ask(series && queryUrl("spikes", { ...series, ...recently() }), all);
     selected.ask(series && frame !== null ? frameUrl(series, frame) : null);
   };
   info.ask(queryUrl("info"));
-  info.watch(ask);
-  view.watch(ask);
+  watchAll([info, view, shown], ask);
 }

@@ -3,7 +3,7 @@ import { useAnswer } from "../api/resource.ts";
 import { Surface } from "../canvas/surface.tsx";
 import { showCountOf } from "../format.ts";
 import { goToWorstFrame, stepFrame, stepSpike } from "../state/actions.ts";
-import { spikes, useSeries } from "../state/answers.ts";
+import { spikes, spikesFrom, useSeries } from "../state/answers.ts";
 import { useStore } from "../state/store.ts";
 import { IconButton } from "../ui/icon.tsx";
 import { Failure, Loading } from "../ui/notice.tsx";
@@ -24,7 +24,9 @@ function Controls() {
       <SeriesPicker />
       <div class="strip-tally muted">
         {frames !== undefined && showCountOf(frames, "frame")}
-        {frames !== undefined && count !== undefined && ` · ${showCountOf(count, "spike")}`}
+        {frames !== undefined &&
+          count !== undefined &&
+          ` · ${showCountOf(count, spikesFrom() ? "new spike" : "spike")}`}
       </div>
       <div class="strip-steps">
         <IconButton icon="left" label="Previous frame" shortcut="H" onClick={() => stepFrame(-1)} />

@@ -54,20 +54,16 @@ export const marks = new Resource<Marks>(FOLLOWING.refreshMs);
 /** The frames in and around sight, for the ruler. */
 export const frames = new Resource<Strip>(FOLLOWING.refreshMs);
 
-function optionsOf(resource: { answered: string | null }): URLSearchParams {
-  return new URLSearchParams(resource.answered?.split("?")[1]);
-}
-
 /** The interval that `marks` is about. */
 export function marksInterval(): Interval {
-  const options = optionsOf(marks);
+  const options = marks.answered;
   const time = (name: string) => parseInt(options.get(name) ?? "0");
   return { from: time("from"), to: time("to") };
 }
 
 /** Whether the detail's spans say which of them hold a match of today's search. */
 export function knowsMatches(): boolean {
-  return optionsOf(detail).get("match") === searchOptions(view.now.search).match;
+  return detail.answered.get("match") === searchOptions(view.now.search).match;
 }
 
 /** While following, the timeline moves when the zones for its new place have come. */
@@ -81,7 +77,7 @@ function keepSheet(name: "detail" | "surround", resource: Resource<Timeline>): v
     const { data } = resource.now;
     if (!data || data === last) return;
     last = data;
-    const options = optionsOf(resource);
+    const options = resource.answered;
     const rows = new Map(options.getAll("track").map((track) => [Number(track), [] as Row[]]));
     for (const row of data.rows) rows.get(row.track_number)?.push(new Row(row, data.sites));
     sheets.set({

@@ -1,8 +1,10 @@
-// The demo, while it runs and after.
+// The demo, while it runs and after, and a file that is still being written.
 import assert from "node:assert/strict";
+import { closeSync, ftruncateSync, openSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
 import { becomes, BUILD, commandOn, eventually, scratchFile, view } from "./harness.mjs";
+import { game, written } from "./scripted.mjs";
 import { checkKeys, checkPanels } from "./tour.mjs";
 
 const DEMO = join(BUILD, "unhitch-demo");
@@ -69,4 +71,29 @@ test("the view follows the demo, pauses, and says when the server is gone", asyn
   await becomes(() => statusOf(tab), "The server is gone");
   assert.ok(await tab.pane("Frame").isVisible());
   tab.errors = tab.errors.filter((error) => !error.includes("net::ERR_"));
+});
+
+test("a long run's spikes are those of its last minute, until the view is paused", async (t) => {
+  const frames = game({ 40: ["gc", 50], 170: ["load", 20] });
+  const slowly = frames
+    .filter(({ name }) => name !== "unhitch_trace")
+    .map((event) =>
+      event.ph === "M" ? event : { ...event, ts: event.ts * 10, dur: event.dur && event.dur * 10 },
+    );
+  const trace = scratchFile(t, "growing.unhitch");
+  commandOn(written(t, slowly)).text("convert", "-o", trace);
+  const writer = openSync(trace, "r+");
+  t.after(() => closeSync(writer));
+  ftruncateSync(writer, statSync(trace).size - 1);
+
+  const { tab } = await view(t, [trace]);
+  const recent = "1 spike in the last 65 frames, 200 ms lost";
+  await becomes(() => tab.heading("Spikes"), recent);
+  await becomes(() => tab.view("frame"), "170");
+  await tab.press("1");
+  await becomes(() => tab.heading("Spikes"), "2 spikes in 200 frames, 700 ms lost");
+  await becomes(() => tab.view("frame"), "40");
+  await tab.fits(40e9, 40.58e9);
+  await tab.press("Space");
+  await becomes(() => tab.heading("Spikes"), recent);
 });
