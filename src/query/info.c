@@ -7,6 +7,8 @@
 #include "query/whereabouts.h"
 #include "reader/scan.h"
 
+#include <math.h>
+
 /* Up to this size, checking the whole file takes no time worth saving. */
 enum {
     ALWAYS_VERIFIED = 128 << 20
@@ -30,6 +32,12 @@ typedef struct track_row {
     int64_t zones;
     int64_t frames;
 } track_row;
+
+typedef struct heap_row {
+    const char *name;
+    const char *pid;
+    double sample_bytes;
+} heap_row;
 
 typedef struct open_row {
     const char *track;
@@ -58,6 +66,7 @@ typedef struct info {
     int64_t zones;
     int64_t async_spans;
     int64_t frames;
+    int64_t memory_events;
     int64_t duration_ns;
     bool complete;
     bool verified;
@@ -78,6 +87,7 @@ typedef struct info {
     uh_rows labels;
     uh_rows processes;
     uh_rows tracks;
+    uh_rows heaps;
     uh_rows counters;
     uh_rows categories;
     uh_rows settings;
@@ -112,6 +122,13 @@ static const uh_field track_fields[] = {
     UH_FIELD(track_row, tid, "id", "id", TEXT),
     UH_FIELD(track_row, zones, "zones", "zones", COUNT),
     UH_FIELD(track_row, frames, "frames", "frames", COUNT_IF_ANY),
+    {0},
+};
+
+static const uh_field heap_fields[] = {
+    UH_FIELD(heap_row, name, "name", "heap", TEXT),
+    UH_FIELD(heap_row, pid, "process", "process", TEXT),
+    UH_FIELD(heap_row, sample_bytes, "sample_bytes", "bytes a sample", REAL),
     {0},
 };
 
@@ -156,6 +173,7 @@ static const uh_field fields[] = {
     UH_FIELD(info, zones, "zones", "zones", COUNT),
     UH_FIELD(info, async_spans, "async_spans", "async spans", COUNT_IF_ANY),
     UH_FIELD(info, frames, "frames", "frames", COUNT),
+    UH_FIELD(info, memory_events, "memory_events", "memory events", COUNT_IF_ANY),
     UH_FIELD(info, duration_ns, "duration_ns", "duration", DURATION),
     UH_FIELD(info, complete, "complete", "complete", FLAG),
     UH_FIELD(info, verified, "verified", "checksums verified", FLAG),
@@ -176,6 +194,7 @@ static const uh_field fields[] = {
     UH_NESTED(info, labels, "labels", "", ROWS, label_fields),
     UH_NESTED(info, processes, "processes", "", ROWS, process_fields),
     UH_NESTED(info, tracks, "tracks", "", ROWS, track_fields),
+    UH_NESTED(info, heaps, "heaps", "", ROWS, heap_fields),
     UH_NESTED(info, counters, "counters", "", ROWS, counter_fields),
     UH_NESTED(info, categories, "categories", "", ROWS, uh_category_fields),
     UH_NESTED(info, settings, "settings", "", ROWS, uh_setting_fields),
@@ -247,6 +266,24 @@ static GArray *list_tracks(const uh_trace *trace, info *totals)
             *total += b->zones;
             totals->frames += b->frames;
         }
+    }
+    return rows;
+}
+
+static GArray *list_heaps(const uh_trace *trace, info *totals)
+{
+    GArray *rows = g_array_new(FALSE, FALSE, sizeof(heap_row));
+    for (guint id = 1; id < trace->heaps->len; id++) {
+        const uh_heap *heap = uh_heap_at(trace, id);
+        heap_row row = {heap->name, uh_process_at(trace, heap->process)->os_id,
+                        heap->sampling.sample_bytes > 0 ? heap->sampling.sample_bytes
+                                                        : (double)NAN};
+        g_array_append_val(rows, row);
+    }
+    for (guint i = 0; i < trace->contents.memory->len; i++) {
+        const uh_block *block = &g_array_index(trace->contents.memory, uh_block, i);
+        if (!g_hash_table_contains(trace->damaged, block))
+            totals->memory_events += block->zones;
     }
     return rows;
 }
@@ -363,6 +400,7 @@ static const void *answer(const uh_question *question, GError **error [[maybe_un
     result->labels = uh_report_rows(report, g_array_copy(trace->labels));
     result->processes = uh_report_rows(report, list_processes(trace));
     result->tracks = uh_report_rows(report, list_tracks(trace, result));
+    result->heaps = uh_report_rows(report, list_heaps(trace, result));
     result->counters = uh_report_rows(report, list_counters(trace));
     result->gaps = uh_report_rows(report, list_gaps(trace, result));
     result->categories = uh_list_categories(trace, report);

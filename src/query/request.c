@@ -207,7 +207,7 @@ bool *uh_request_tracks(const uh_request *request, const uh_trace *trace, GError
     }
     for (guint id = 1; !uh_request_names_tracks(request) && id < trace->tracks->len; id++) {
         uh_track_kind kind = uh_track_at(trace, id)->kind;
-        taken[id] = kind == UH_TRACK_THREAD || kind == UH_TRACK_FIBER ||
+        taken[id] = kind == UH_TRACK_THREAD || kind == UH_TRACK_FIBER || kind == UH_TRACK_MEMORY ||
                     (kind == UH_TRACK_GPU && request->gpu) ||
                     (kind == UH_TRACK_ASYNC && request->async);
     }

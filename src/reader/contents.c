@@ -42,12 +42,17 @@ static bool load_at(search *s, uint64_t offset, uh_block_kind kind, uh_columns *
            uh_load_columns(&s->loader, s->fd, &block, columns);
 }
 
-/* Events and summaries are only listed: their payload is checked when a query reads it. */
+/* These are only listed: their payload is checked when a query reads it. */
 static bool list_block(search *s, const uh_block *block)
 {
-    if (block->kind != UH_BLOCK_EVENTS && !uh_is_summary(block))
+    if (block->kind == UH_BLOCK_EVENTS)
+        g_array_append_val(s->contents.blocks, *block);
+    else if (uh_is_summary(block))
+        g_array_append_val(s->contents.summaries, *block);
+    else if (block->kind == UH_BLOCK_MEMORY || block->kind == UH_BLOCK_STACKS)
+        g_array_append_val(s->contents.memory, *block);
+    else
         return false;
-    g_array_append_val(uh_is_summary(block) ? s->contents.summaries : s->contents.blocks, *block);
     return true;
 }
 
@@ -141,6 +146,7 @@ static uint64_t go_through(search *s, uint64_t offset)
     g_byte_array_set_size(s->contents.definitions, 0);
     g_array_set_size(s->contents.blocks, 0);
     g_array_set_size(s->contents.summaries, 0);
+    g_array_set_size(s->contents.memory, 0);
     for (uint64_t previous = offset; offset < s->size;) {
         uh_block block;
         bool has_header = uh_load_header(s->fd, offset, &block);
@@ -172,6 +178,7 @@ static search begin_search(int fd, uint64_t size, bool growing)
     s.contents.definitions = g_byte_array_new();
     s.contents.blocks = g_array_sized_new(FALSE, FALSE, sizeof(uh_block), 1); /* never NULL data */
     s.contents.summaries = g_array_new(FALSE, FALSE, sizeof(uh_block));
+    s.contents.memory = g_array_new(FALSE, FALSE, sizeof(uh_block));
     s.contents.holes = g_array_new(FALSE, FALSE, sizeof(uh_hole));
     return s;
 }
@@ -206,6 +213,7 @@ uh_contents uh_contents_copy(const uh_contents *contents)
     g_byte_array_ref(copy.definitions);
     g_array_ref(copy.blocks);
     g_array_ref(copy.summaries);
+    g_array_ref(copy.memory);
     copy.holes = g_array_copy(contents->holes);
     return copy;
 }
@@ -215,5 +223,6 @@ void uh_contents_free(uh_contents *contents)
     g_byte_array_unref(contents->definitions);
     g_array_unref(contents->blocks);
     g_array_unref(contents->summaries);
+    g_array_unref(contents->memory);
     g_array_unref(contents->holes);
 }

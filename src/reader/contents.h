@@ -17,6 +17,7 @@ typedef struct uh_contents {
     GByteArray *definitions; /* records, in the order of writing */
     GArray *blocks;          /* uh_block, of events, in the order of writing */
     GArray *summaries;       /* uh_block, likewise */
+    GArray *memory;          /* uh_block, of memory and of stacks, likewise */
     GArray *holes;           /* uh_hole */
     bool indexed; /* they come from the index, so that no other block has been looked at */
     bool has_end; /* the file goes on to its end block */

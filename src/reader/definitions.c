@@ -67,6 +67,13 @@ static bool need_site(uh_trace *trace, int64_t id)
     return possible(trace, id);
 }
 
+static bool need_heap(uh_trace *trace, int64_t id)
+{
+    while (possible(trace, id) && trace->heaps->len <= id)
+        g_array_append_vals(trace->heaps, &(uh_heap){.name = constant(trace, "(name lost)")}, 1);
+    return possible(trace, id);
+}
+
 static void define_process(uh_trace *trace, const struct uh_process_record *record)
 {
     if (record->id == 0 || !need_process(trace, record->id))
@@ -110,6 +117,17 @@ static void define_site(uh_trace *trace, const struct uh_site_record *record)
         .line = record->line,
         .kind = known_kind ? (uh_site_kind)record->kind : UH_SITE_ZONE,
         .category = uh_trace_intern(trace, record->category),
+    };
+}
+
+static void define_heap(uh_trace *trace, const struct uh_heap_record *record)
+{
+    if (record->id == 0 || !need_heap(trace, record->id))
+        return;
+    *uh_heap_at(trace, (uint64_t)record->id) = (uh_heap){
+        .name = uh_trace_intern(trace, record->name),
+        .process = need_process(trace, record->process) ? (uint32_t)record->process : 0,
+        .sampling = uh_heap_sampling_of(record),
     };
 }
 
@@ -229,6 +247,7 @@ void uh_apply_definitions(uh_trace *trace, const GByteArray *definitions)
     need_process(trace, 0);
     uh_need_track(trace, 0);
     need_site(trace, 0);
+    need_heap(trace, 0);
 
     uh_cursor cursor = uh_cursor_over((uh_span){definitions->data, definitions->len});
     for (uh_record record; uh_take_record(&cursor, &record);) {
@@ -247,6 +266,9 @@ void uh_apply_definitions(uh_trace *trace, const GByteArray *definitions)
             break;
         case UH_RECORD_SITE:
             define_site(trace, &record.site);
+            break;
+        case UH_RECORD_HEAP:
+            define_heap(trace, &record.heap);
             break;
         case UH_RECORD_LABEL:
             define_label(trace, labels, &record.label);

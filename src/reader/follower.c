@@ -219,8 +219,8 @@ static uh_trace *grown(uh_follower *f, const uh_contents *news, uint64_t size)
     trace->size = size;
     unshare_array(&trace->tracks);
     if (news->definitions->len > 0) {
-        GArray **defined[] = {&trace->processes, &trace->sites, &trace->labels, &trace->tallies,
-                              &trace->settings};
+        GArray **defined[] = {&trace->processes, &trace->sites,    &trace->labels,
+                              &trace->tallies,   &trace->settings, &trace->heaps};
         for (size_t i = 0; i < UH_COUNT(defined); i++)
             unshare_array(defined[i]);
         uh_apply_definitions(trace, news->definitions);
@@ -229,6 +229,11 @@ static uh_trace *grown(uh_follower *f, const uh_contents *news, uint64_t size)
     for (guint i = 0; i < news->blocks->len; i++)
         add_block(f, trace, &g_array_index(news->blocks, uh_block, i));
     add_summaries(f, trace, news->summaries);
+    if (news->memory->len > 0) {
+        unshare_array(&trace->contents.memory);
+        g_array_append_vals(trace->contents.memory, news->memory->data, news->memory->len);
+        uh_trace_admit_memory(trace, f->latest->contents.memory->len);
+    }
     g_ptr_array_unref(trace->shelves);
     trace->shelves = hold_all(f);
     return trace;

@@ -177,18 +177,19 @@ void uh_scan(const uh_selection *selection, double share, unsigned workers, uh_v
 static void verify_block(void *context, uh_scanner *scanner, size_t index)
 {
     uh_trace *trace = context;
-    const uh_contents *contents = &trace->contents;
-    const uh_block *block =
-        index < contents->blocks->len
-            ? &g_array_index(contents->blocks, uh_block, index)
-            : &g_array_index(contents->summaries, uh_block, index - contents->blocks->len);
+    GArray *lists[] = {trace->contents.blocks, trace->contents.summaries, trace->contents.memory};
+    GArray **list = lists;
+    while (index >= (*list)->len)
+        index -= (*list++)->len;
+    const uh_block *block = &g_array_index(*list, uh_block, index);
     if (!uh_trace_cancelled(trace) && !uh_load_stored(&scanner->loader, trace->fd, block))
         uh_trace_note_damage(trace, block);
 }
 
 void uh_verify(uh_trace *trace)
 {
-    size_t count = (size_t)trace->contents.blocks->len + trace->contents.summaries->len;
+    size_t count = (size_t)trace->contents.blocks->len + trace->contents.summaries->len +
+                   trace->contents.memory->len;
     uh_parallel(trace, count, uh_worker_count(), verify_block, trace);
     if (!trace->contents.indexed || uh_trace_cancelled(trace))
         return;

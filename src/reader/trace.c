@@ -122,6 +122,29 @@ bool uh_trace_note_loss(uh_trace *trace, const uh_block *last, const uh_block *b
     return lost;
 }
 
+void uh_trace_admit_memory(uh_trace *trace, guint first)
+{
+    GArray *blocks = trace->contents.memory;
+    g_autoptr(GHashTable) lasts = g_hash_table_new(nullptr, nullptr);
+    guint kept = 0;
+    for (guint i = 0; i < blocks->len; i++) {
+        uh_block *block = &g_array_index(blocks, uh_block, kept);
+        *block = g_array_index(blocks, uh_block, i);
+        gpointer track = GUINT_TO_POINTER(block->track);
+        if (block->kind == UH_BLOCK_MEMORY && i >= first) {
+            const uh_block *last = g_hash_table_lookup(lasts, track);
+            uh_need_track(trace, block->track);
+            if (!uh_trace_admit(trace, block, last))
+                continue;
+            uh_trace_note_loss(trace, last ? last : &(uh_block){}, block);
+        }
+        if (block->kind == UH_BLOCK_MEMORY)
+            g_hash_table_insert(lasts, track, block);
+        kept++;
+    }
+    g_array_set_size(blocks, kept);
+}
+
 /* A track's first and last blocks go without a sign, so a hole that is not explained may be either.
  */
 static void find_lost_blocks(uh_trace *trace)
@@ -163,6 +186,7 @@ uh_trace *uh_trace_open(int fd, GError **error)
     trace->processes = g_array_new(FALSE, TRUE, sizeof(uh_process));
     trace->tracks = g_array_new(FALSE, TRUE, sizeof(uh_track));
     trace->sites = g_array_new(FALSE, TRUE, sizeof(uh_source_site));
+    trace->heaps = g_array_new(FALSE, TRUE, sizeof(uh_heap));
     trace->labels = g_array_new(FALSE, TRUE, sizeof(uh_trace_label));
     trace->tallies = g_array_new(FALSE, TRUE, sizeof(uh_tally));
     trace->settings = g_array_new(FALSE, TRUE, sizeof(uh_trace_setting));
@@ -179,6 +203,7 @@ uh_trace *uh_trace_open(int fd, GError **error)
         g_array_prepend_vals(trace->contents.holes, &(uh_hole){0, UH_FILE_HEADER_SIZE, false}, 1);
     uh_apply_definitions(trace, trace->contents.definitions);
     sort_blocks(trace);
+    uh_trace_admit_memory(trace, 0);
     find_lost_blocks(trace);
     uh_place_summaries(trace);
     return trace;
@@ -191,8 +216,8 @@ uh_trace *uh_trace_copy(const uh_trace *trace)
     pthread_mutex_unlock(&trace->kin->lock);
 
     uh_trace *copy = g_memdup2(trace, sizeof *trace);
-    GArray *shared[] = {trace->processes, trace->tracks,   trace->sites,     trace->labels,
-                        trace->tallies,   trace->settings, trace->summarised};
+    GArray *shared[] = {trace->processes, trace->tracks,   trace->sites,      trace->labels,
+                        trace->tallies,   trace->settings, trace->summarised, trace->heaps};
     for (size_t i = 0; i < UH_COUNT(shared); i++)
         g_array_ref(shared[i]);
     g_ptr_array_ref(copy->shelves);
@@ -209,8 +234,9 @@ void uh_trace_close(uh_trace *trace)
 {
     pthread_mutex_lock(&trace->kin->lock);
     uh_contents_free(&trace->contents);
-    GArray *arrays[] = {trace->processes, trace->tracks,   trace->sites, trace->labels,
-                        trace->tallies,   trace->settings, trace->gaps,  trace->summarised};
+    GArray *arrays[] = {trace->processes, trace->tracks,     trace->sites,
+                        trace->labels,    trace->tallies,    trace->settings,
+                        trace->gaps,      trace->summarised, trace->heaps};
     for (size_t i = 0; i < UH_COUNT(arrays); i++)
         g_array_unref(arrays[i]);
     g_ptr_array_unref(trace->shelves);
@@ -232,11 +258,11 @@ void uh_trace_close(uh_trace *trace)
 void uh_trace_note_damage(uh_trace *trace, const uh_block *block)
 {
     uh_gap gap = {block->track, UH_GAP_DAMAGED, block->begin_ns, block->end_ns,
-                  2 * (int64_t)block->zones};
+                  (block->kind == UH_BLOCK_EVENTS ? 2 : 1) * (int64_t)block->zones};
     uh_hole hole = {block->offset, uh_block_end(block) - block->offset, false};
     pthread_mutex_lock(&trace->damage_lock);
     if (g_hash_table_add(trace->damaged, (gpointer)block)) {
-        if (!uh_is_summary(block))
+        if (block->kind == UH_BLOCK_EVENTS || block->kind == UH_BLOCK_MEMORY)
             g_array_append_val(trace->gaps, gap);
         g_array_append_val(trace->contents.holes, hole);
     }

@@ -5,6 +5,7 @@
 #ifndef UH_READER_TRACE_H
 #define UH_READER_TRACE_H
 
+#include "format/heap.h"
 #include "format/walker.h"
 #include "reader/cache.h"
 #include "reader/contents.h"
@@ -47,6 +48,13 @@ typedef struct uh_source_site {
     uh_site_kind kind;
     const char *category;
 } uh_source_site;
+
+/* Each process has heaps of its own, so several may have one name. */
+typedef struct uh_heap {
+    const char *name;
+    uint32_t process;
+    uh_heap_sampling sampling;
+} uh_heap;
 
 typedef struct uh_trace_label {
     const char *key;
@@ -94,6 +102,7 @@ typedef struct uh_trace {
     GArray *processes; /* uh_process */
     GArray *tracks;    /* uh_track */
     GArray *sites;     /* uh_source_site */
+    GArray *heaps;     /* uh_heap */
 
     GArray *labels;   /* uh_trace_label */
     GArray *tallies;  /* uh_tally, one for each kind and site */
@@ -137,7 +146,7 @@ static inline bool uh_trace_cancelled(uh_trace *trace)
 /* Notes that a block is unreadable, and its events as a gap. Any thread, any number of times. */
 void uh_trace_note_damage(uh_trace *trace, const uh_block *block);
 
-/* These two are for a trace that is being filled in, with `last` the block so far on the track. */
+/* These three are for a trace that is being filled in. `last` is the track's block so far. */
 
 /* Whether a block can be a real one, as it has a possible track and does not go back in time. It
  * then counts toward the trace's duration, and is otherwise noted as a hole. `last` may be NULL. */
@@ -145,6 +154,9 @@ bool uh_trace_admit(uh_trace *trace, const uh_block *block, const uh_block *last
 
 /* Notes a gap, and returns true, if a damaged file has lost blocks between the two. */
 bool uh_trace_note_loss(uh_trace *trace, const uh_block *last, const uh_block *block);
+
+/* Does both for the blocks of memory from index `first` on, and drops those that are not real. */
+void uh_trace_admit_memory(uh_trace *trace, guint first);
 
 /* Whether the file is finished and no damage has been found in it so far. */
 bool uh_trace_complete(const uh_trace *trace);
@@ -168,6 +180,12 @@ static inline uh_track *uh_track_at(const uh_trace *trace, size_t id)
 static inline uh_source_site *uh_site_at(const uh_trace *trace, size_t id)
 {
     return &g_array_index(trace->sites, uh_source_site, id);
+}
+
+/* An id from a block may be any number: one that is not defined gives the stand-in. */
+static inline uh_heap *uh_heap_at(const uh_trace *trace, uint64_t id)
+{
+    return &g_array_index(trace->heaps, uh_heap, id < trace->heaps->len ? id : 0);
 }
 
 static inline uh_trace_setting *uh_setting_at(const uh_trace *trace, size_t index)

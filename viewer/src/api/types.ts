@@ -4,7 +4,7 @@ export type Value = string | number | boolean | null;
 
 export interface Track {
   name: string;
-  kind: "thread" | "fiber" | "gpu" | "async";
+  kind: "thread" | "fiber" | "gpu" | "async" | "memory";
   id: string;
   track_number: number;
   process: string;

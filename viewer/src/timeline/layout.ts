@@ -83,7 +83,9 @@ function processGroup(tracks: Track[], leading: number | undefined): Item {
 
 /** The frames' track and its process lead, then come the counters, then the busiest processes. */
 export function groupsOf(tracks: readonly Track[], counters: readonly string[], leading?: number) {
-  const processes = Map.groupBy(tracks, (track) => track.process);
+  // A track of memory holds only counters, which have a group of their own.
+  const withZones = tracks.filter((track) => track.kind !== "memory");
+  const processes = Map.groupBy(withZones, (track) => track.process);
   // Only a power of two counts, so that processes seldom change places while they run.
   const weight = (own: Track[]) =>
     own.some((track) => track.track_number === leading)
