@@ -178,7 +178,7 @@ class Painter {
       const text = `+${showDuration(excess_ns)}`;
       const right = Math.min(axis.x(box.to), axis.width);
       const room = right - Math.max(axis.x(box.from), 0) - pen.measure(box.span.name);
-      if (room > 130) pen.tag(colour, INK, text, right - pen.measure(text) / 2 - 6, y + BOX / 2);
+      if (room > 130) pen.tag(INK, "#ffffff", text, right - pen.measure(text) / 2 - 6, y + BOX / 2);
     }
   }
 
