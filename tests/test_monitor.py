@@ -197,3 +197,18 @@ def test_the_robot_example_names_its_slow_work():
     counts = {line[:12].strip(): line[12:].split()[0] for line in done.stdout.splitlines()}
     assert (counts["tick"], counts["plan a path"]) == ("1300", "1")
     assert "on control took" in done.stderr
+
+
+def test_zones_come_with_what_they_allocated_in_each_heap(script):
+    script("thread", "main")("start", "f=7")
+    for _ in range(5):
+        script.zone("nothing")("flush")
+    script("begin", "outer")("allocate", "native", 1, 10)("begin", "inner")
+    for number in range(6):
+        script("allocate", f"heap {number}", 1, 2**number)
+    script("end")("allocate", "managed", 1, 5)("allocate", "native", 2, 20)("end").zone("after")
+    zones = script("flush")("take", "main", 10).run()[-1]["zones"]
+    assert [[zone[0], *zone[5:]] for zone in zones] == [["nothing"]] * 4 + [
+        ["outer", ["native", 2, 30], ["managed", 1, 5]],
+        ["inner", ["heap 0", 1, 1], ["heap 1", 1, 2], ["heap 2", 1, 4], ["(other heaps)", 3, 56]],
+        ["after"]]

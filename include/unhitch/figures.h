@@ -11,7 +11,8 @@
 
 enum {
     UH_THREAD_NAME_SIZE = 128,
-    UH_HISTORY_FRAMES = 600
+    UH_HISTORY_FRAMES = 600,
+    UH_ZONE_HEAPS = 4
 };
 
 /* Of the inclusive times of some zones. All are 0 if there were none. */
@@ -39,6 +40,12 @@ typedef struct uh_past_frame {
     int64_t budget_ns; /* or 0 */
 } uh_past_frame;
 
+typedef struct uh_heap_use {
+    const char *heap; /* NULL in an entry that is not used */
+    int64_t count;
+    int64_t bytes;
+} uh_heap_use;
+
 /* Zones come in order of beginning, so each is followed by its children. */
 typedef struct uh_past_zone {
     const char *name;
@@ -46,6 +53,10 @@ typedef struct uh_past_zone {
     int64_t start_ns;
     int64_t end_ns;
     int64_t usual_ns; /* the recent mean at its site, or 0 */
+
+    /* What it allocated itself, outside its children. If that was in more heaps than there are
+     * entries, the last is "(other heaps)". */
+    uh_heap_use allocated[UH_ZONE_HEAPS];
 } uh_past_zone;
 
 /* A timer in one frame, beside its mean for a recent frame. Times are exclusive. */

@@ -181,6 +181,14 @@ static inline bool extend_streak(streak *s, int64_t start, int64_t end)
     return true;
 }
 
+/* Only as far as is needed, as there may be thousands of tracks. Returns where `top` is now. */
+static level *deepen(uh_packer *packer, const level *top)
+{
+    size_t depth = (size_t)(top - packer->stack);
+    bool grown = uh_grow(&packer->stack, &packer->stack_capacity, depth + 2, sizeof *packer->stack);
+    return grown ? &packer->stack[depth] : NULL;
+}
+
 /* The hot loop of recording. Its state is in local variables because, for all the compiler knows,
  * each byte stored could change the packer. */
 static bool pack(uh_packer *packer, const uh_edge *edges, size_t count)
@@ -189,9 +197,7 @@ static bool pack(uh_packer *packer, const uh_edge *edges, size_t count)
     uint8_t *ops = uh_buffer_reserve(&columns[UH_COLUMN_OPS], count * UH_VARINT_MAX);
     uint8_t *begins = uh_buffer_reserve(&columns[UH_COLUMN_BEGINS], count * UH_VARINT_MAX);
     uint8_t *ends = uh_buffer_reserve(&columns[UH_COLUMN_ENDS], count * UH_VARINT_MAX);
-    if (!ops || !begins || !ends ||
-        !uh_grow(&packer->stack, &packer->stack_capacity, packer->depth + count + 1,
-                 sizeof *packer->stack))
+    if (!ops || !begins || !ends)
         return false;
 
     int64_t last = count > 0 ? edges[count - 1].time : packer->now;
@@ -210,6 +216,9 @@ static bool pack(uh_packer *packer, const uh_edge *edges, size_t count)
                 summarise(packer, top, now);
             top--;
         } else {
+            if (!UH_LIKELY(top + 1 < packer->stack + packer->stack_capacity) &&
+                !(top = deepen(packer, top)))
+                return false;
             ops = uh_store_varint(ops, edge.op);
             begins = uh_store_varint(begins, (uint64_t)elapsed);
             top->zone.self += elapsed;

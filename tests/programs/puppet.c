@@ -81,9 +81,13 @@ static void print_frame(const uh_past_frame *f)
 static void print_zones(const uh_past_zone *zones, size_t count)
 {
     printf("\"zones\":[");
-    for (const uh_past_zone *z = zones; z < zones + count; z++)
-        printf("%s[\"%s\",%" PRId64 ",%" PRId64 ",%" PRId64 ",%" PRId64 "]", z > zones ? "," : "",
+    for (const uh_past_zone *z = zones; z < zones + count; z++) {
+        printf("%s[\"%s\",%" PRId64 ",%" PRId64 ",%" PRId64 ",%" PRId64, z > zones ? "," : "",
                z->name, z->depth, z->start_ns, z->end_ns, z->usual_ns);
+        for (const uh_heap_use *u = z->allocated; u < z->allocated + UH_ZONE_HEAPS && u->heap; u++)
+            printf(",[\"%s\",%" PRId64 ",%" PRId64 "]", u->heap, u->count, u->bytes);
+        printf("]");
+    }
     printf("]");
 }
 

@@ -96,8 +96,8 @@ static void copy_zones(const uh_monitor *board, const uh_sheet *sheet, size_t fi
         const uh_kept_zone *zone = uh_shelf_at(&sheet->shelf, first + i);
         uint64_t place = uh_table_get(&sheet->places, zone->site);
         uh_sums recent = place ? uh_sheet_row_recent(&sheet->rows[place - 1]) : (uh_sums){0};
-        zones[i] = (uh_past_zone){uh_board_name(board, zone->site), zone->depth, zone->start_ns,
-                                  zone->end_ns, spread_of(recent).mean_ns};
+        zones[i] = uh_board_describe(board, zone, uh_shelf_uses_at(&sheet->shelf, first + i));
+        zones[i].usual_ns = spread_of(recent).mean_ns;
     }
 }
 

@@ -5,19 +5,42 @@ static uint64_t key_of(uh_span name)
     return uh_hash(name) | 1;
 }
 
-bool uh_board_set_name(uh_monitor *board, uint32_t site, uh_span name)
+/* NULL if memory runs out. */
+static const char *intern(uh_monitor *board, uh_span name)
 {
     uint64_t *text = uh_table_place(&board->texts, key_of(name));
-    if (!text || !uh_grow(&board->names, &board->name_capacity, (size_t)site + 1, sizeof(char *)))
-        return false;
-    if (!*text) {
-        char *copy = uh_allocate(name.size + 1);
-        if (copy && name.size > 0)
-            memcpy(copy, name.data, name.size);
+    char *copy = text && !*text ? uh_allocate(name.size + 1) : NULL;
+    if (copy) {
+        memcpy(copy, name.size > 0 ? (const void *)name.data : "", name.size);
         *text = (uintptr_t)copy;
     }
-    board->names[site] = (const char *)(uintptr_t)*text;
-    return *text != 0;
+    return text ? (const char *)(uintptr_t)*text : NULL;
+}
+
+bool uh_board_set_name(uh_monitor *board, uint32_t site, uh_span name)
+{
+    return uh_grow(&board->names, &board->name_capacity, (size_t)site + 1, sizeof(char *)) &&
+           (board->names[site] = intern(board, name)) != NULL;
+}
+
+bool uh_board_set_heap(uh_monitor *board, const struct uh_heap_record *heap)
+{
+    uint64_t *name = uh_table_place(&board->heap_names, (uint64_t)heap->id);
+    return name && (*name = (uintptr_t)intern(board, heap->name)) != 0;
+}
+
+uh_past_zone uh_board_describe(const uh_monitor *board, const uh_kept_zone *zone,
+                               const uh_kept_uses *uses)
+{
+    uh_past_zone past = {uh_board_name(board, zone->site), zone->depth, zone->start_ns,
+                         .end_ns = zone->end_ns};
+    for (size_t i = 0; uses && i < UH_ZONE_HEAPS && uses->of[i].heap; i++) {
+        const struct uh_allocated_note *use = &uses->of[i];
+        const char *heap =
+            (const char *)(uintptr_t)uh_table_get(&board->heap_names, (uint64_t)use->heap);
+        past.allocated[i] = (uh_heap_use){heap ? heap : "(other heaps)", use->count, use->bytes};
+    }
+    return past;
 }
 
 uh_sheet *uh_board_find(const uh_monitor *board, uh_span name)
@@ -106,6 +129,7 @@ void uh_board_clear(uh_monitor *board)
         uh_free(board->entries[(board->first_entry + i) % UH_WAITING_ENTRIES]);
     uh_table_clear(&board->meters);
     uh_table_clear(&board->texts);
+    uh_table_clear(&board->heap_names);
     uh_table_clear(&board->sheets_by_name);
     uh_free(board->names);
     uh_free(board->sheets);

@@ -23,6 +23,7 @@ struct uh_monitor {
     uh_table texts;     /* by hash; each name is kept once, and for good */
     const char **names; /* by site */
     size_t name_capacity;
+    uh_table heap_names; /* by id */
 
     uh_sheet **sheets; /* oldest first */
     size_t sheet_count;
@@ -41,8 +42,13 @@ static inline const char *uh_board_name(const uh_monitor *board, uint32_t site)
     return site < board->name_capacity && board->names[site] ? board->names[site] : "";
 }
 
-/* Returns false if memory runs out. */
+/* A zone as the program is told of it, less its usual time. `uses` may be NULL. */
+uh_past_zone uh_board_describe(const uh_monitor *board, const uh_kept_zone *zone,
+                               const uh_kept_uses *uses);
+
+/* These return false if memory runs out. */
 bool uh_board_set_name(uh_monitor *board, uint32_t site, uh_span name);
+bool uh_board_set_heap(uh_monitor *board, const struct uh_heap_record *heap);
 
 /* NULL if there is none. */
 uh_sheet *uh_board_find(const uh_monitor *board, uh_span name);

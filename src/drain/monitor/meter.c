@@ -58,7 +58,8 @@ static void shelve(uh_meter *meter, size_t first, size_t end)
     if (meter->keeps_short == 0 || end == first)
         return;
     uh_shelf *shelf = &meter->sheet->shelf;
-    uh_shelf_add(shelf, meter->zones + first, end - first, meter->keeps_short);
+    uh_shelf_add(shelf, meter->zones + first, meter->uses ? meter->uses + first : NULL, end - first,
+                 meter->keeps_short);
     shelf->lost += meter->left_out - meter->told_of;
     meter->told_of = meter->left_out;
 }
@@ -71,6 +72,8 @@ static void post_finished_trees(uh_meter *meter)
     shelve(meter, 0, finished);
     meter->zone_count -= finished;
     memmove(meter->zones, meter->zones + finished, meter->zone_count * sizeof *meter->zones);
+    if (meter->uses)
+        memmove(meter->uses, meter->uses + finished, meter->zone_count * sizeof *meter->uses);
     for (size_t depth = 1; depth <= meter->depth; depth++)
         meter->stack[depth].kept -= meter->stack[depth].kept == NOT_KEPT ? 0 : finished;
     meter->finished = 0;
@@ -136,10 +139,21 @@ static uh_meter_row *add_row(uh_meter *meter, uint32_t site)
     return &meter->rows[count - 1];
 }
 
-static inline void measure(uh_meter *meter, uint32_t site, int64_t ns, int64_t self_ns)
+static uh_meter_row *find_row(uh_meter *meter, uint32_t site)
 {
     uint64_t place = uh_table_get(&meter->places, site);
-    uh_meter_row *row = UH_LIKELY(place) ? &meter->rows[place - 1] : add_row(meter, site);
+    uh_meter_row *row = place ? &meter->rows[place - 1] : add_row(meter, site);
+    if (row)
+        meter->hints[site % UH_METER_HINTS] = (uint32_t)(row - meter->rows);
+    return row;
+}
+
+static inline void measure(uh_meter *meter, uint32_t site, int64_t ns, int64_t self_ns)
+{
+    uint32_t hint = meter->hints[site % UH_METER_HINTS];
+    uh_meter_row *row = UH_LIKELY(meter->rows && meter->rows[hint].site == site)
+                            ? &meter->rows[hint]
+                            : find_row(meter, site);
     if (!row)
         return;
     if (!UH_LIKELY(row->fresh.count++ > 0)) {
@@ -152,13 +166,20 @@ static inline void measure(uh_meter *meter, uint32_t site, int64_t ns, int64_t s
     row->fresh.max_ns = uh_max(row->fresh.max_ns, ns);
 }
 
+static bool make_room_for_uses(uh_meter *meter)
+{
+    return check(meter, uh_grow(&meter->uses, &meter->use_capacity, meter->zone_capacity,
+                                sizeof *meter->uses));
+}
+
 static bool make_room(uh_meter *meter, size_t zones)
 {
     return !meter->board->error &&
            check(meter, uh_grow(&meter->stack, &meter->stack_capacity, meter->depth + zones + 1,
-                                sizeof *meter->stack) &&
-                            uh_grow(&meter->zones, &meter->zone_capacity, meter->zone_count + zones,
-                                    sizeof *meter->zones));
+                                sizeof *meter->stack)) &&
+           check(meter, uh_grow(&meter->zones, &meter->zone_capacity, meter->zone_count + zones,
+                                sizeof *meter->zones)) &&
+           (!meter->uses || make_room_for_uses(meter));
 }
 
 static inline int64_t ns_of(const uh_meter *meter, int64_t time)
@@ -166,15 +187,32 @@ static inline int64_t ns_of(const uh_meter *meter, int64_t time)
     return meter->board->origin_ns + time * meter->unit_ns;
 }
 
+/* Whether a zone that begins now goes in the tree, for as long as it is open. */
+static inline bool has_place(const uh_meter *meter)
+{
+    return meter->stack[meter->depth].kept != NOT_KEPT &&
+           meter->zone_count - meter->finished < meter->keeps_any;
+}
+
+/* A tree that outgrows what is kept still gets the zones that the log would show. */
+static inline bool is_too_short(const uh_meter *meter, size_t index, int64_t ns)
+{
+    return index - meter->finished >= meter->keeps_short && ns < meter->short_ns;
+}
+
+static inline size_t keep(uh_meter *meter, int64_t start_ns, int64_t end_ns, uint32_t site)
+{
+    size_t index = meter->zone_count++;
+    meter->zones[index] = (uh_kept_zone){start_ns, end_ns, site, (uint32_t)meter->depth};
+    if (!UH_LIKELY(!meter->uses))
+        meter->uses[index] = (uh_kept_uses){0};
+    return index;
+}
+
 static inline open_zone *push(uh_meter *meter, int64_t ns, uint32_t site, uh_site_kind kind)
 {
-    size_t kept = NOT_KEPT;
-    bool has_parent = meter->stack[meter->depth].kept != NOT_KEPT;
-    if (UH_LIKELY(has_parent && meter->zone_count - meter->finished < meter->keeps_any) ||
-        meter->depth + 1 == meter->frame_depth) {
-        kept = meter->zone_count++;
-        meter->zones[kept] = (uh_kept_zone){ns, ns, site, (uint32_t)meter->depth};
-    }
+    bool is_kept = UH_LIKELY(has_place(meter)) || meter->depth + 1 == meter->frame_depth;
+    size_t kept = is_kept ? keep(meter, ns, ns, site) : NOT_KEPT;
     open_zone *zone = &meter->stack[++meter->depth];
     zone->start_ns = ns;
     zone->inner_ns = 0;
@@ -184,13 +222,12 @@ static inline open_zone *push(uh_meter *meter, int64_t ns, uint32_t site, uh_sit
     return zone;
 }
 
-/* A tree that outgrows what is kept still gets the zones that the log would show. */
 static inline void keep_or_leave_out(uh_meter *meter, const open_zone *zone, int64_t end_ns)
 {
     if (zone->kept == NOT_KEPT) {
         meter->left_out++;
-    } else if (zone->kept - meter->finished >= meter->keeps_short &&
-               end_ns - zone->start_ns < meter->short_ns && zone->kind != UH_SITE_FRAME) {
+    } else if (is_too_short(meter, zone->kept, end_ns - zone->start_ns) &&
+               zone->kind != UH_SITE_FRAME) {
         meter->left_out += (int64_t)(meter->zone_count - zone->kept);
         meter->zone_count = zone->kept;
     } else {
@@ -212,6 +249,20 @@ static inline void pop(uh_meter *meter, int64_t end_ns, bool unfinished)
         meter->finished = meter->zone_count;
 }
 
+/* Most zones have no children, and need no place on the stack. */
+static inline void add_leaf(uh_meter *meter, int64_t start_ns, int64_t end_ns, uint32_t site)
+{
+    int64_t ns = end_ns - start_ns;
+    meter->stack[meter->depth].inner_ns += ns;
+    measure(meter, site, ns, ns);
+    if (has_place(meter) && !is_too_short(meter, meter->zone_count, ns))
+        keep(meter, start_ns, end_ns, site);
+    else
+        meter->left_out++;
+    if (meter->depth == 0)
+        meter->finished = meter->zone_count;
+}
+
 /* Sums can wait for a flush, but trees would fill the meter. */
 static void post_if_crowded(uh_meter *meter)
 {
@@ -226,10 +277,13 @@ void uh_meter_add_edges(void *track, const uh_edge *edges, size_t count)
         return;
     for (size_t i = 0; i < count; i++) {
         int64_t ns = ns_of(meter, edges[i].time);
+        uint32_t site = edges[i].op - UH_OP_NOTE;
         if (edges[i].op == UH_OP_END)
             pop(meter, ns, false);
+        else if (i + 1 < count && edges[i + 1].op == UH_OP_END)
+            add_leaf(meter, ns, ns_of(meter, edges[++i].time), site);
         else
-            push(meter, ns, edges[i].op - UH_OP_NOTE, UH_SITE_ZONE);
+            push(meter, ns, site, UH_SITE_ZONE);
     }
     post_if_crowded(meter);
 }
@@ -272,12 +326,27 @@ void uh_meter_end(void *track, int64_t time, bool unfinished)
     post_if_crowded(meter);
 }
 
+static void add_use(uh_kept_uses *uses, struct uh_allocated_note more)
+{
+    struct uh_allocated_note *use = uses->of;
+    while (use->heap && use->heap != more.heap && use + 1 < uses->of + UH_ZONE_HEAPS)
+        use++;
+    use->heap = use->heap && use->heap != more.heap ? -1 : more.heap;
+    use->count += more.count;
+    use->bytes = uh_min(use->bytes, INT64_MAX - more.bytes) + more.bytes;
+}
+
 void uh_meter_note(void *track, int64_t time, const uh_record *note)
 {
     (void)time;
     uh_meter *meter = track;
-    if (note->kind == UH_NOTE_BUDGET && !meter->board->error)
-        meter->stack[meter->depth].budget_ns = note->budget.ns;
+    if (meter->depth == 0 || meter->board->error)
+        return;
+    open_zone *zone = &meter->stack[meter->depth];
+    if (note->kind == UH_NOTE_BUDGET)
+        zone->budget_ns = note->budget.ns;
+    else if (note->kind == UH_NOTE_ALLOCATED && zone->kept != NOT_KEPT && make_room_for_uses(meter))
+        add_use(&meter->uses[zone->kept], note->allocated);
 }
 
 /* ---- Its life ---- */
@@ -321,5 +390,6 @@ void uh_meter_close(void *track, int64_t time)
     uh_free(meter->fresh);
     uh_free(meter->stack);
     uh_free(meter->zones);
+    uh_free(meter->uses);
     uh_free(meter);
 }

@@ -5,6 +5,10 @@
 
 #include "drain/monitor/board.h"
 
+enum {
+    UH_METER_HINTS = 256
+};
+
 /* The zones of one site. */
 typedef struct uh_meter_row {
     uint32_t site;
@@ -19,7 +23,8 @@ typedef struct uh_meter {
     uint32_t track;
     int64_t unit_ns;
 
-    uh_table places; /* by site: one more than its row's index */
+    uh_table places;                /* by site: one more than its row's index */
+    uint32_t hints[UH_METER_HINTS]; /* by the last bits of a site: the index that was last found */
     uh_meter_row *rows;
     size_t row_count;
     size_t row_capacity;
@@ -37,6 +42,8 @@ typedef struct uh_meter {
     uh_kept_zone *zones;
     size_t zone_count;
     size_t zone_capacity;
+    uh_kept_uses *uses; /* beside those, once anything is allocated */
+    size_t use_capacity;
     size_t finished;
     size_t keeps_short; /* while the unfinished have fewer zones than this */
     size_t keeps_any;   /* likewise */

@@ -58,9 +58,11 @@ static void define(void *self, const uh_record *record)
         uint64_t meter = uh_table_get(&monitor->meters, (uint64_t)record->track.id);
         if (meter)
             uh_meter_rename((uh_meter *)(uintptr_t)meter, record->track.name);
-    } else if (record->kind == UH_RECORD_SITE) {
+    } else if (record->kind == UH_RECORD_SITE || record->kind == UH_RECORD_HEAP) {
         uh_lock(UH_LOCK_MONITOR);
-        if (!uh_board_set_name(monitor, (uint32_t)record->site.id, record->site.name))
+        if (record->kind == UH_RECORD_HEAP
+                ? !uh_board_set_heap(monitor, &record->heap)
+                : !uh_board_set_name(monitor, (uint32_t)record->site.id, record->site.name))
             fail(monitor, ENOMEM);
         uh_unlock(UH_LOCK_MONITOR);
     }

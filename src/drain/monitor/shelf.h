@@ -3,7 +3,8 @@
 #ifndef UH_DRAIN_MONITOR_SHELF_H
 #define UH_DRAIN_MONITOR_SHELF_H
 
-#include "format/bytes.h"
+#include "format/record.h"
+#include "unhitch/figures.h"
 
 typedef struct uh_kept_zone {
     int64_t start_ns;
@@ -12,22 +13,36 @@ typedef struct uh_kept_zone {
     uint32_t depth;
 } uh_kept_zone;
 
+/* What a zone has allocated. It is kept apart, as most programs report nothing of the kind. */
+typedef struct uh_kept_uses {
+    struct uh_allocated_note of[UH_ZONE_HEAPS]; /* the heap is 0 if unused, and -1 for several */
+} uh_kept_uses;
+
 typedef struct uh_shelf {
     uh_kept_zone *zones; /* circular */
+    uh_kept_uses *uses;  /* likewise, or NULL */
     size_t capacity;
     size_t first;
     size_t count;
     int64_t lost; /* zones that found no room, or were pushed out */
 } uh_shelf;
 
-/* Adds whole trees, keeping at most `limit` zones. The roots are at the first zone's depth. */
-void uh_shelf_add(uh_shelf *shelf, const uh_kept_zone *zones, size_t count, size_t limit);
+/* Adds whole trees, keeping at most `limit` zones. The roots are at the first zone's depth.
+ * `uses` may be NULL. */
+void uh_shelf_add(uh_shelf *shelf, const uh_kept_zone *zones, const uh_kept_uses *uses,
+                  size_t count, size_t limit);
 
 /* By age, from 0 for the oldest. */
 static inline const uh_kept_zone *uh_shelf_at(const uh_shelf *shelf, size_t index)
 {
     size_t place = shelf->first + index;
     return &shelf->zones[place < shelf->capacity ? place : place - shelf->capacity];
+}
+
+/* NULL if it has allocated nothing. */
+static inline const uh_kept_uses *uh_shelf_uses_at(const uh_shelf *shelf, size_t index)
+{
+    return shelf->uses ? &shelf->uses[uh_shelf_at(shelf, index) - shelf->zones] : NULL;
 }
 
 /* The index of the first root at or after an index, or the count. */

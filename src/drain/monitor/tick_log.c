@@ -53,10 +53,12 @@ static size_t list_zones(const uh_meter *meter, size_t first, uh_past_zone *zone
         const uh_kept_zone *zone = &meter->zones[i];
         if (i > first && zone->end_ns - zone->start_ns < short_ns)
             continue;
-        if (zones)
-            zones[count] = (uh_past_zone){uh_board_name(meter->board, zone->site),
-                                          zone->depth - meter->zones[first].depth, zone->start_ns,
-                                          zone->end_ns, usual_duration(meter, zone->site)};
+        if (zones) {
+            zones[count] =
+                uh_board_describe(meter->board, zone, meter->uses ? &meter->uses[i] : NULL);
+            zones[count].depth -= meter->zones[first].depth;
+            zones[count].usual_ns = usual_duration(meter, zone->site);
+        }
         count++;
     }
     return count;
