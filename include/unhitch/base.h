@@ -46,7 +46,12 @@ typedef struct uh_site {
 /* The number in this name changes with any struct in these headers, and with the inlined path.
  * Whatever depends on those reads it, so a header and a library that disagree do not link. */
 #define uh_gate_ uh_gate_of_header_version_1_
+#if defined(__GNUC__) /* atomically, as a peer that joins changes it */
+#define UH_LINKED_                                                                                 \
+    ((void)__atomic_load_n(UH_CAST_(const volatile uint64_t *, &uh_gate_), __ATOMIC_RELAXED))
+#else
 #define UH_LINKED_ ((void)*UH_CAST_(const volatile char *, UH_CAST_(const void *, &uh_gate_)))
+#endif
 
 #ifndef UNHITCH_DISABLE
 #ifdef __cplusplus

@@ -58,6 +58,9 @@ bool uh_claim_now(uh_claim *claim, uh_ring *ring, uh_need need)
             atomic_compare_exchange_strong_explicit(&ring->owners[block], &free,
                                                     owner_word(claim, UH_BLOCK_CLAIMED, block),
                                                     memory_order_acquire, memory_order_relaxed)) {
+            /* That order may run through a collector, where ThreadSanitizer cannot follow it. This
+             * shows it that the process's own readers have finished. */
+            (void)atomic_load_explicit(&ring->passes[block], memory_order_acquire);
             claim->block = block;
             return true;
         }
