@@ -19,9 +19,6 @@ pytestmark = [
 
 PROGRAMS = ROOT / "tests/programs"
 WINE_LIBRARIES = "/usr/lib/x86_64-linux-gnu/wine/x86_64-windows"
-WINDOWS_SOURCES = [path for folder in ["format", "writer", "drain", "recorder"]
-                   for path in sorted((ROOT / "src" / folder).rglob("*.c"))
-                   if not path.stem.endswith("_linux")]
 
 
 class Platform:
@@ -285,6 +282,14 @@ def test_exit_process_finishes_the_trace(unhitch, windows, tmp_path, command):
     assert whole(unhitch, trace) == {"attach": 1, "plugin": 1, "work": 5}
 
 
+def test_exit_process_in_the_middle_of_a_turn_leaves_a_trace_that_opens(unhitch, windows, tmp_path):
+    for attempt in range(8):
+        trace = tmp_path / f"{attempt}.unhitch"
+        windows.record(trace, "shared.exe", "abrupt_and_busy", UNHITCH_LOG="console")
+        info = unhitch.json("info", trace)
+        assert info["zones"] == 1_000_002 or not info["complete"]
+
+
 def test_what_was_flushed_outlasts_a_kill(unhitch, windows, trace):
     windows.record(trace, "static.exe", "killed")
     assert counts(unhitch, trace) == {"work": 7}
@@ -295,6 +300,13 @@ def test_what_was_flushed_outlasts_a_kill(unhitch, windows, trace):
 def test_the_process_ends_with_the_programs_last_thread(unhitch, windows, trace, host):
     windows.record(trace, host, "last_thread")
     assert whole(unhitch, trace) == {"work": 2}
+
+
+@pytest.mark.parametrize("host, zones, lost", [("static.exe", 2, 0), ("shared.exe", 1, 2)])
+def test_zones_at_a_threads_end_are_recorded_or_counted(unhitch, windows, trace, host, zones, lost):
+    windows.record(trace, host, "thread_end")
+    info = unhitch.json("info", trace)
+    assert (info["zones"], info["lost_events"]) == (zones, lost)
 
 
 def test_zones_keep_the_last_error(unhitch, windows, trace):
@@ -323,3 +335,21 @@ def test_cmake_package_for_windows(unhitch, windows, tmp_path, trace, target):
     shutil.copy(tmp_path / f"build/{target}.exe", windows.folder / "bin/game.exe")
     windows.record(trace, "game.exe")
     assert counts(unhitch, trace) == MACRO_COUNTS
+
+
+def test_the_branches_for_msvc_build_and_run(unhitch, windows, tmp_path, trace):
+    """Clang stands in for it, with Microsoft's extensions and without GNU's."""
+    clang = ["clang-22", "--target=x86_64-w64-mingw32", "-fms-extensions", "-std=c17", *WARNINGS,
+             "-Wpedantic", "-Wgnu", "-Wvla", "-Wno-language-extension-token", "-Wno-#warnings",
+             "-DWIN32_LEAN_AND_MEAN", f"-I{ROOT / 'src'}", f"-I{ROOT / 'include'}", "-c",
+             "-include", PROGRAMS / "like_msvc.h"]
+    sources = [path for folder in ["format", "writer", "drain", "recorder"]
+               for path in (ROOT / "src" / folder).rglob("*.c") if not path.stem.endswith("_linux")]
+    with_api = [path for path in sources if path.stem.endswith(("_windows", "net", "cpu"))]
+    subprocess.run([*clang, "-DWITH_WINDOWS_API", *with_api], cwd=tmp_path, check=True)
+    subprocess.run([*clang, *set(sources) - set(with_api)], cwd=tmp_path, check=True)
+    objects = list(tmp_path.glob("*.o"))
+    assert len(objects) == len(sources)
+    windows.build("host_windows.c", "msvc.exe", *objects, "-lws2_32")
+    windows.record(trace, "msvc.exe", "plugins")
+    assert whole(unhitch, trace) == {"attach": 3, "plugin": 3, "work": 111, "host": 1}

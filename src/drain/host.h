@@ -6,14 +6,13 @@
 
 #if defined(UH_INLINES_EVENTS)
 #define UH_HAS_COUNTER 1
-#elif defined(_WIN32) && defined(_M_X64)
-#define UH_HAS_COUNTER 1
+#elif defined(_MSC_VER) && defined(_M_X64)
 #include <intrin.h>
-
-static inline uint64_t uh_cycle_counter_(void)
-{
-    return __rdtsc();
-}
+#define UH_HAS_COUNTER 1
+#define uh_cycle_counter_ __rdtsc
+#elif defined(_WIN32) && defined(__x86_64__)
+#define UH_HAS_COUNTER 1
+#define uh_cycle_counter_ __builtin_ia32_rdtsc
 #endif
 
 int64_t uh_monotonic_ns(void);

@@ -8,7 +8,7 @@
 #define POWER_LEAF 0x80000007U
 #define INVARIANT_BIT (1U << 8)
 
-#if defined(_WIN32)
+#if defined(_MSC_VER)
 /* Every processor that runs Windows 10 has the leaf. */
 static bool is_invariant(void)
 {

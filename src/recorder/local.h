@@ -20,8 +20,10 @@ typedef struct uh_local {
 /* Declares or defines the variable, which is only reached through the function below. */
 #if !defined(_WIN32)
 #define UH_THREAD_LOCAL _Thread_local __attribute__((tls_model("initial-exec")))
-#elif defined(_MSC_VER) || defined(__clang__)
+#elif defined(_MSC_VER)
 #define UH_THREAD_LOCAL __declspec(thread)
+#elif defined(__clang__)
+#define UH_THREAD_LOCAL _Thread_local
 #else
 /* GCC would emulate it, with a call for each use and a malloc on each thread. What is in this
  * section, Windows copies for each thread. */

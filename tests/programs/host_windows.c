@@ -39,6 +39,12 @@ static void abrupt(void)
     ExitProcess(0);
 }
 
+static void abrupt_and_busy(void)
+{
+    use_plugin("first.dll", 1000000);
+    ExitProcess(0);
+}
+
 static void exit_process(void)
 {
     ExitProcess(0);
@@ -67,6 +73,30 @@ static void last_thread(void)
 {
     spawn(late_work);
     ExitThread(0);
+}
+
+static _Atomic DWORD speaker;
+
+/* It is called where the destructors of C++'s thread-local variables are. */
+static void NTAPI last_words(void *module, DWORD event, void *reserved)
+{
+    (void)module;
+    (void)reserved;
+    if (event == DLL_THREAD_DETACH && GetCurrentThreadId() == speaker)
+        work(1);
+}
+
+__attribute__((section(".CRT$XLD"), used)) static const PIMAGE_TLS_CALLBACK hook = last_words;
+
+static void speak(void)
+{
+    speaker = GetCurrentThreadId();
+    work(1);
+}
+
+static void thread_end(void)
+{
+    join(spawn(speak));
 }
 
 static void check_last_error(void)
@@ -106,10 +136,10 @@ static void served(void)
 
 int main(int argc, char **argv)
 {
-    static const scenario scenarios[] = {SCENARIO(plugins),          SCENARIO(idle_plugin),
-                                         SCENARIO(busy_plugin),      SCENARIO(abrupt),
-                                         SCENARIO(abrupt_elsewhere), SCENARIO(killed),
-                                         SCENARIO(last_thread),      SCENARIO(last_error),
-                                         SCENARIO(served),           {0}};
+    static const scenario scenarios[] = {
+        SCENARIO(plugins),    SCENARIO(idle_plugin),     SCENARIO(busy_plugin),
+        SCENARIO(abrupt),     SCENARIO(abrupt_and_busy), SCENARIO(abrupt_elsewhere),
+        SCENARIO(killed),     SCENARIO(last_thread),     SCENARIO(thread_end),
+        SCENARIO(last_error), SCENARIO(served),          {0}};
     return play(scenarios, argc, argv);
 }
