@@ -13,6 +13,10 @@ enum {
     UH_MAX_ID = 1 << 24,   /* of a site, track or process; ids count up from 1 */
 };
 
+/* A label whose key starts with this tells what is wrong with the file that a trace was made from.
+ */
+#define UH_FLAW "flaw in "
+
 typedef enum uh_record_kind {
     UH_RECORD_TRACE = 1,
     UH_RECORD_PROCESS = 2,

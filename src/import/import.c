@@ -2,6 +2,7 @@
 
 #include "import/chrome/chrome.h"
 #include "import/error.h"
+#include "import/memtrace/memtrace.h"
 
 typedef struct importer {
     bool (*recognises)(uh_span head);
@@ -10,6 +11,7 @@ typedef struct importer {
 } importer;
 
 static const importer importers[] = {
+    {uh_memtrace_recognises, uh_memtrace_import},
     {uh_chrome_recognises, uh_chrome_import},
 };
 
@@ -46,8 +48,8 @@ bool uh_import(uh_input *input, uh_writer *writer, const uh_import_options *opti
         return uh_import_fail(error, "the file is UTF-16 text; save it as UTF-8");
     int shown = count_readable(head);
     return uh_import_fail(error,
-                          "not a trace: expected an unhitch trace or Chrome trace JSON, plain or "
-                          "gzipped%s%.*s%s",
+                          "not a trace: expected an unhitch trace, Chrome trace JSON or a memtrace "
+                          "file, plain or gzipped%s%.*s%s",
                           shown ? ", but it starts with '" : "", shown, head.data,
                           shown ? "'" : "");
 }

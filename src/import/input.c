@@ -89,6 +89,12 @@ gssize uh_input_read(uh_input *input, void *data, size_t size, GError **error)
     return count < 0 ? -1 : count + (gssize)from_head;
 }
 
+void uh_input_resume(uh_input *input)
+{
+    gzclearerr(input->file);
+    input->cut = false;
+}
+
 bool uh_input_cut(const uh_input *input)
 {
     return input->cut;

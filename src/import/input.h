@@ -23,6 +23,9 @@ uh_span uh_input_head(const uh_input *input);
 /* Reads up to `size` bytes, fewer only at the end. Returns how many, or -1. */
 gssize uh_input_read(uh_input *input, void *data, size_t size, GError **error);
 
+/* Has the next read look again, for what has been added to the file since it came to the end. */
+void uh_input_resume(uh_input *input);
+
 /* Whether reading has come to the end of gzip data that stops short. */
 bool uh_input_cut(const uh_input *input);
 

@@ -113,9 +113,19 @@ static void warn_of_gaps(const uh_question *question, bool pauses)
                        found - UH_WARNINGS_OF_A_KIND, pauses ? "pauses" : "gaps");
 }
 
+static void warn_of_source(const uh_trace *trace, uh_report *report)
+{
+    for (guint i = 0; i < trace->labels->len; i++) {
+        const uh_trace_label *label = &g_array_index(trace->labels, uh_trace_label, i);
+        if (g_str_has_prefix(label->key, UH_FLAW))
+            uh_report_warn(report, "%s", label->value);
+    }
+}
+
 void uh_add_caveats(const uh_question *question)
 {
     warn_of_file(question->trace, question->report);
+    warn_of_source(question->trace, question->report);
     if (!question->report->answer && uh_trace_complete(question->trace))
         return;
     if (question->tracks) {
