@@ -14,6 +14,7 @@ from urllib.parse import urlencode, urlsplit
 
 import pytest
 from conftest import expect, resume, write_chrome
+from memtrace_writer import Domain, File
 from trace_reader import read_blocks
 
 BATCH = 50  # frames of paced.c
@@ -388,6 +389,40 @@ def test_another_writers_file_is_followed(unhitch, view, start, program, trace, 
     assert server.event(lambda event: not event["live"])["ended"] == ended
     assert server.get("api/info").text == printed(unhitch, trace, "info", [])
     assert ("incomplete" in server.get("api/stats").text) == killed
+
+
+@pytest.mark.parametrize("version", [2, 3])
+def test_a_memtrace_file_is_followed(unhitch, view, tmp_path, version):
+    file, path = File({}, version), tmp_path / "run.ctf"
+    domains = [Domain(file, number) for number in range(version - 1)]
+    for domain, time_us in (domains[0], 10), (domains[0], 30), (domains[-1], 70 - 20 * version):
+        domain.allocate(time_us, [])
+        domain.flush()
+    data = bytes(file)
+    with open(path, "wb", buffering=0) as writer:
+        writer.write(data[:file.offset(2) + 2])
+        server = view(path)
+        assert server.event()["live"] and server.json("api/info")["duration_ns"] == 10_000
+        writer.write(data[writer.tell():-1])
+        until(lambda: server.json("api/info")["duration_ns"] == 30_000)
+        assert server.json("api/info")["warnings"] == []
+        writer.write(data[-1:])
+    assert server.event(lambda event: not event["live"])["ended"] == "The recording has ended"
+    for query in ("info", "counters"):
+        assert server.get(f"api/{query}").text == printed(unhitch, path, query, [])
+
+
+def test_a_memtrace_file_is_live_only_while_more_may_come(view, tmp_path):
+    file, path = File({}), tmp_path / "run.ctf"
+    path.write_bytes(bytes(file))
+    assert not view(path).event()["live"]
+    path.write_bytes(bytes(file) + file.packet(b"")[:40])
+    os.utime(path, 2 * (time.time() + PATIENCE_S,))
+    server = view(path)
+    assert server.event()["live"]
+    os.utime(path, (0, 0))
+    server.event(lambda event: not event["live"])
+    assert "cut off" in server.get("api/info").text
 
 
 def test_a_cut_file_without_a_writer_is_not_live(unhitch, view, recorded, trace):

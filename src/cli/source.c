@@ -1,5 +1,6 @@
 #include "cli/source.h"
 
+#include "cli/relay.h"
 #include "cli/terminal.h"
 #include "import/import.h"
 #include "reader/rewrite.h"
@@ -139,6 +140,22 @@ uh_trace *uh_source_open(const char *path, bool zones_only, GError **error)
     uh_trace *trace = open_source(path, &s, error) ? open_trace(&s, zones_only, error) : nullptr;
     close_source(&s, path, error);
     return trace;
+}
+
+static uh_follower *follow(source *s, bool zones_only, GError **error)
+{
+    if (s->input && uh_needs_relay(s->fd, s->input))
+        return uh_follow_relayed(g_steal_fd(&s->fd), g_steal_pointer(&s->input), error);
+    uh_trace *trace = open_trace(s, zones_only, error);
+    return trace ? uh_follow(trace) : nullptr;
+}
+
+uh_follower *uh_source_follow(const char *path, bool zones_only, GError **error)
+{
+    source s;
+    uh_follower *follower = open_source(path, &s, error) ? follow(&s, zones_only, error) : nullptr;
+    close_source(&s, path, error);
+    return follower;
 }
 
 static bool copy(source *s, const uh_request *request, uh_writer *writer, GError **error)

@@ -35,7 +35,8 @@ typedef struct watch {
 /* No address has a slash or ends like a trace, so a file cannot be taken for a host. */
 static bool is_trace(const char *operand)
 {
-    return strchr(operand, '/') || g_str_has_suffix(operand, ".unhitch");
+    return strchr(operand, '/') || g_str_has_suffix(operand, ".unhitch") ||
+           g_str_has_suffix(operand, ".ctf");
 }
 
 static bool open_source(watch *w, const uh_contact *contact, GError **error)
@@ -44,10 +45,9 @@ static bool open_source(watch *w, const uh_contact *contact, GError **error)
         w->recent = uh_recent_new(SPAN_NS + LAG_NS);
         return uh_download_begin(&w->download, contact, uh_recent_taker(w->recent), error);
     }
-    uh_trace *trace = uh_source_open(contact->address, true, error);
+    w->follower = uh_source_follow(contact->address, true, error);
     uh_progress_title(nullptr);
-    w->follower = trace ? uh_follow(trace) : nullptr;
-    return trace != nullptr;
+    return w->follower != nullptr;
 }
 
 static void close_watch(watch *w)

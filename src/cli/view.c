@@ -72,11 +72,10 @@ static void catch_up(viewing *v)
 
 static bool take_trace(viewing *v, const char *path, GError **error)
 {
-    uh_trace *trace = uh_source_open(path, false, error);
+    v->follower = uh_source_follow(path, false, error);
     uh_progress_title(nullptr);
-    if (!trace)
+    if (!v->follower)
         return false;
-    v->follower = uh_follow(trace);
     catch_up(v);
     return true;
 }

@@ -29,11 +29,18 @@ struct uh_follower {
     GArray *shelves;  /* by track */
     GPtrArray *pages; /* boxes of summaries, which never move */
     size_t summaries;
+    uh_supplier supplier; /* zeroed if the trace has a writer of its own */
 };
+
+bool uh_is_fresh(int fd)
+{
+    struct stat status;
+    return fstat(fd, &status) == 0 && time(nullptr) - status.st_mtime < SILENCE_S;
+}
 
 /* Linux grants a read lease only on a file that nobody has open for writing, and only to its owner.
  * That needs nothing of the writer, which may be any program. */
-static bool has_writer(int fd)
+bool uh_has_writer(int fd)
 {
     if ((fcntl(fd, F_GETFL) & O_ACCMODE) != O_RDONLY) /* a temporary copy of our own */
         return false;
@@ -42,9 +49,7 @@ static bool has_writer(int fd)
         fcntl(fd, F_SETLEASE, F_UNLCK);
         return false;
     }
-    struct stat status;
-    return errno == EAGAIN ||
-           (fstat(fd, &status) == 0 && time(nullptr) - status.st_mtime < SILENCE_S);
+    return errno == EAGAIN || uh_is_fresh(fd);
 }
 
 static uint64_t size_of(int fd)
@@ -74,7 +79,7 @@ uh_follower *uh_follow(uh_trace *trace)
                        .pages = g_ptr_array_new_with_free_func(release)};
     g_array_set_clear_func(f->shelves, clear_shelf);
     trace->growing =
-        !trace->contents.has_end && (has_writer(trace->fd) || size_of(trace->fd) != trace->size);
+        !trace->contents.has_end && (uh_has_writer(trace->fd) || size_of(trace->fd) != trace->size);
 
     /* A last block that is cut off is only yet to come. */
     GArray *holes = trace->contents.holes;
@@ -88,8 +93,18 @@ uh_follower *uh_follow(uh_trace *trace)
     return f;
 }
 
+uh_follower *uh_follow_supplied(uh_trace *trace, uh_supplier supplier)
+{
+    uh_follower *f = uh_follow(trace);
+    f->supplier = supplier;
+    trace->growing = true;
+    return f;
+}
+
 void uh_follower_free(uh_follower *follower)
 {
+    if (follower->supplier.free)
+        follower->supplier.free(follower->supplier.context);
     g_array_unref(follower->shelves);
     g_ptr_array_unref(follower->pages);
     uh_trace_close(follower->latest);
@@ -250,8 +265,10 @@ static void replace_latest(uh_follower *f, uh_trace *trace)
 static bool read_on(uh_follower *f)
 {
     int fd = f->latest->fd;
+    bool is_written =
+        f->supplier.supply ? f->supplier.supply(f->supplier.context) : uh_has_writer(fd);
     uint64_t size = size_of(fd);
-    if (size < f->latest->size || !has_writer(fd))
+    if (size < f->latest->size || !is_written)
         return false;
     if (size <= f->offset)
         return true;
@@ -264,10 +281,16 @@ static bool read_on(uh_follower *f)
     return !ended;
 }
 
+static uh_trace *open_last(const uh_follower *f)
+{
+    return f->supplier.conclude ? f->supplier.conclude(f->supplier.context)
+                                : uh_trace_open(fcntl(f->latest->fd, F_DUPFD_CLOEXEC, 0), nullptr);
+}
+
 uh_trace *uh_follower_poll(uh_follower *follower)
 {
     if (follower->latest->growing && !read_on(follower)) {
-        uh_trace *last = uh_trace_open(fcntl(follower->latest->fd, F_DUPFD_CLOEXEC, 0), nullptr);
+        uh_trace *last = open_last(follower);
         if (!last) {
             last = uh_trace_copy(follower->latest);
             last->growing = false;

@@ -151,12 +151,10 @@ bool uh_memtrace_catch_up(uh_memtrace *import)
 {
     uint64_t offset = import->packets.offset;
     uh_input_resume(import->packets.input);
-    if (!read_on(import, nullptr) || import->damage)
-        return false;
-    if (import->packets.offset == offset)
-        return true;
-    tally_errors(import, uh_bookkeeper_flush(import->keeper));
-    return uh_writer_flush(import->writer) == 0;
+    bool sound = read_on(import, nullptr) && !import->damage;
+    if (import->packets.offset > offset)
+        tally_errors(import, uh_bookkeeper_flush(import->keeper));
+    return uh_writer_flush(import->writer) == 0 && sound;
 }
 
 bool uh_memtrace_is_cut(const uh_memtrace *import)
