@@ -46,6 +46,13 @@ def test_a_child_goes_on_with_its_parents_options_and_settings(unhitch, endure, 
             for file in ("run.unhitch", "run-2.unhitch")] == [{"work": 30}, {"work": 5}]
 
 
+@plain_only
+def test_threads_that_record_after_their_destructors_do_not_use_up_the_ring(unhitch, endure, trace):
+    endure("records_with_last_breath", 5000, UNHITCH_OUTPUT=str(trace))
+    info = unhitch.json("info", trace)
+    assert (info["zones"], info["lost_events"], info["anomalies"]) == (7500, 0, 0)
+
+
 def test_the_programs_allocator_gets_all_back_wherever_it_refuses(endure):
     (allocations, *results), *refused = endure("runs_out_of_memory", 7 if SANITIZER else 2)
     assert allocations > 50 and results == [OK, OK]

@@ -70,6 +70,9 @@ const void *uh_os_read_signs(void);
 
 uint32_t uh_os_thread_id(void);
 
+/* True only if it is certain that this process no longer has a thread of that id. */
+bool uh_os_thread_is_gone(uint32_t id);
+
 /* The calling thread's name, as a C string. */
 void uh_os_own_name(char name[UH_THREAD_NAME_MAX + 1]);
 

@@ -7,7 +7,11 @@
 #include <errno.h>
 
 enum {
-    BUSY_NS = 100000 /* a thread is busy if it writes a word at least this often */
+    BUSY_NS = 100000, /* a thread is busy if it writes a word at least this often */
+
+    /* The dead are looked for after this many new threads, and one more for every few living. */
+    ADMISSIONS_PER_SEARCH = 64,
+    LIVING_PER_ADMISSION = 8,
 };
 
 UH_THREAD_LOCAL uh_local uh_local_;
@@ -17,45 +21,88 @@ UH_THREAD_LOCAL uh_local uh_local_;
 /* These are used again rather than freed, so there are as many as there were threads at once. */
 typedef struct slot {
     uh_thread thread;
-    atomic_bool taken; /* acquire and release: it hands the state on */
+    atomic_uint tenant; /* its id in the OS, or 0; acquire and release: it hands the state on */
     struct slot *next;
 } slot;
 
 static _Atomic(slot *) slots;
 static atomic_uint serials; /* relaxed: it only has to give each thread a number of its own */
 
-static slot *take_slot(void)
+static bool take_over(slot *s, unsigned tenant, uint32_t os_id)
+{
+    return atomic_load_explicit(&s->tenant, memory_order_relaxed) == tenant &&
+           atomic_compare_exchange_strong_explicit(&s->tenant, &tenant, os_id, memory_order_acquire,
+                                                   memory_order_relaxed);
+}
+
+static slot *take_slot(uint32_t os_id)
 {
     for (slot *s = slots; s; s = s->next) {
-        if (!atomic_load_explicit(&s->taken, memory_order_relaxed) &&
-            !atomic_exchange_explicit(&s->taken, true, memory_order_acquire))
+        if (take_over(s, 0, os_id))
             return s;
     }
     slot *s = uh_arena_take(sizeof *s);
     if (!s)
         return NULL;
-    s->taken = true;
+    s->tenant = os_id;
     s->next = slots;
     while (!atomic_compare_exchange_weak(&slots, &s->next, s))
         continue;
     return s;
 }
 
-static void identify(uh_thread *self)
+static void identify(uh_thread *self, uint32_t os_id)
 {
     uint32_t serial = atomic_fetch_add_explicit(&serials, 1, memory_order_relaxed);
     self->claim = (uh_claim){.owner.thread = serial & ((1U << UH_THREAD_SERIAL_BITS) - 1)};
-    self->os_id = uh_os_thread_id();
+    self->os_id = os_id;
+}
+
+/* Does for a dead thread what it would have done at its exit. Its cursor is gone with it. */
+static void bury(uh_thread *dead, uh_ring *ring)
+{
+    uh_local local = {.thread = dead};
+    dead->prepared = true; /* so that nothing waits, or asks the OS for this thread's name */
+    if (dead->known)
+        uh_claim_seal(&dead->claim, ring);
+    if (uh_process.readers && (dead->known || dead->lost > 0))
+        uh_thread_write(&local, ring, 0, UH_EVENT_LONG, UH_PAYLOAD_EXIT, (uh_span){0});
+    uh_thread_retire(&local);
+}
+
+/* A thread may record after its last destructor, as libc still calls the program's allocator then.
+ * Nothing tells of its end, so it would keep its block for good. */
+static void bury_the_dead(uint32_t os_id)
+{
+    static atomic_int admissions_left = ADMISSIONS_PER_SEARCH;
+    uh_ring *ring = uh_process.ring;
+    if (!ring || --admissions_left > 0)
+        return;
+    admissions_left = ADMISSIONS_PER_SEARCH;
+    /* To a child that came by no fork handler, all of its parent's threads would seem dead. */
+    if (uh_os_process_id() != uh_process_origin()->pid)
+        return;
+    int living = 0;
+    for (slot *s = slots; s; s = s->next) {
+        unsigned tenant = s->tenant;
+        if (tenant && !uh_os_thread_is_gone(tenant))
+            living++;
+        else if (tenant && take_over(s, tenant, os_id))
+            bury(&s->thread, ring);
+    }
+    admissions_left += living / LIVING_PER_ADMISSION;
 }
 
 uh_thread *uh_thread_admit(uh_local *local)
 {
     int saved_errno = errno;
-    slot *s = take_slot();
+    uint32_t os_id = uh_os_thread_id();
+    bury_the_dead(os_id);
+    slot *s = take_slot(os_id);
     if (s) {
         s->thread = (uh_thread){0};
         local->thread = &s->thread;
-        identify(local->thread);
+        identify(local->thread, os_id);
         uh_os_watch_own_exit();
     }
     errno = saved_errno;
@@ -73,19 +120,20 @@ static void seal_block(uh_local *local, uh_ring *ring)
 void uh_thread_retire(uh_local *local)
 {
     seal_block(local, uh_process.ring);
-    atomic_store_explicit(&((slot *)local->thread)->taken, false, memory_order_release);
+    atomic_store_explicit(&((slot *)local->thread)->tenant, 0, memory_order_release);
     local->thread = NULL;
 }
 
 void uh_thread_forked(uh_local *local)
 {
     uh_thread *self = local->thread;
+    uint32_t os_id = uh_os_thread_id();
     for (slot *s = slots; s; s = s->next)
-        s->taken = &s->thread == self;
+        s->tenant = &s->thread == self ? os_id : 0;
     local->cursor = (uh_thread_cursor){.state = local->cursor.state};
     if (!self)
         return;
-    identify(self);
+    identify(self, os_id);
     self->generation = 0;
     self->known = false;
     self->stalled = 0;

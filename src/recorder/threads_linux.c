@@ -3,6 +3,7 @@
 
 #include "drain/host.h"
 
+#include <errno.h>
 #include <pthread.h>
 #include <sched.h>
 #include <signal.h>
@@ -26,6 +27,11 @@ static struct {
 uint32_t uh_os_thread_id(void)
 {
     return (uint32_t)syscall(SYS_gettid);
+}
+
+bool uh_os_thread_is_gone(uint32_t id)
+{
+    return syscall(SYS_tgkill, getpid(), id, 0) != 0 && errno == ESRCH;
 }
 
 void uh_os_own_name(char name[UH_THREAD_NAME_MAX + 1])

@@ -25,6 +25,12 @@ uint32_t uh_os_thread_id(void)
     return GetCurrentThreadId();
 }
 
+bool uh_os_thread_is_gone(uint32_t id)
+{
+    (void)id;
+    return false;
+}
+
 void uh_os_own_name(char name[UH_THREAD_NAME_MAX + 1])
 {
     DWORD saved_error = GetLastError();

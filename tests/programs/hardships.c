@@ -1,6 +1,7 @@
 /* What real programs and machines do to a recorder. Traces go to the working folder. */
 #include "scenario.h"
 
+#include <limits.h>
 #include <linux/filter.h>
 #include <linux/seccomp.h>
 #include <pthread.h>
@@ -104,6 +105,33 @@ static void forks_after_start(long unused)
     if (child)
         waitpid(child, NULL, 0);
     require((uh_get_status().port != 0) == (child != 0));
+}
+
+/* ---- Ends that come at a bad time ---- */
+
+static pthread_key_t breath;
+
+static void breathe(void *rounds_left)
+{
+    if ((long)rounds_left > 1)
+        pthread_setspecific(breath, (void *)((long)rounds_left - 1));
+    else
+        work(1);
+}
+
+/* The last round of destructors stands for libc, which calls a program's `free` even later. */
+static void *hold_breath(void *zones)
+{
+    work((long)zones);
+    pthread_setspecific(breath, (void *)PTHREAD_DESTRUCTOR_ITERATIONS);
+    return NULL;
+}
+
+static void records_with_last_breath(long threads)
+{
+    require(pthread_key_create(&breath, breathe) == 0);
+    for (long i = 0; i < threads; i++)
+        pthread_join(spawn(hold_breath, i % 2), NULL);
 }
 
 /* ---- Hooks ---- */
@@ -330,9 +358,15 @@ static void counter_jumps(long ticks)
 
 int main(int argc, char **argv)
 {
-    static const scenario scenarios[] = {
-        SCENARIO(restarts),     SCENARIO(forks_after_start), SCENARIO(runs_out_of_memory),
-        SCENARIO(compresses),   SCENARIO(keeps_time),        SCENARIO(starts_from_real_time),
-        SCENARIO(reuses_an_id), SCENARIO(counter_jumps),     {0}};
+    static const scenario scenarios[] = {SCENARIO(restarts),
+                                         SCENARIO(forks_after_start),
+                                         SCENARIO(runs_out_of_memory),
+                                         SCENARIO(compresses),
+                                         SCENARIO(keeps_time),
+                                         SCENARIO(starts_from_real_time),
+                                         SCENARIO(reuses_an_id),
+                                         SCENARIO(counter_jumps),
+                                         SCENARIO(records_with_last_breath),
+                                         {0}};
     return play(scenarios, argc, argv);
 }
