@@ -53,6 +53,13 @@ def test_threads_that_record_after_their_destructors_do_not_use_up_the_ring(unhi
     assert (info["zones"], info["lost_events"], info["anomalies"]) == (7500, 0, 0)
 
 
+@plain_only
+def test_a_signal_handler_may_exit_while_its_thread_asks_for_figures(unhitch, endure, trace):
+    endure("exits_while_asking")
+    info = unhitch.json("info", trace)
+    assert (info["complete"], info["zones"]) == (True, 3)
+
+
 def test_the_programs_allocator_gets_all_back_wherever_it_refuses(endure):
     (allocations, *results), *refused = endure("runs_out_of_memory", 7 if SANITIZER else 2)
     assert allocations > 50 and results == [OK, OK]

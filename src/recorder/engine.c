@@ -46,31 +46,45 @@ static void resume(void)
                        (uh_span){(const uint8_t *)&since_ns, sizeof since_ns});
 }
 
+/* Many a signal handler calls exit, which waits for workers that need this lock. */
+static uint64_t lock_figures(void)
+{
+    uint64_t signals = uh_os_hold_signals();
+    uh_lock(UH_LOCK_MONITOR);
+    return signals;
+}
+
+static void unlock_figures(uint64_t signals)
+{
+    uh_unlock(UH_LOCK_MONITOR);
+    uh_os_restore_signals(signals);
+}
+
 static size_t timers(uh_timer_spread *out, size_t capacity)
 {
-    uh_lock(UH_LOCK_MONITOR);
+    uint64_t signals = lock_figures();
     size_t count =
         uh_current_monitor() ? uh_monitor_timers(uh_current_monitor(), out, capacity) : 0;
-    uh_unlock(UH_LOCK_MONITOR);
+    unlock_figures(signals);
     return count;
 }
 
 static size_t frames(const char *thread, uh_past_frame *out, size_t capacity)
 {
-    uh_lock(UH_LOCK_MONITOR);
+    uint64_t signals = lock_figures();
     size_t count =
         uh_current_monitor() ? uh_monitor_frames(uh_current_monitor(), thread, out, capacity) : 0;
-    uh_unlock(UH_LOCK_MONITOR);
+    unlock_figures(signals);
     return count;
 }
 
 static size_t zones(const char *thread, uh_past_zone *out, size_t capacity, int64_t *lost)
 {
-    uh_lock(UH_LOCK_MONITOR);
+    uint64_t signals = lock_figures();
     size_t count = uh_current_monitor()
                        ? uh_monitor_zones(uh_current_monitor(), thread, out, capacity, lost)
                        : 0;
-    uh_unlock(UH_LOCK_MONITOR);
+    unlock_figures(signals);
     return count;
 }
 

@@ -89,6 +89,10 @@ void uh_os_stop_watching_exits(void);
 int uh_os_hold_cancellation(void);
 void uh_os_restore_cancellation(int state);
 
+/* Likewise puts off its signals, but for those of its own faults. */
+uint64_t uh_os_hold_signals(void);
+void uh_os_restore_signals(uint64_t held);
+
 /* A thread of the recorder's own. It takes no signals, and inherits neither a real-time priority
  * nor the cores that its creator is pinned to.
  *

@@ -104,6 +104,28 @@ void uh_os_restore_cancellation(int state)
     pthread_setcancelstate(state, NULL);
 }
 
+/* By system call, whose set of signals is one word. */
+static uint64_t mask_signals(int how, uint64_t signals)
+{
+    uint64_t before = 0;
+    syscall(SYS_rt_sigprocmask, how, &signals, &before, sizeof signals);
+    return before;
+}
+
+uint64_t uh_os_hold_signals(void)
+{
+    static const int faults[] = {SIGSEGV, SIGBUS, SIGILL, SIGFPE, SIGTRAP, SIGSYS};
+    uint64_t signals = UINT64_MAX;
+    for (size_t i = 0; i < UH_COUNT(faults); i++)
+        signals &= ~(UINT64_C(1) << (faults[i] - 1));
+    return mask_signals(SIG_BLOCK, signals);
+}
+
+void uh_os_restore_signals(uint64_t held)
+{
+    mask_signals(SIG_SETMASK, held);
+}
+
 static void *run(void *argument)
 {
     uh_os_thread *thread = argument;

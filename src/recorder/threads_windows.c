@@ -106,6 +106,17 @@ void uh_os_restore_cancellation(int state)
     (void)state;
 }
 
+/* Handlers run on threads of their own here. */
+uint64_t uh_os_hold_signals(void)
+{
+    return 0;
+}
+
+void uh_os_restore_signals(uint64_t held)
+{
+    (void)held;
+}
+
 /* ---- The recorder's own ---- */
 
 /* It outlasts its uh_os_thread, since nobody waits for the thread to end. */

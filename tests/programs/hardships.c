@@ -134,6 +134,39 @@ static void records_with_last_breath(long threads)
         pthread_join(spawn(hold_breath, i % 2), NULL);
 }
 
+static _Thread_local bool asking;
+
+static void *interrupt(void *unused, void *memory, size_t size)
+{
+    (void)unused;
+    if (asking)
+        raise(SIGTERM);
+    asking = false;
+    if (size > 0)
+        return realloc(memory, size);
+    free(memory);
+    return NULL;
+}
+
+static void quit(int signal)
+{
+    (void)signal;
+    exit(0);
+}
+
+static void exits_while_asking(long unused)
+{
+    (void)unused;
+    signal(SIGTERM, quit);
+    require(uh_start(&(uh_options){"run.unhitch", .figures = true, .reallocate = interrupt}) ==
+            UH_OK);
+    work(3);
+    uh_flush();
+    asking = true;
+    uh_get_timers(NULL, 0);
+    abort();
+}
+
 /* ---- Hooks ---- */
 
 static atomic_long allocations;
@@ -367,6 +400,7 @@ int main(int argc, char **argv)
                                          SCENARIO(reuses_an_id),
                                          SCENARIO(counter_jumps),
                                          SCENARIO(records_with_last_breath),
+                                         SCENARIO(exits_while_asking),
                                          {0}};
     return play(scenarios, argc, argv);
 }
