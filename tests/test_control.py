@@ -33,6 +33,15 @@ def test_only_what_lies_between_start_and_stop_is_recorded(unhitch, script, trac
         assert [track["name"] for track in info["tracks"]] == ["early name"]
 
 
+def test_a_relative_path_is_seen_from_the_folder_of_its_start(script, tmp_path):
+    for level in "cave", "castle":
+        (tmp_path / level).mkdir()
+        script("folder", tmp_path / level)("start", "o=run.unhitch").zone(level)("stop")
+    script.run()
+    assert {path.parent.name: names(path) for path in tmp_path.glob("*/*.unhitch")} == {
+        "cave": ["cave"], "castle": ["castle"]}
+
+
 def test_a_zone_that_began_before_the_trace_is_counted_at_its_site(unhitch, script, trace):
     script("frame", "tick", 5)("start", f"o={trace}").zone("inner")("close", "tick")
     script.frame("tick", 5).run()

@@ -72,18 +72,19 @@ static bool has_readers_of_its_own(void)
 }
 
 /* A path that is too long stays as it is, for the attempt to create it to say so. */
-static const char *anchored(const char *path, char *room)
+static const char *anchored(const char *path, bool inherited, char *room)
 {
     if (!path || !*path)
         return NULL;
-    return uh_os_anchor_path(path, room) ? room : path;
+    return uh_os_anchor_path(path, inherited, room) ? room : path;
 }
 
 static void make_wish(wish *w, const uh_options *options)
 {
+    bool inherited = w == &control.environment;
     w->options = *options;
-    w->options.output = anchored(options->output, w->output);
-    w->options.log_file = anchored(options->log_file, w->log_file);
+    w->options.output = anchored(options->output, inherited, w->output);
+    w->options.log_file = anchored(options->log_file, inherited, w->log_file);
 }
 
 static uh_result start_worker(uh_worker *worker, bool from_environment)

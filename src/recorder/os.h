@@ -127,9 +127,10 @@ enum {
     UH_PATH_SIZE = 4096
 };
 
-/* Makes a path absolute, as seen from where the process was at the first call. Returns false if it
- * does not fit. Under UH_LOCK_CONTROL. */
-bool uh_os_anchor_path(const char *path, char anchored[UH_PATH_SIZE]);
+/* Makes a path absolute, as seen from the present folder or, if it is `inherited` by forked
+ * children, from that of the first such call. Returns false if it does not fit. Under
+ * UH_LOCK_CONTROL. */
+bool uh_os_anchor_path(const char *path, bool inherited, char anchored[UH_PATH_SIZE]);
 
 /* Creates a file to write to, or opens a device or pipe. Returns a descriptor that is out of the
  * program's way, or -1 with errno set, which is EEXIST if there is a file. */

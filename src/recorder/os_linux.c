@@ -93,10 +93,12 @@ void uh_os_isolate_descriptors(void)
     syscall(CLOSE_RANGE_CALL, 0, ~0U, CLOSE_RANGE_UNSHARING);
 }
 
-bool uh_os_anchor_path(const char *path, char anchored[UH_PATH_SIZE])
+bool uh_os_anchor_path(const char *path, bool inherited, char anchored[UH_PATH_SIZE])
 {
-    static char folder[UH_PATH_SIZE];
-    if (!*folder && !getcwd(folder, sizeof folder))
+    static char first_folder[UH_PATH_SIZE];
+    static char present_folder[UH_PATH_SIZE];
+    char *folder = inherited ? first_folder : present_folder;
+    if (!(inherited && *folder) && !getcwd(folder, UH_PATH_SIZE))
         strcpy(folder, ".");
     bool is_absolute = *path == '/';
     return snprintf(anchored, UH_PATH_SIZE, "%s%s%s", is_absolute ? "" : folder,

@@ -130,8 +130,9 @@ void uh_os_isolate_descriptors(void)
 }
 
 /* With no fork, a path is used as soon as it is given, so it is seen from where the process is. */
-bool uh_os_anchor_path(const char *path, char anchored[UH_PATH_SIZE])
+bool uh_os_anchor_path(const char *path, bool inherited, char anchored[UH_PATH_SIZE])
 {
+    (void)inherited;
     static wchar_t given[UH_PATH_SIZE];
     static wchar_t full[UH_PATH_SIZE];
     DWORD length =

@@ -221,6 +221,8 @@ static bool control(void)
         uh_log_frame();
     else if (is("wait"))
         waited_ns += number(1) * 1000000;
+    else if (is("folder"))
+        return chdir(field[1]) == 0;
     else if (is("crash"))
         _exit(0);
     else
