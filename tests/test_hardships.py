@@ -85,6 +85,12 @@ def test_a_real_time_loop_meets_no_fault_or_system_call_though_the_drain_is_stuc
     assert 0 <= 2 * info["zones"] + samples + lost - 600 * (2 * 4001 + 1) <= 2
 
 
+def test_what_one_trace_lost_is_not_missing_from_the_next(unhitch, endure, trace):
+    ((lost,),) = endure("restarts_after_a_loss")
+    first, second = (unhitch.json("info", t) for t in (trace, trace.with_name("run-2.unhitch")))
+    assert (first["lost_events"], second["lost_events"], second["zones"]) == (lost, 0, 5)
+
+
 @plain_only
 def test_own_threads_inherit_neither_priority_nor_core(program, start, tmp_path):
     process = start(program("hardships.c"), "starts_from_real_time", cwd=tmp_path)

@@ -263,12 +263,10 @@ static size_t read_block(uh_intake *intake, const sighting *seen)
         state->unreadable = !read_header(intake, seen->block, seen->owner, &header);
         state->taken = UH_FIRST_EVENT;
         state->base = header.base;
-        if (state->unreadable) {
+        if (state->unreadable)
             uh_stream_lose(stream);
-        } else {
-            uh_stream_enter(stream, &header);
-            intake->losses.homeless.told += header.lost;
-        }
+        else
+            intake->losses.homeless.told += uh_stream_enter(stream, &header);
     }
     if (state->unreadable || seen->committed == 0)
         return 0;

@@ -116,7 +116,7 @@ static void note_wait(uh_stream *stream, int64_t since)
         uh_crossings_add(stream->crossings, &deed);
 }
 
-void uh_stream_enter(uh_stream *stream, const uh_ring_header *header)
+uint64_t uh_stream_enter(uh_stream *stream, const uh_ring_header *header)
 {
     uh_feed *feed = &stream->feed;
     stream->defined &= stream->os_id == header->os_id;
@@ -127,10 +127,14 @@ void uh_stream_enter(uh_stream *stream, const uh_ring_header *header)
 
     bool stalled = header->stalled && uh_feed_advance(feed, header->stalled);
     int64_t since = feed->nest.now;
+    /* Of a loss that began before the trace, only the ring's counts tell the part that is in it. */
+    if (header->lost > 0 && stalled && since == 0 && feed->process->late)
+        return 0;
     if (header->lost > 0)
         lose(stream, UH_GAP_DROPPED, header->lost);
     else if (stalled && uh_feed_advance(feed, header->base))
         note_wait(stream, since);
+    return header->lost;
 }
 
 /* ---- Events ---- */

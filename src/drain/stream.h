@@ -26,8 +26,9 @@ typedef struct uh_stream {
 /* Starts a track. If this fails, so has the receiver, and there is nothing to close. */
 bool uh_stream_open(uh_stream *stream, uh_crossings *crossings);
 
-/* Takes in what a block's header says, before the block's events. */
-void uh_stream_enter(uh_stream *stream, const uh_ring_header *header);
+/* Takes in what a block's header says, before the block's events. Returns how many dropped events
+ * it has made a gap of. */
+uint64_t uh_stream_enter(uh_stream *stream, const uh_ring_header *header);
 
 /* Takes in whole events. It gives up on them where they stop making sense, and notes a gap. */
 void uh_stream_read(uh_stream *stream, uh_events events);

@@ -246,6 +246,20 @@ static size_t throttle(void *context, void *out, size_t capacity, const void *in
     return compress_runs(context, out, capacity, in, size);
 }
 
+static void restarts_after_a_loss(long unused)
+{
+    (void)unused;
+    uh_options options = {"run.unhitch", .drop_when_full = true, .compress = throttle};
+    require(uh_start(&options) == UH_OK);
+    throttled = true;
+    while (uh_get_status().lost_events < 1000)
+        work(1000);
+    throttled = false;
+    require(uh_stop() == UH_OK && uh_start(&options) == UH_OK);
+    work(5);
+    printf("%ld\n", (long)uh_get_status().lost_events);
+}
+
 /* Any other system call of this thread kills the process. */
 static void allow_only_sleeping(void)
 {
@@ -401,6 +415,7 @@ int main(int argc, char **argv)
                                          SCENARIO(counter_jumps),
                                          SCENARIO(records_with_last_breath),
                                          SCENARIO(exits_while_asking),
+                                         SCENARIO(restarts_after_a_loss),
                                          {0}};
     return play(scenarios, argc, argv);
 }
