@@ -13,6 +13,7 @@ from hypothesis import strategies as st
 
 from conftest import SANITIZER, examples
 from listening import ENVIRONMENT, MAGIC, can_make_network, ended, greeting, pretender, read_all
+from trace_reader import read_blocks
 
 
 @pytest.fixture
@@ -306,6 +307,12 @@ def original(unhitch, program, tmp_path_factory):
     return path
 
 
+def contents_of(trace):
+    """The blocks other than definitions, the index and the end."""
+    return [(block.kind, block.track, block.columns) for block in read_blocks(trace.read_bytes())
+            if block.kind not in (1, 3, 4)]
+
+
 @examples(24)
 @given(st.data())
 def test_any_cut_or_damage_ends_the_trace_there(unhitch, original, data):
@@ -320,6 +327,7 @@ def test_any_cut_or_damage_ends_the_trace_there(unhitch, original, data):
     if rest == whole[place:]:
         assert done.returncode == 0 and unhitch.json("info", copy)["complete"]
         assert unhitch.timers(copy) == unhitch.timers(original)
+        assert contents_of(copy) == contents_of(original)
     elif copy.exists():
         assert done.returncode == (2 if rest else 0) and "incomplete" in done.stderr
         info = unhitch.json("info", copy, "--verify")

@@ -1,7 +1,6 @@
 """`unhitch top`: its figures, and its ways on a terminal."""
 
 import fcntl
-import json
 import os
 import re
 import select
@@ -14,7 +13,7 @@ import unicodedata
 import pytest
 
 from conftest import write_chrome
-from listening import ENVIRONMENT, ended
+from listening import ENVIRONMENT
 
 ENTER, LEAVE = "\x1b[?1049h", "\x1b[?1049l"
 
@@ -51,14 +50,11 @@ def test_one_report_of_a_running_program(unhitch, served):
     assert (calls["tick"], calls["work"], len(calls)) == (1, 2, 3)
 
 
-def test_it_reports_when_the_program_ends_and_names_its_limit(unhitch, served, start):
-    program = served()
-    top = start(unhitch.path, "top", program.port, "--format", "json", env=ENVIRONMENT)
-    program.do("peers", 1)
-    program.do("threads", 70)
-    program.end()
-    assert len(json.load(top.stdout)["timers"]) == 64
-    assert re.search("only the 64 busiest of .*the program has ended", ended(top), re.DOTALL)
+def test_only_the_busiest_threads_are_shown(unhitch, tmp_path):
+    zones = [("work", 10 * call, 5, thread) for thread in range(1, 71) for call in range(thread)]
+    top = unhitch.json("top", write_chrome(tmp_path / "crowd.json", zones))
+    assert sorted(row["count"] for row in top["timers"]) == list(range(7, 71))
+    assert top["warnings"] == ["only the 64 busiest of 70 threads are shown"]
 
 
 class Terminal:

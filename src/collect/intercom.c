@@ -26,6 +26,7 @@ static bool hear(int fd, message *heard)
 {
     if (poll(&(struct pollfd){fd, POLLIN, 0}, 1, UH_LINK_PATIENCE_S * 1000) <= 0)
         return false;
+    /* NOLINTNEXTLINE(clang-analyzer-unix.BlockInCriticalSection): the message is there */
     ssize_t size = recv(fd, heard->room, sizeof heard->room, 0);
     uh_cursor cursor = uh_cursor_over((uh_span){heard->room, (size_t)MAX(size, 0)});
     heard->serial = uh_take_varint(&cursor);

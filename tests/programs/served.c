@@ -40,6 +40,7 @@ static void *work_once(void *number)
     snprintf(name, sizeof name, "helper %ld", (long)number);
     uh_thread_name(name);
     work(1);
+    UH_ALLOCATE("pool", (long)number + 1, 64);
     return NULL;
 }
 
