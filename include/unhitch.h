@@ -72,7 +72,7 @@
     UH_AT_SITE_("", UH_UNNAMED_, UH_BY_NAME_(uh_site_named_utf16, text, size))
 
 /* A zone at a site from uh_site_new. */
-#define UH_ZONE_AT(site) UH_CLOSING_(UH_UNIQUE_, uh_edge_((site), UH_EDGE_BEGIN, 1))
+#define UH_ZONE_AT(site) UH_SCOPE_AT_(uh_edge_((site), UH_EDGE_BEGIN, 1))
 #define UH_BEGIN_AT(site) ((void)uh_edge_((site), UH_EDGE_BEGIN, 1))
 
 /* ---- Values ---- */

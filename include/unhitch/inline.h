@@ -230,10 +230,22 @@ static inline void uh_close_(uh_site *const *site)
 #define UH_PASTE_(a, b) a##b
 #define UH_JOIN_(a, b) UH_PASTE_(a, b)
 
+/* Every compiler has __COUNTER__, but a pedantic Clang warns of it. */
+#if defined(__clang__) && __clang_major__ >= 22
+#define UH_HUSH_                                                                                   \
+    _Pragma("clang diagnostic push") _Pragma("clang diagnostic ignored \"-Wc2y-extensions\"")
+#define UH_UNHUSH_ _Pragma("clang diagnostic pop")
+#else
+#define UH_HUSH_
+#define UH_UNHUSH_
+#endif
+
 /* Only for automatic variables, since the count differs between translation units. */
 #define UH_UNIQUE_ UH_JOIN_(uh_scope_, __COUNTER__)
 
-#define UH_SCOPE_(category, name, begin) UH_SCOPE_AS_(UH_UNIQUE_, category, name, begin)
+#define UH_SCOPE_(category, name, begin)                                                           \
+    UH_HUSH_ UH_SCOPE_AS_(UH_UNIQUE_, category, name, begin) UH_UNHUSH_
+#define UH_SCOPE_AT_(begin) UH_HUSH_ UH_CLOSING_(UH_UNIQUE_, begin) UH_UNHUSH_
 
 #define UH_AT_SITE_(category, name, call)                                                          \
     do {                                                                                           \

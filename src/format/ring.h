@@ -295,8 +295,11 @@ static inline uint64_t uh_payload_head(uh_payload_type type, uh_span payload)
     if (payload.size % sizeof check != 0 || payload.size > 4 * sizeof check) {
         check += uh_hash(payload);
     } else {
-        for (size_t at = 0; at < payload.size; at += sizeof check)
-            check = (check << 23 | check >> 41) + uh_load_u64(payload.data + at);
+        for (size_t at = 0; at < payload.size; at += sizeof check) {
+            uint64_t word;
+            memcpy(&word, payload.data + at, sizeof word);
+            check = (check << 23 | check >> 41) + word;
+        }
     }
     return uh_mix(check) >> 32 << 32 | payload.size << 8 | type;
 }
