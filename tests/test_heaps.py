@@ -57,7 +57,8 @@ def test_each_free_finds_its_allocation_on_any_thread(unhitch, script, trace, se
 
 def test_what_does_not_add_up_is_counted_and_the_rest_goes_on(unhitch, script, trace):
     script("free", "heap", 1)("free", "heap", 0)("allocate", "heap", 2, 10)
-    script("allocate", "heap", 2, 20)("pause")("free", "heap", 2)("free", "heap", 2).run(UNHITCH_OUTPUT=trace)
+    script("allocate", "heap", 2, 20)("pause")("free", "heap", 2)("free", "heap", 2)
+    script.run(UNHITCH_OUTPUT=trace)
     read = Trace(trace)
     assert [(e.kind, e.size) for e in memory_events(read)] == [
         ("allocate", 10), ("free", 10), ("allocate", 20), ("free", 20)]

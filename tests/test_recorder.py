@@ -56,19 +56,26 @@ def record(request, unhitch, trace):
 
 @pytest.mark.parametrize("language", LANGUAGES, ids=" ".join)
 @pytest.mark.parametrize("optimisation", ["-O0", "-O2"])
-def test_header_is_clean_and_can_be_disabled(unhitch, tmp_path, trace, language, optimisation):
+@pytest.mark.parametrize("source, summary, expected", [
+    (MACROS, "48 zones and 13 frames", MACRO_COUNTS),
+    (MACROS.with_name("calls.c"), "17 zones and 2 frames",
+     {"in": 1, "./program": 2, ".": 2, "w": 2, "timer": 2, "begun in": 1, "next in": 1, "f": 2,
+      "named": 1, "n": 1})], ids=["macros", "calls"])
+def test_header_is_clean_and_can_be_disabled(
+        unhitch, tmp_path, trace, language, optimisation, source, summary, expected):
+    unit = tmp_path / "unit.o"
     compile_ = [*language, optimisation, *WARNINGS, "-Wpedantic", "-Wshadow", "-Wconversion",
-                f"-I{ROOT / 'include'}", "-c", MACROS, "-o", tmp_path / "macros.o"]
+                f"-I{ROOT / 'include'}", "-c", source, "-o", unit]
     subprocess.run([*compile_, "-DUNHITCH_DISABLE"], check=True)
-    assert "uh_" not in subprocess.check_output(["nm", tmp_path / "macros.o"], text=True)
-    assert b"cull" not in (tmp_path / "macros.o").read_bytes()
+    assert "uh_" not in subprocess.check_output(["nm", unit], text=True).replace("7uh_site", "")
+    assert b"cull" not in unit.read_bytes() and b"begun" not in unit.read_bytes()
 
     subprocess.run(compile_, check=True)
-    subprocess.run(["c++", *SANITIZER_FLAGS, tmp_path / "macros.o", f"-L{BUILD}", "-lunhitch",
-                    f"-Wl,-rpath,{BUILD}", "-o", tmp_path / "macros"], check=True)
-    done = unhitch("record", "-o", trace, "--", tmp_path / "macros")
-    assert "48 zones and 13 frames" in done.stderr and "warning" not in done.stderr
-    assert counts(unhitch, trace) == MACRO_COUNTS
+    subprocess.run(["c++", *SANITIZER_FLAGS, unit, f"-L{BUILD}", "-lunhitch", f"-Wl,-rpath,{BUILD}",
+                    "-o", tmp_path / "program"], check=True)
+    done = unhitch("record", "-o", trace, "--", "./program", cwd=tmp_path)
+    assert summary in done.stderr and "warning" not in done.stderr
+    assert counts(unhitch, trace) == expected
 
 
 def test_a_name_known_only_at_run_time_does_not_compile():

@@ -13,9 +13,9 @@ typedef enum uh_sweep {
     UH_SWEEP_LAST,   /* the same, and what is not there now never will be */
 } uh_sweep;
 
-/* `process` has its ledger, ring, clocks and origin, and all that they point to must outlive the
+/* `context` has its ledger, ring, clocks and origin, and all that they point to must outlive the
  * intake. NULL if memory runs out. */
-uh_intake *uh_intake_new(uh_process_context process, const uh_ring_origin *origin, uh_seat seat);
+uh_intake *uh_intake_new(uh_process_context context, const uh_ring_origin *origin, uh_seat seat);
 
 /* A sweep has two steps, with a reading of the clocks between them, so that the mapping of time
  * covers every event that the first step has seen. The first returns about how many words of the

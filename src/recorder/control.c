@@ -221,6 +221,7 @@ static void after_fork(void)
  */
 static void after_fork_in_child(void)
 {
+    uh_unlock(UH_LOCK_STATE);
     uh_reset_locks();
     uh_workers_forked();
     uh_herald_forked();

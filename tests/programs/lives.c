@@ -5,6 +5,7 @@
 #include <pthread.h>
 #include <sched.h>
 #include <signal.h>
+#include <sys/syscall.h>
 #include <sys/time.h>
 #include <sys/wait.h>
 
@@ -172,10 +173,11 @@ static void closes_descriptors(long zones)
 {
     work(zones);
     usleep(20000);
+    /* By system call, as ThreadSanitizer does not know that the drain's descriptors are its own. */
     for (int fd = 3; fd < 600; fd++)
-        close(fd);
+        syscall(SYS_close, fd);
     for (int fd = 3; fd < 600; fd++)
-        open("own-file", O_WRONLY | O_CREAT | O_APPEND, 0666);
+        syscall(SYS_openat, AT_FDCWD, "own-file", O_WRONLY | O_CREAT | O_APPEND, 0666);
     work(zones);
 }
 

@@ -9,9 +9,7 @@ size_t uh_shelf_next_root(const uh_shelf *shelf, size_t index)
 
 void uh_shelf_forget(uh_shelf *shelf, size_t oldest)
 {
-    if (oldest == 0)
-        return;
-    shelf->first = (shelf->first + oldest) % shelf->capacity;
+    shelf->first = uh_shelf_place(shelf, oldest);
     shelf->count -= oldest;
 }
 
@@ -76,7 +74,7 @@ void uh_shelf_add(uh_shelf *shelf, const uh_kept_zone *zones, const uh_kept_uses
     uh_shelf_forget(shelf, evicted);
     shelf->lost += (int64_t)(evicted + count - kept);
 
-    size_t place = kept > 0 ? (shelf->first + shelf->count) % shelf->capacity : 0;
+    size_t place = uh_shelf_place(shelf, shelf->count);
     size_t part = kept < shelf->capacity - place ? kept : shelf->capacity - place;
     put(shelf, place, zones + skipped, uses ? uses + skipped : NULL, part, root_depth);
     put(shelf, 0, zones + skipped + part, uses ? uses + skipped + part : NULL, kept - part,

@@ -32,17 +32,22 @@ typedef struct uh_shelf {
 void uh_shelf_add(uh_shelf *shelf, const uh_kept_zone *zones, const uh_kept_uses *uses,
                   size_t count, size_t limit);
 
-/* By age, from 0 for the oldest. */
-static inline const uh_kept_zone *uh_shelf_at(const uh_shelf *shelf, size_t index)
+/* An index counts from 0 for the oldest. */
+static inline size_t uh_shelf_place(const uh_shelf *shelf, size_t index)
 {
     size_t place = shelf->first + index;
-    return &shelf->zones[place < shelf->capacity ? place : place - shelf->capacity];
+    return place < shelf->capacity ? place : place - shelf->capacity;
+}
+
+static inline const uh_kept_zone *uh_shelf_at(const uh_shelf *shelf, size_t index)
+{
+    return &shelf->zones[uh_shelf_place(shelf, index)];
 }
 
 /* NULL if it has allocated nothing. */
 static inline const uh_kept_uses *uh_shelf_uses_at(const uh_shelf *shelf, size_t index)
 {
-    return shelf->uses ? &shelf->uses[uh_shelf_at(shelf, index) - shelf->zones] : NULL;
+    return shelf->uses ? &shelf->uses[uh_shelf_place(shelf, index)] : NULL;
 }
 
 /* The index of the first root at or after an index, or the count. */

@@ -15,6 +15,6 @@ int64_t uh_min_duration_ns(const uh_monitor *board);
 
 /* Queues an entry for a frame, if the settings ask for one. The sheet has the frame's sums already,
  * but has not counted it. */
-void uh_log_consider(const uh_meter *meter, uh_logged_frame frame);
+void uh_log_consider(const uh_meter *meter, uh_logged_frame logged);
 
 #endif
