@@ -16,9 +16,9 @@ static void print_help(FILE *out)
           "Usage: unhitch COMMAND [OPTION...]\n\n",
           out);
     for (const uh_command *const *command = commands; *command; command++)
-        fprintf(out, "  %-8s %s\n", (*command)->name, (*command)->summary);
+        fprintf(out, "  %-11s %s\n", (*command)->name, (*command)->summary);
     for (const uh_query *const *query = uh_queries; *query; query++)
-        fprintf(out, "  %-8s %s\n", (*query)->name, (*query)->summary);
+        fprintf(out, "  %-11s %s\n", (*query)->name, (*query)->summary);
     fputs("\n`unhitch COMMAND --help` lists a command's options.\n", out);
 }
 

@@ -4,6 +4,8 @@
 #include "export/grid.h"
 #include "query/units.h"
 
+#include <math.h>
+
 enum {
     DEFAULT_PARAGRAPHS = 10,
     LONGEST_NAME = 48, /* characters, unless nothing follows it on the line */
@@ -78,7 +80,7 @@ static char *show_bar(const uh_field *field, const uh_rows *rows, int64_t value)
     for (size_t i = 0; i < rows->count; i++)
         largest = uh_max(largest, *(const int64_t *)uh_field_in(uh_row_at(rows, i), field));
     /* Rounded up, so that a single slow frame still shows. */
-    return g_strnfill((gsize)((value * LONGEST_BAR + largest - 1) / largest), '#');
+    return g_strnfill((gsize)ceil((double)value * LONGEST_BAR / (double)largest), '#');
 }
 
 static void start_part(page *p)

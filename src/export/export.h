@@ -7,7 +7,7 @@
 
 typedef struct uh_exporter {
     const char *name;
-    const char *ending; /* of its files' names */
+    const char *ending; /* of its files' names, or NULL if none tells it from the others */
     bool zones_only;    /* as for a query */
     bool has_async;     /* it tells async spans from zones, so it takes them unasked */
 
@@ -15,7 +15,7 @@ typedef struct uh_exporter {
     bool (*write)(const uh_question *question, uh_outlet *outlet, GError **error);
 } uh_exporter;
 
-extern const uh_exporter uh_exporter_chrome, uh_exporter_folded, uh_exporter_csv;
+extern const uh_exporter uh_exporter_chrome, uh_exporter_folded, uh_exporter_folded_memory, uh_exporter_csv;
 
 /* All of them, ending in NULL. */
 extern const uh_exporter *const uh_exporters[];

@@ -3,10 +3,13 @@
 #include "query/caveats.h"
 
 const uh_query *const uh_queries[] = {
-    &uh_query_spikes,   &uh_query_frames, &uh_query_stats,    &uh_query_tree,     &uh_query_callers,
-    &uh_query_callees,  &uh_query_find,   &uh_query_counters, &uh_query_messages, &uh_query_flows,
-    &uh_query_timeline, &uh_query_info,   &uh_query_sheet,    &uh_query_strip,    &uh_query_marks,
-    &uh_query_zone,     nullptr,
+    &uh_query_spikes,       &uh_query_frames,         &uh_query_stats,
+    &uh_query_tree,         &uh_query_callers,        &uh_query_callees,
+    &uh_query_memory,       &uh_query_memory_tree,    &uh_query_find,
+    &uh_query_counters,     &uh_query_messages,       &uh_query_flows,
+    &uh_query_timeline,     &uh_query_info,           &uh_query_sheet,
+    &uh_query_strip,        &uh_query_marks,          &uh_query_zone,
+    &uh_query_memory_chart, &uh_query_memory_filters, nullptr,
 };
 
 static bool has_table(const uh_query *query, const char *key, GError **error)

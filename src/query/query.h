@@ -29,7 +29,8 @@ typedef struct uh_query {
 extern const uh_query uh_query_info, uh_query_frames, uh_query_spikes, uh_query_stats,
     uh_query_tree, uh_query_callers, uh_query_callees, uh_query_find, uh_query_counters,
     uh_query_messages, uh_query_flows, uh_query_timeline, uh_query_sheet, uh_query_strip,
-    uh_query_marks, uh_query_zone;
+    uh_query_marks, uh_query_zone, uh_query_memory, uh_query_memory_tree, uh_query_memory_chart,
+    uh_query_memory_filters;
 
 /* All of them, ending in NULL. */
 extern const uh_query *const uh_queries[];

@@ -20,15 +20,20 @@ typedef struct uh_request {
     const char *by;
     const char *table; /* the key of the rows that CSV is to hold, or NULL */
     bool verify;
-    bool bookmarks;           /* and no other messages */
-    bool exclusive;           /* durations are exclusive times */
-    const char *timer;        /* NULL if not given */
-    const char *match;        /* a regular expression for names or texts, or NULL */
-    const char *const *where; /* conditions on metadata; ends in NULL, or is NULL */
-    const char *counter;      /* NULL if not given */
-    const char *flow;         /* likewise */
-    const char *id;           /* of a flow, likewise */
-    int64_t longer_ns;        /* -1 if not given, as are all that follow */
+    bool bookmarks;             /* and no other messages */
+    bool exclusive;             /* durations are exclusive times */
+    const char *timer;          /* NULL if not given */
+    const char *match;          /* a regular expression for names or texts, or NULL */
+    const char *const *where;   /* conditions on metadata; ends in NULL, or is NULL */
+    const char *counter;        /* NULL if not given */
+    const char *flow;           /* likewise */
+    const char *id;             /* of a flow, likewise */
+    const char *const *filters; /* on allocations; these four end in NULL, or are NULL */
+    const char *const *series;
+    const char *const *callers;
+    const char *const *callees;
+    bool zones;        /* stand in for call stacks */
+    int64_t longer_ns; /* -1 if not given, as are all that follow */
     int64_t shorter_ns;
     int64_t index; /* of a frame */
     int64_t depth; /* how many levels to take */

@@ -30,14 +30,30 @@ static gboolean same_place(gconstpointer left, gconstpointer right)
     return same_name(a, b) && a->file == b->file && a->line == b->line;
 }
 
+static guint hash_file(gconstpointer site)
+{
+    return g_direct_hash(((const uh_source_site *)site)->file);
+}
+
+static gboolean same_file(gconstpointer left, gconstpointer right)
+{
+    return ((const uh_source_site *)left)->file == ((const uh_source_site *)right)->file;
+}
+
 uh_timers uh_timers_new(const uh_trace *trace, bool by_site)
 {
-    g_autoptr(GHashTable) known =
-        by_site ? g_hash_table_new(hash_place, same_place) : g_hash_table_new(hash_name, same_name);
-    uh_timers timers = {g_new(uint32_t, trace->sites->len),
-                        g_new(const uh_source_site *, trace->sites->len), 0};
-    for (guint id = 0; id < trace->sites->len; id++) {
-        uh_source_site *site = uh_site_at(trace, id);
+    return uh_group_sites(trace->sites, by_site ? UH_BY_PLACE : UH_BY_NAME);
+}
+
+uh_timers uh_group_sites(const GArray *sites, uh_grouping grouping)
+{
+    g_autoptr(GHashTable) known = grouping == UH_BY_NAME ? g_hash_table_new(hash_name, same_name)
+                                  : grouping == UH_BY_PLACE
+                                      ? g_hash_table_new(hash_place, same_place)
+                                      : g_hash_table_new(hash_file, same_file);
+    uh_timers timers = {g_new(uint32_t, sites->len), g_new(const uh_source_site *, sites->len), 0};
+    for (guint id = 0; id < sites->len; id++) {
+        uh_source_site *site = &g_array_index(sites, uh_source_site, id);
         gpointer timer = GUINT_TO_POINTER(timers.count);
         if (!g_hash_table_lookup_extended(known, site, nullptr, &timer)) {
             timer = GUINT_TO_POINTER(timers.count);

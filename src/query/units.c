@@ -8,11 +8,12 @@
 
 uh_figure uh_show_bytes(int64_t bytes)
 {
-    g_autofree char *size = g_format_size_full((guint64)bytes, G_FORMAT_SIZE_IEC_UNITS);
+    g_autofree char *size =
+        g_format_size_full(bytes < 0 ? -(guint64)bytes : (guint64)bytes, G_FORMAT_SIZE_IEC_UNITS);
     g_auto(GStrv) words = g_strsplit(size, "\u00a0", -1);
     g_autofree char *spaced = g_strjoinv(" ", words);
     uh_figure figure;
-    g_strlcpy(figure.text, spaced, sizeof figure.text);
+    g_snprintf(figure.text, sizeof figure.text, "%s%s", bytes < 0 ? "-" : "", spaced);
     return figure;
 }
 

@@ -35,9 +35,14 @@ static int compare_paths(gconstpointer left, gconstpointer right, gpointer conte
 
 uh_outline uh_outline_new(const uh_call_table *table)
 {
-    const uh_path *all = table->paths.all;
-    size_t count = table->paths.count - 1;
-    uh_outline outline = {g_new(uint32_t, count), count, weigh(table)};
+    return uh_outline_by(&table->paths, weigh(table));
+}
+
+uh_outline uh_outline_by(const uh_paths *paths, int64_t *weights)
+{
+    const uh_path *all = paths->all;
+    size_t count = paths->count - 1;
+    uh_outline outline = {g_new(uint32_t, count), count, weights};
 
     g_autofree uint32_t *ranked = g_new(uint32_t, count);
     g_autofree uint32_t *descendants = g_new0(uint32_t, count + 1);
@@ -46,7 +51,7 @@ uh_outline uh_outline_new(const uh_call_table *table)
         descendants[all[path].parent] += descendants[path] + 1;
     }
     g_qsort_with_data(ranked, (gint)count, sizeof *ranked, compare_paths,
-                      &(ranking){&table->paths, outline.weights});
+                      &(ranking){paths, weights});
 
     /* Parents have lower numbers, so each has its place before its children are given theirs. */
     g_autofree uint32_t *next_child_at = g_new0(uint32_t, count + 1);

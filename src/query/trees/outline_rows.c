@@ -17,7 +17,7 @@ typedef struct lister {
     GString *label; /* NULL unless the rows are for text */
 } lister;
 
-static const char *indented(GString *label, const char *name, guint depth)
+const char *uh_indented(GString *label, const char *name, guint depth)
 {
     g_string_printf(label, "%*s", 2 * (int)MIN(depth, DEEPEST_INDENT), "");
     if (depth > DEEPEST_INDENT)
@@ -38,7 +38,7 @@ static const void *make_row(void *context, size_t index)
     };
     uh_path_names(l->paths, path, node.path);
     if (l->label)
-        node.label = indented(l->label, node.path[length - 1], length - 1);
+        node.label = uh_indented(l->label, node.path[length - 1], length - 1);
     return l->make(l->context, node);
 }
 

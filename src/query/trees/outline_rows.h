@@ -28,4 +28,7 @@ typedef struct uh_outline_rows {
 uh_outline_rows uh_list_outline(const uh_question *question, const uh_call_table *table,
                                 uh_node_row *make, void *context);
 
+/* Makes `label` a name, indented to its depth, and returns its text. */
+const char *uh_indented(GString *label, const char *name, guint depth);
+
 #endif

@@ -1,0 +1,216 @@
+/* The `memory-chart` query: live bytes over time, shared out among an ordered list of filters. */
+#include "query/memory/measures.h"
+
+enum {
+    MOST_SERIES = 256
+};
+
+typedef struct series_row {
+    const char *filter;
+    int64_t allocations;
+    int64_t allocated_bytes;
+    uh_rows points;
+} series_row;
+
+typedef struct chart {
+    uh_rows times;
+    uh_rows series;
+    series_row rest;
+    series_row all;
+} chart;
+
+static const uh_field time_fields[] = {{"time_ns", "time", UH_FIELD_TIME, .offset = 0}, {0}};
+static const uh_field point_fields[] = {{"bytes", "live", UH_FIELD_BYTES, .offset = 0}, {0}};
+
+static const uh_field series_fields[] = {
+    UH_FIELD(series_row, filter, "filter", "filter", TEXT),
+    UH_FIELD(series_row, allocations, "allocations", "allocations", COUNT),
+    UH_FIELD(series_row, allocated_bytes, "allocated_bytes", "allocated", BYTES),
+    UH_NESTED(series_row, points, "points", nullptr, ALL_ROWS, point_fields),
+    {0},
+};
+
+static const uh_field fields[] = {
+    UH_NESTED(chart, times, "times", nullptr, ALL_ROWS, time_fields),
+    UH_NESTED(chart, series, "series", "", ALL_ROWS, series_fields),
+    UH_NESTED(chart, rest, "rest", nullptr, GROUP, series_fields + 1),
+    UH_NESTED(chart, all, "all", nullptr, GROUP, series_fields + 1),
+    {0},
+};
+
+/* A series is counted in a row of doubles: these, and then the change at each point. */
+enum {
+    ALLOCATIONS,
+    ALLOCATED_BYTES,
+    FIRST_POINT,
+};
+
+typedef struct drawing {
+    const uh_survey *survey;
+    const uh_sieve *sieves[MOST_SERIES];
+    size_t count;          /* of those. The rest has the row after theirs, and all has the next. */
+    uint16_t *first_taker; /* by origin: no earlier series accepts it */
+    int64_t step_ns;
+    size_t points;
+    size_t row_size;
+    double *rows[UH_MAX_WORKERS];
+} drawing;
+
+/* One life, on its way into one worker's rows. */
+typedef struct entry {
+    const drawing *drawing;
+    const uh_life *life;
+    double *rows;
+    double sign;
+} entry;
+
+static void change(const entry *e, double *row, int64_t time_ns, double bytes)
+{
+    uh_window window = e->drawing->survey->window;
+    int64_t step_ns = e->drawing->step_ns;
+    if (time_ns < window.to_ns)
+        row[FIRST_POINT + (uh_max(time_ns - window.from_ns, 0) + step_ns - 1) / step_ns] += bytes;
+}
+
+static void book(const entry *e, size_t series, uh_window live)
+{
+    double *row = e->rows + series * e->drawing->row_size;
+    double bytes = e->sign * e->life->estimate.bytes;
+    change(e, row, live.from_ns, bytes);
+    change(e, row, live.to_ns, -bytes);
+    if (uh_is_within(e->drawing->survey->window, live.from_ns)) {
+        row[ALLOCATIONS] += e->sign;
+        row[ALLOCATED_BYTES] += bytes;
+    }
+}
+
+/* A filter on heaps or ages takes only a part of a life, and leaves the rest to later ones. */
+static void share_out(const entry *e, size_t series, uh_window live)
+{
+    const drawing *d = e->drawing;
+    for (; series < d->count; series++) {
+        uh_stay stay;
+        if (!uh_sift(d->sieves[series], e->life, &stay))
+            continue;
+        uh_window taken = {uh_max(live.from_ns, stay.live.from_ns),
+                           uh_min(live.to_ns, stay.live.to_ns)};
+        if (taken.to_ns - taken.from_ns < (live.from_ns < live.to_ns))
+            continue;
+        book(e, series, taken);
+        if (live.from_ns < taken.from_ns)
+            share_out(e, series + 1, (uh_window){live.from_ns, taken.from_ns});
+        if (taken.to_ns == live.to_ns)
+            return;
+        live.from_ns = taken.to_ns;
+    }
+    book(e, d->count, live);
+}
+
+static void visit(void *context, unsigned worker, const uh_life *life, const uh_stay *stay,
+                  double sign)
+{
+    const drawing *d = context;
+    entry e = {d, life, d->rows[worker], sign};
+    book(&e, d->count + 1, stay->live);
+    share_out(&e, d->first_taker[life->origin], stay->live);
+}
+
+static bool add_series(drawing *d, uh_survey *survey, GError **error)
+{
+    for (const char *const *text = survey->question->request->series; text && *text; text++) {
+        if (d->count == MOST_SERIES) {
+            g_set_error(error, G_OPTION_ERROR, G_OPTION_ERROR_BAD_VALUE,
+                        "--series may be given at most %d times", MOST_SERIES);
+            return false;
+        }
+        d->sieves[d->count] = uh_survey_add_sieve(survey, "series", *text, error);
+        if (!d->sieves[d->count++])
+            return false;
+    }
+    guint origins = survey->table.origins->len;
+    d->first_taker = uh_report_alloc(survey->question->report, origins * sizeof *d->first_taker);
+    for (guint origin = 0; origin < origins; origin++) {
+        uint16_t *series = &d->first_taker[origin];
+        while (*series < d->count && !uh_sieve_takes_origin(d->sieves[*series], origin))
+            ++*series;
+    }
+    return true;
+}
+
+static double sum_of(const drawing *d, size_t series, size_t column)
+{
+    double sum = 0;
+    for (unsigned worker = 0; worker < uh_worker_count(); worker++)
+        sum += d->rows[worker][series * d->row_size + column];
+    return sum;
+}
+
+static series_row row_of(const drawing *d, size_t series, const char *filter)
+{
+    int64_t *points = uh_report_alloc(d->survey->question->report, d->points * sizeof *points);
+    double level = 0;
+    for (size_t i = 0; i < d->points; i++) {
+        level += sum_of(d, series, FIRST_POINT + i);
+        points[i] = uh_whole(level);
+    }
+    return (series_row){filter, uh_whole(sum_of(d, series, ALLOCATIONS)),
+                        uh_whole(sum_of(d, series, ALLOCATED_BYTES)),
+                        uh_rows_over(points, d->points, sizeof *points)};
+}
+
+static const chart *finish(const drawing *d)
+{
+    uh_report *report = d->survey->question->report;
+    uh_window window = d->survey->window;
+    int64_t *times = uh_report_alloc(report, d->points * sizeof *times);
+    for (size_t i = 0; i < d->points; i++)
+        times[i] =
+            window.from_ns + uh_min((int64_t)i * d->step_ns, window.to_ns - 1 - window.from_ns);
+    GArray *rows = g_array_new(FALSE, FALSE, sizeof(series_row));
+    for (size_t i = 0; i < d->count; i++) {
+        series_row row =
+            row_of(d, i, uh_report_bytes(report, uh_text(d->survey->question->request->series[i])));
+        g_array_append_val(rows, row);
+    }
+    chart *result = uh_report_alloc(report, sizeof *result);
+    *result = (chart){uh_rows_over(times, d->points, sizeof *times), uh_report_rows(report, rows),
+                      row_of(d, d->count, nullptr), row_of(d, d->count + 1, nullptr)};
+    return result;
+}
+
+static const void *answer(const uh_question *question, GError **error)
+{
+    int64_t width = uh_request_width(question->request, error);
+    uh_survey *survey = width > 0 ? uh_survey_new(question, error) : nullptr;
+    drawing d = {.survey = survey};
+    if (!survey || !add_series(&d, survey, error))
+        return nullptr;
+    uh_survey_prepare(survey, false);
+
+    int64_t span_ns = survey->window.to_ns - 1 - survey->window.from_ns;
+    d.step_ns = uh_max((span_ns + width - 1) / width, 1);
+    d.points = (size_t)((span_ns + d.step_ns - 1) / d.step_ns) + 1;
+    d.row_size = FIRST_POINT + d.points;
+    for (unsigned worker = 0; worker < uh_worker_count(); worker++)
+        d.rows[worker] =
+            uh_report_alloc(question->report, (d.count + 2) * d.row_size * sizeof(double));
+    uh_survey_scan(survey, visit, &d);
+    return finish(&d);
+}
+
+static const uh_parameter series = {
+    "series", "FILTER", "Draw what this takes, and no earlier series has; may be repeated",
+    UH_PARAMETER_TEXTS, offsetof(uh_request, series)};
+
+const uh_query uh_query_memory_chart = {
+    .name = "memory-chart",
+    .summary = "Give live bytes over time, for each of a list of filters and for the rest",
+    .parameters =
+        (const uh_parameter *const[]){&series, &uh_parameter_width, &uh_parameter_filter,
+                                      &uh_parameter_zones, &uh_parameter_from, &uh_parameter_to,
+                                      &uh_parameter_thread, &uh_parameter_track, nullptr},
+    .fields = fields,
+    .main_rows = "series",
+    .unlisted = true,
+    .answer = answer,
+};

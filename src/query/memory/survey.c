@@ -1,0 +1,181 @@
+#include "query/memory/survey.h"
+
+#include "query/memory/peak.h"
+
+const uh_parameter uh_parameter_filter = {
+    "filter", "FILTER",
+    "Take only such allocations, as in 'size >= 1KiB and function ~ parse'; may be repeated",
+    UH_PARAMETER_TEXTS, offsetof(uh_request, filters)};
+const uh_parameter uh_parameter_zones = {"zones", nullptr, "Take zones in place of call stacks",
+                                         UH_PARAMETER_FLAG, offsetof(uh_request, zones)};
+
+/* A run time whose blocks have a header tells its word by that. */
+static int64_t word_bytes(const uh_trace *trace)
+{
+    for (guint id = 1; id < trace->heaps->len; id++) {
+        if (uh_heap_at(trace, id)->sampling.header_bytes == sizeof(uint32_t))
+            return sizeof(uint32_t);
+    }
+    return sizeof(uint64_t);
+}
+
+static uh_sieve *add_sieve(uh_survey *survey, const GArray *clauses)
+{
+    const uh_question *question = survey->question;
+    uh_sieve_ground ground = {
+        .trace = survey->trace,
+        .table = &survey->table,
+        .tracks = uh_request_names_tracks(question->request) ? question->tracks : nullptr,
+        .hidden = survey->selection ? survey->selection->hidden : nullptr,
+        .report = question->report,
+    };
+    uh_sieve *sieve = uh_sieve_new(&ground, clauses);
+    g_ptr_array_add(survey->sieves, sieve);
+    return sieve;
+}
+
+uh_sieve *uh_survey_add_sieve(uh_survey *survey, const char *option, const char *text,
+                              GError **error)
+{
+    g_autoptr(GArray) clauses = uh_parse_filter(option, text, word_bytes(survey->trace), error);
+    return clauses ? add_sieve(survey, clauses) : nullptr;
+}
+
+/* The clauses of all of the request's filters, which the report owns, or NULL. */
+static GArray *parse_filters(const uh_question *question, GError **error)
+{
+    GArray *all = uh_report_keep(question->report, g_array_new(FALSE, FALSE, sizeof(uh_clause)),
+                                 (GDestroyNotify)g_array_unref);
+    for (const char *const *text = question->request->filters; text && *text; text++) {
+        GArray *clauses =
+            uh_parse_filter(uh_parameter_filter.name, *text, word_bytes(question->trace), error);
+        if (!clauses)
+            return nullptr;
+        uh_report_keep(question->report, clauses, (GDestroyNotify)g_array_unref);
+        g_array_append_vals(all, clauses->data, clauses->len);
+    }
+    return all;
+}
+
+static void free_survey(gpointer data)
+{
+    uh_survey *survey = data;
+    uh_stack_table_free(&survey->table);
+    g_ptr_array_unref(survey->sieves);
+    g_clear_pointer(&survey->blocks, g_ptr_array_unref);
+    g_free(survey);
+}
+
+uh_survey *uh_survey_new(const uh_question *question, GError **error)
+{
+    uh_trace *trace = question->trace;
+    const GArray *clauses = parse_filters(question, error);
+    if (!clauses)
+        return nullptr;
+    if (trace->heaps->len < 2 && trace->contents.memory->len == 0 && !trace->growing) {
+        g_set_error_literal(error, G_OPTION_ERROR, G_OPTION_ERROR_FAILED,
+                            "this trace has no allocations; record them with `unhitch record "
+                            "--memory`, or report them with UH_ALLOCATE");
+        return nullptr;
+    }
+
+    uh_survey *survey = uh_report_keep(question->report, g_new(uh_survey, 1), free_survey);
+    *survey = (uh_survey){question, trace, question->request->window, uh_stack_table_load(trace),
+                          .sieves = g_ptr_array_new()};
+    survey->window.to_ns = uh_min(survey->window.to_ns, trace->duration_ns + 1);
+    for (guint id = 1; id < survey->table.origins->len; id++) {
+        uh_origin *origin = uh_origin_at(&survey->table, id);
+        if (question->request->zones || origin->stack == 0)
+            origin->stack = origin->zones;
+    }
+    survey->selection = add_sieve(survey, clauses);
+    return survey;
+}
+
+typedef struct search {
+    const uh_survey *survey;
+    atomic_bool found; /* relaxed: joining the threads orders it */
+} search;
+
+static void seek_second_promotion(void *context, uh_scanner *scanner, size_t index)
+{
+    search *s = context;
+    if (atomic_load_explicit(&s->found, memory_order_relaxed))
+        return;
+    uh_heap_events events = uh_heap_events_of(&scanner->loader, s->survey->trace,
+                                              g_ptr_array_index(s->survey->blocks, index));
+    for (uh_heap_event event; uh_next_heap_event(&events, &event);) {
+        if (event.kind == UH_HEAP_PROMOTES && event.allocation.moved_to)
+            atomic_store_explicit(&s->found, true, memory_order_relaxed);
+    }
+}
+
+/* An event tells only of its allocation's first and last heap, so any between those would be lost
+ * to a filter. */
+static bool has_second_promotions(const uh_survey *survey)
+{
+    search s = {survey, false};
+    uh_parallel(survey->trace, survey->blocks->len, uh_worker_count(), seek_second_promotion, &s);
+    return s.found;
+}
+
+void uh_survey_prepare(uh_survey *survey, bool wants_peak)
+{
+    bool needs_fate = false;
+    bool needs_peak = false;
+    bool needs_heaps = false;
+    for (guint i = 0; i < survey->sieves->len; i++) {
+        const uh_sieve *sieve = g_ptr_array_index(survey->sieves, i);
+        needs_fate |= sieve->needs_fate;
+        needs_peak |= sieve->needs_peak;
+        needs_heaps |= sieve->heaps != nullptr;
+    }
+    survey->blocks = uh_heap_blocks(survey->trace, needs_fate ? UH_NEVER : survey->window.to_ns);
+    survey->splits_lives = needs_heaps && has_second_promotions(survey);
+    survey->peak = (uh_moment){-1, -1};
+    if (!wants_peak && !needs_peak)
+        return;
+
+    /* What a filter takes by its fate is not known in time for a running total. */
+    survey->peak_is_own = !needs_fate;
+    survey->peak = uh_find_peak(survey, needs_fate ? add_sieve(survey, nullptr) : survey->selection,
+                                needs_peak ? UH_ALL_TIME : survey->window);
+    for (guint i = 0; i < survey->sieves->len; i++)
+        ((uh_sieve *)g_ptr_array_index(survey->sieves, i))->peak_ns = survey->peak.time_ns;
+}
+
+typedef struct scan {
+    const uh_survey *survey;
+    uh_life_visit *visit;
+    void *context;
+    unsigned worker;
+} scan;
+
+static inline void tell(void *context, const uh_life *life, double sign)
+{
+    const scan *s = context;
+    uh_stay stay;
+    if (uh_sift(s->survey->selection, life, &stay))
+        s->visit(s->context, s->worker, life, &stay, sign);
+}
+
+static void scan_block(void *context, uh_scanner *scanner, size_t index)
+{
+    scan s = *(const scan *)context;
+    s.worker = scanner->worker;
+    uh_moment peak = s.survey->peak;
+    uh_heap_events events = uh_heap_events_of(&scanner->loader, s.survey->trace,
+                                              g_ptr_array_index(s.survey->blocks, index));
+    int64_t rank = uh_rank_of_block(index);
+    for (uh_heap_event event; uh_next_heap_event(&events, &event); rank++) {
+        bool follows_peak =
+            event.time_ns == peak.time_ns ? rank > peak.rank : event.time_ns > peak.time_ns;
+        uh_tell_lives(s.survey, &event, follows_peak, tell, &s);
+    }
+}
+
+void uh_survey_scan(const uh_survey *survey, uh_life_visit *visit, void *context)
+{
+    uh_parallel(survey->trace, survey->blocks->len, uh_worker_count(), scan_block,
+                &(scan){survey, visit, context, 0});
+}
