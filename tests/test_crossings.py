@@ -66,6 +66,16 @@ def test_many_short_fibers_share_a_track_and_an_abandoned_one_frees_it(script, t
     assert [zone.unfinished for zone in steps] == [f % 100 == 0 for f in range(1, 3001)]
 
 
+@pytest.mark.skipif(SANITIZER != "", reason="it is slow there")
+def test_the_limit_counts_open_spans_and_not_the_tracks_of_ended_ones(unhitch, script, trace):
+    for call, name, count in ("begin", "a", 40_000), ("end", "a", 40_000), ("begin", "b", 65_539):
+        for number in range(count):
+            script(f"async {call}", name, number)
+    script.run(UNHITCH_OUTPUT=trace)
+    assert [(s["name"], s["count"]) for s in unhitch.json("info", trace)["anomaly_sites"]] == [
+        ("b", 3)]
+
+
 def test_a_trace_that_starts_inside_a_fiber_knows_it(script, trace):
     script("enter", 1, "job")("start", f"o={trace}").zone("step").run()
     assert paths(Trace(trace)) == {(FIBER, "fiber", ("step",)): 1}

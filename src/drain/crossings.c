@@ -4,10 +4,13 @@
 
 #define UNNAMED_FIBER "fiber"
 
-/* With more tracks than this, those that stay vacant for so long are ended. */
 enum {
+    /* With more tracks than this, those that stay vacant for so long are ended. */
     FEW_TRACKS = 1024,
     VACANCY_NS = 2000000000,
+
+    /* With this many, they are ended at once. */
+    MOST_TRACKS = UH_CROSSING_LIMIT + 8 * FEW_TRACKS,
 };
 
 /* A track, and who has it. */
@@ -15,6 +18,7 @@ typedef struct uh_berth {
     uh_feed feed;
     struct uh_berth *next;
     struct uh_berth *next_vacant;
+    struct uh_berth *next_touched;
     uint64_t pool;   /* its key among the vacancies */
     uint64_t tenant; /* its key among the tenants, or 0 */
     uint32_t runner; /* the track of the thread that runs the fiber */
@@ -64,10 +68,53 @@ static void put(uh_crossings *crossings, uh_table *table, uint64_t key, uint64_t
         uh_ledger_fail(crossings->process->ledger, ENOMEM);
 }
 
+static void offer(uh_crossings *crossings, berth *b)
+{
+    b->next_vacant = berth_at(&crossings->vacancies, b->pool);
+    put(crossings, &crossings->vacancies, b->pool, (uintptr_t)b);
+}
+
+static void demolish(uh_crossings *crossings, berth **link)
+{
+    berth *b = *link;
+    *link = b->next;
+    uh_feed_close(&b->feed, uh_process_now(crossings->process));
+    uh_free(b);
+    crossings->count--;
+}
+
+static void flush_touched(uh_crossings *crossings)
+{
+    for (berth *b = crossings->touched; b; b = b->next_touched) {
+        uh_nest_methods(&b->feed.nest)->flush_track(b->feed.nest.track);
+        b->touched = false;
+    }
+    crossings->touched = NULL;
+}
+
+/* Ends tracks that have been vacant since before a time. */
+static void thin_out(uh_crossings *crossings, int64_t long_ago)
+{
+    flush_touched(crossings);
+    uh_table_clear(&crossings->vacancies);
+    for (berth **link = &crossings->berths; *link;) {
+        berth *b = *link;
+        if (!b->tenant && b->feed.nest.now < long_ago && crossings->count > FEW_TRACKS) {
+            demolish(crossings, link);
+            continue;
+        }
+        if (!b->tenant)
+            offer(crossings, b);
+        link = &b->next;
+    }
+}
+
 static berth *build(uh_crossings *crossings, const uh_deed *deed, uint64_t pool)
 {
     uh_process_context *process = crossings->process;
-    berth *b = crossings->count < UH_CROSSING_LIMIT ? uh_allocate(sizeof *b) : NULL;
+    if (crossings->count == MOST_TRACKS)
+        thin_out(crossings, INT64_MAX);
+    berth *b = uh_allocate(sizeof *b);
     if (!b || !uh_feed_open(&b->feed, process)) {
         uh_free(b);
         return NULL;
@@ -92,6 +139,8 @@ static berth *build(uh_crossings *crossings, const uh_deed *deed, uint64_t pool)
 /* NULL past the limit. A thread that was held up may bring a deed from before the last vacancy. */
 static berth *move_in(uh_crossings *crossings, const uh_deed *deed, uint64_t tenant)
 {
+    if (crossings->tenants.count >= UH_CROSSING_LIMIT)
+        return NULL;
     uint64_t pool = pool_of(crossings->process, deed);
     berth *b = berth_at(&crossings->vacancies, pool);
     if (b && b->feed.nest.now <= deed->time)
@@ -105,12 +154,6 @@ static berth *move_in(uh_crossings *crossings, const uh_deed *deed, uint64_t ten
     return b;
 }
 
-static void offer(uh_crossings *crossings, berth *b)
-{
-    b->next_vacant = berth_at(&crossings->vacancies, b->pool);
-    put(crossings, &crossings->vacancies, b->pool, (uintptr_t)b);
-}
-
 static void move_out(uh_crossings *crossings, berth *b)
 {
     uh_table_remove(&crossings->tenants, b->tenant);
@@ -119,6 +162,15 @@ static void move_out(uh_crossings *crossings, berth *b)
 }
 
 /* ---- Deeds ---- */
+
+static void touch(uh_crossings *crossings, berth *b)
+{
+    if (b->touched)
+        return;
+    b->touched = true;
+    b->next_touched = crossings->touched;
+    crossings->touched = b;
+}
 
 static void suspend(uh_crossings *crossings, berth *b)
 {
@@ -143,7 +195,7 @@ static void perform(uh_crossings *crossings, berth *b, const uh_deed *deed)
     uh_nest *nest = &b->feed.nest;
     int64_t before = nest->now;
     nest->now = uh_max(before, deed->time);
-    b->touched = true;
+    touch(crossings, b);
     if (b->suspended)
         uh_nest_methods(nest)->end(nest->track, nest->now, false);
     b->suspended = false;
@@ -181,7 +233,7 @@ static void count_homeless(uh_crossings *crossings, const uh_deed *deed)
 {
     uh_process_context *process = crossings->process;
     uh_tally_kind kind = UH_TALLY_TOO_MANY_OPEN;
-    if (deed->kind == UH_DEED_ASYNC_END && crossings->count < UH_CROSSING_LIMIT)
+    if (deed->kind == UH_DEED_ASYNC_END && crossings->tenants.count < UH_CROSSING_LIMIT)
         kind = process->late ? UH_TALLY_UNSEEN_BEGIN : UH_TALLY_STRAY_END;
     uh_ledger_tally(process->ledger, kind, uh_fiber_site(process, deed->site),
                     uh_max((int64_t)deed->events.count, 1));
@@ -214,43 +266,15 @@ void uh_crossings_settle(uh_crossings *crossings, int64_t before)
         uh_ledger_fail(crossings->process->ledger, ENOMEM);
 }
 
-/* ---- The ends of tracks ---- */
-
-static void demolish(uh_crossings *crossings, berth **link)
-{
-    berth *b = *link;
-    *link = b->next;
-    uh_feed_close(&b->feed, uh_process_now(crossings->process));
-    uh_free(b);
-    crossings->count--;
-}
-
-static void thin_out(uh_crossings *crossings)
-{
-    uh_process_context *process = crossings->process;
-    int64_t long_ago = uh_process_now(process) - VACANCY_NS / uh_process_unit_ns(process);
-    uh_table_clear(&crossings->vacancies);
-    for (berth **link = &crossings->berths; *link;) {
-        berth *b = *link;
-        if (!b->tenant && b->feed.nest.now < long_ago && crossings->count > FEW_TRACKS) {
-            demolish(crossings, link);
-            continue;
-        }
-        if (!b->tenant)
-            offer(crossings, b);
-        link = &b->next;
-    }
-}
-
 void uh_crossings_flush(uh_crossings *crossings)
 {
-    for (berth *b = crossings->berths; b; b = b->next) {
-        if (b->touched)
-            uh_nest_methods(&b->feed.nest)->flush_track(b->feed.nest.track);
-        b->touched = false;
+    flush_touched(crossings);
+    int64_t now = uh_process_now(crossings->process);
+    int64_t vacancy = VACANCY_NS / uh_process_unit_ns(crossings->process);
+    if (crossings->count > FEW_TRACKS && now - crossings->thinned >= vacancy / 2) {
+        thin_out(crossings, now - vacancy);
+        crossings->thinned = now;
     }
-    if (crossings->count > FEW_TRACKS)
-        thin_out(crossings);
 }
 
 void uh_crossings_close(uh_crossings *crossings)

@@ -8,7 +8,7 @@
 #include "drain/backlog.h"
 
 enum {
-    UH_CROSSING_LIMIT = 1 << 16 /* tracks at once */
+    UH_CROSSING_LIMIT = 1 << 16 /* fibers and spans that have a track at once */
 };
 
 /* With `process` set and the rest zeroed, it is ready. */
@@ -18,6 +18,9 @@ typedef struct uh_crossings {
 
     struct uh_berth *berths; /* all of them, in a list */
     size_t count;
+    struct uh_berth *touched; /* since the last flush, in another */
+    int64_t thinned;          /* when vacant ones were last looked over */
+
     uh_table tenants;      /* berths, by fiber or span */
     uh_table vacancies;    /* lists of berths, by kind and name */
     uh_table first_tracks; /* likewise; later spans are lanes of these */
