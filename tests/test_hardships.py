@@ -91,6 +91,13 @@ def test_what_one_trace_lost_is_not_missing_from_the_next(unhitch, endure, trace
     assert (first["lost_events"], second["lost_events"], second["zones"]) == (lost, 0, 5)
 
 
+def test_a_fiber_that_ended_in_a_gap_is_no_parent_of_the_next(unhitch, endure, trace):
+    endure("ends_a_fiber_unseen")
+    (first,), (second,) = (unhitch.json("find", trace, "--timer", name)["instances"]
+                           for name in ("first", "second"))
+    assert first["start_ns"] + first["incl_ns"] <= second["start_ns"]
+
+
 @plain_only
 def test_own_threads_inherit_neither_priority_nor_core(program, start, tmp_path):
     process = start(program("hardships.c"), "starts_from_real_time", cwd=tmp_path)

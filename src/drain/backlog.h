@@ -13,6 +13,7 @@ typedef enum uh_deed_kind {
     UH_DEED_WAIT, /* for room in the ring, since `detail` */
     UH_DEED_LEAVE,
     UH_DEED_ABANDON,
+    UH_DEED_GAP,         /* the thread may have run any fiber unseen */
     UH_DEED_ASYNC_BEGIN, /* hidden unless `detail` is 0 */
     UH_DEED_ASYNC_END,
 } uh_deed_kind;

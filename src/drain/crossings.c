@@ -22,6 +22,7 @@ typedef struct uh_berth {
     uint64_t pool;   /* its key among the vacancies */
     uint64_t tenant; /* its key among the tenants, or 0 */
     uint32_t runner; /* the track of the thread that runs the fiber */
+    uint32_t gaps;   /* as counted when its zones were last certain */
     bool suspended;  /* a zone that says so is open, above the nest's own */
     bool touched;    /* since it was last flushed */
 } berth;
@@ -149,6 +150,7 @@ static berth *move_in(uh_crossings *crossings, const uh_deed *deed, uint64_t ten
         b = build(crossings, deed, pool);
     if (b) {
         b->tenant = tenant;
+        b->gaps = crossings->gaps;
         put(crossings, &crossings->tenants, tenant, (uintptr_t)b);
     }
     return b;
@@ -203,6 +205,10 @@ static void perform(uh_crossings *crossings, berth *b, const uh_deed *deed)
     uint32_t site = is_async(deed) ? uh_sites_resolve(&crossings->process->sites, deed->site) : 0;
     switch (deed->kind) {
     case UH_DEED_ENTER:
+        /* Its zones may have ended in a gap, and its address be another fiber's by now. */
+        if (b->gaps != crossings->gaps)
+            uh_nest_break(nest);
+        b->gaps = crossings->gaps;
         b->runner = deed->thread;
         return;
     case UH_DEED_RUN:
@@ -221,6 +227,7 @@ static void perform(uh_crossings *crossings, berth *b, const uh_deed *deed)
         uh_nest_break(nest);
         break;
     case UH_DEED_LEAVE:
+    case UH_DEED_GAP:
         break;
     }
     if (nest->depth == 0)
@@ -242,6 +249,10 @@ static void count_homeless(uh_crossings *crossings, const uh_deed *deed)
 static void take(void *context, const uh_deed *deed)
 {
     uh_crossings *crossings = context;
+    if (deed->kind == UH_DEED_GAP) {
+        crossings->gaps++;
+        return;
+    }
     uint64_t tenant = tenant_of(crossings->process, deed);
     berth *b = berth_at(&crossings->tenants, tenant);
     if (!b && (deed->kind == UH_DEED_ENTER || deed->kind == UH_DEED_ASYNC_BEGIN))

@@ -25,6 +25,7 @@ typedef struct uh_crossings {
     uh_table vacancies;    /* lists of berths, by kind and name */
     uh_table first_tracks; /* likewise; later spans are lanes of these */
     uint32_t suspended_site;
+    uint32_t gaps; /* on threads that run fibers */
 } uh_crossings;
 
 void uh_crossings_add(uh_crossings *crossings, const uh_deed *deed);

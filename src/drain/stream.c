@@ -79,6 +79,10 @@ static void leave_fiber(uh_stream *stream, uh_deed_kind how)
 
 static void switch_fiber(uh_stream *stream, const uh_long_event *event)
 {
+    /* A thread that has ever run a fiber follows each gap with a switch. */
+    if (stream->has_dropped)
+        tell(stream, UH_DEED_GAP);
+    stream->has_dropped = false;
     if (stream->entered && stream->fiber == event->crossing.id)
         return;
     leave_fiber(stream, UH_DEED_LEAVE);
@@ -130,6 +134,7 @@ uint64_t uh_stream_enter(uh_stream *stream, const uh_ring_header *header)
     /* Of a loss that began before the trace, only the ring's counts tell the part that is in it. */
     if (header->lost > 0 && stalled && since == 0 && feed->process->late)
         return 0;
+    stream->has_dropped |= header->lost > 0;
     if (header->lost > 0)
         lose(stream, UH_GAP_DROPPED, header->lost);
     else if (stalled && uh_feed_advance(feed, header->base))

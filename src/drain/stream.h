@@ -12,6 +12,7 @@ typedef struct uh_stream {
     uint64_t fiber;      /* that the thread runs, or 0 */
     uint32_t fiber_name; /* the process's id of that, or 0 */
     bool fiber_hidden;   /* it was entered in a pause, so the thread gets no zone for it */
+    bool has_dropped;    /* events, since its last switch */
     bool entered;        /* the crossings have been told */
 
     uint32_t os_id;

@@ -246,18 +246,41 @@ static size_t throttle(void *context, void *out, size_t capacity, const void *in
     return compress_runs(context, out, capacity, in, size);
 }
 
-static void restarts_after_a_loss(long unused)
+static const uh_options dropping = {"run.unhitch", .drop_when_full = true, .compress = throttle};
+
+static void fill_the_ring(void)
 {
-    (void)unused;
-    uh_options options = {"run.unhitch", .drop_when_full = true, .compress = throttle};
-    require(uh_start(&options) == UH_OK);
     throttled = true;
     while (uh_get_status().lost_events < 1000)
         work(1000);
+}
+
+static void restarts_after_a_loss(long unused)
+{
+    (void)unused;
+    require(uh_start(&dropping) == UH_OK);
+    fill_the_ring();
     throttled = false;
-    require(uh_stop() == UH_OK && uh_start(&options) == UH_OK);
+    require(uh_stop() == UH_OK && uh_start(&dropping) == UH_OK);
     work(5);
     printf("%ld\n", (long)uh_get_status().lost_events);
+}
+
+static void ends_a_fiber_unseen(long unused)
+{
+    (void)unused;
+    require(uh_start(&dropping) == UH_OK);
+    uh_fiber_enter(&done, "job");
+    UH_BEGIN("first");
+    uh_fiber_leave();
+    fill_the_ring();
+    uh_fiber_enter(&done, "job");
+    UH_END();
+    uh_fiber_leave();
+    throttled = false;
+    uh_flush();
+    uh_fiber_enter(&done, "job");
+    UH_ZONE("second");
 }
 
 /* Any other system call of this thread kills the process. */
@@ -416,6 +439,7 @@ int main(int argc, char **argv)
                                          SCENARIO(records_with_last_breath),
                                          SCENARIO(exits_while_asking),
                                          SCENARIO(restarts_after_a_loss),
+                                         SCENARIO(ends_a_fiber_unseen),
                                          {0}};
     return play(scenarios, argc, argv);
 }
