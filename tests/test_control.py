@@ -192,6 +192,21 @@ def test_a_timer_is_named_and_located_later(unhitch, script, trace):
     assert (timers["update"]["file"], timers["update"]["line"]) == ("player.lua", 12)
 
 
+def test_a_name_takes_the_place_of_a_site_made_at_run_time(script, trace):
+    script("locate", "call", "door.lua", 7)("named at", "call", "open").run(UNHITCH_OUTPUT=trace)
+    assert [(z.name, z.site["file"], z.site["line"]) for z in Trace(trace).zones] == [
+        ("open", "door.lua", 7)]
+
+
+def test_a_renaming_that_finds_no_room_is_counted(unhitch, script, trace):
+    script.zone("timer")
+    for number in range(4500):
+        script("rename", "timer", f"{number:04000}")
+    script.run(UNHITCH_OUTPUT=trace)
+    (site,) = unhitch.json("info", trace)["anomaly_sites"]
+    assert int(site["name"]) + site["count"] == 4499
+
+
 @pytest.mark.skipif(SANITIZER != "", reason="it is slow there, and no different")
 def test_names_past_the_limit_are_counted_at_their_place(unhitch, script, trace):
     for number in range(140_000):

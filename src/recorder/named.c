@@ -105,9 +105,8 @@ static name *make(uh_ring *ring, const uh_site *place, uh_span text, uh_naming n
         uh_text_from_utf16(text, utf8, utf8_size);
     }
     /* The place may be unloaded, but by then its file is in the catalog. */
-    n->site = (uh_site){.name = (const char *)utf8,
-                        .file = place ? place->file : NULL,
-                        .line = place ? place->line : 0};
+    n->site = place ? uh_registry_place(place) : (uh_site){0};
+    n->site.name = (const char *)utf8;
     uh_register(ring, &n->site, naming == UH_NAMING_FIBER ? UH_SITE_SWITCH : UH_SITE_ZONE);
     return n;
 }

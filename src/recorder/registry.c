@@ -1,7 +1,7 @@
 #include "recorder/registry.h"
 
 #include "recorder/arena.h"
-#include "recorder/os.h"
+#include "recorder/process.h"
 
 #define UNNAMED "(unnamed)"
 
@@ -101,8 +101,12 @@ static bool describe_changeable(uh_ring *ring, changeable_site *c, uint32_t id, 
 static void describe_again(uh_ring *ring, changeable_site *c)
 {
     uint32_t id = *uh_site_field(&c->site.id);
-    if (id > UH_OVERFLOW_SITE && describe_changeable(ring, c, id, &(uint32_t){0}))
+    if (id <= UH_OVERFLOW_SITE)
+        return;
+    if (describe_changeable(ring, c, id, &(uint32_t){0}))
         ring->changes++;
+    else
+        uh_process_count_mishap(ring, id, UH_TALLY_NAMELESS);
 }
 
 /* Of two threads that register a site at once, one wastes an id. */
@@ -139,6 +143,14 @@ uh_site *uh_registry_new_site(const char *name, const char *category)
     c->site.category = category ? uh_arena_copy(ring_text(category)) : NULL;
     c->name = name ? uh_arena_copy(ring_text(name)) : UNNAMED;
     return &c->site;
+}
+
+uh_site uh_registry_place(const uh_site *site)
+{
+    if (!(*uh_site_field(&site->flags) & UH_SITE_CHANGEABLE))
+        return (uh_site){.file = site->file, .line = site->line};
+    const changeable_site *c = (const changeable_site *)site;
+    return (uh_site){.file = c->file, .line = c->line};
 }
 
 /* Returns whether it changed. */

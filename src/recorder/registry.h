@@ -32,6 +32,9 @@ uint32_t uh_register(uh_ring *ring, uh_site *site, uint32_t kind);
 uh_site *uh_registry_new_site(const char *name, const char *category);
 void uh_registry_change(uh_ring *ring, uh_site *site, uh_span name, uh_span file, uint32_t line);
 
+/* A site with only the file and line that another has now. */
+uh_site uh_registry_place(const uh_site *site);
+
 /* Brings into memory the part of the catalog that the next few thousand sites will take. */
 void uh_registry_prefault(uh_ring *ring);
 

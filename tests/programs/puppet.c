@@ -237,6 +237,8 @@ static bool name_things(void)
         UH_BEGIN_UTF8((const char *)text, decode(text));
     else if (is("utf16"))
         UH_BEGIN_UTF16(text, decode(text) / 2);
+    else if (is("named at"))
+        uh_begin(uh_site_named(site(), field[2], UH_TO_NUL));
     else if (is("rename"))
         uh_site_rename(site(), field[2], UH_TO_NUL);
     else if (is("rename utf16"))
