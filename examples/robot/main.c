@@ -85,6 +85,8 @@ static void *control(void *tick_count)
     pthread_setschedparam(pthread_self(), SCHED_FIFO, &(struct sched_param){.sched_priority = 50});
     uh_thread_name("control");
     uh_thread_prepare();
+    /* Only now, so that it holds this thread's stack too. It takes a raised `ulimit -l`. */
+    mlockall(MCL_CURRENT | MCL_ONFAULT);
 
     pendulum truth = {.angle = 0.2};
     pendulum belief = {};
@@ -123,8 +125,6 @@ int main(int argc, char **argv)
     uh_result result = uh_start(&(uh_options){.figures = true, .log_to_console = true});
     if (result != UH_OK)
         fprintf(stderr, "running without figures: %s\n", uh_result_text(result));
-    /* It takes a raised `ulimit -l`. */
-    mlockall(MCL_CURRENT | MCL_ONFAULT);
 
     pthread_t thread;
     if (pthread_create(&thread, nullptr, control, &ticks) != 0)
