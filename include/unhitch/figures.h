@@ -1,8 +1,8 @@
 /* A program's own figures, as for an overlay, and the entries of its slow-tick log. Programs
  * include unhitch.h; docs/in-process.md is the manual.
  *
- * Any thread may call these, but not a signal handler. They give nothing unless uh_start was asked
- * for figures, and lag the program by about 10 ms unless uh_flush comes first. Names of timers last
+ * Any thread may call these, but not a signal handler. They need uh_start to have been asked for
+ * figures, and lag the program by about 10 ms unless uh_flush comes first. Names of timers last
  * until uh_stop. Times are on the monotonic clock. */
 #ifndef UNHITCH_FIGURES_H
 #define UNHITCH_FIGURES_H
