@@ -6,6 +6,7 @@ install(TARGETS unhitch_static unhitch_shared EXPORT unhitch)
 install(DIRECTORY include/ TYPE INCLUDE)
 if(UNHITCH_TOOLS)
     install(TARGETS unhitch_cli)
+    install(TARGETS uh_preload DESTINATION ${CMAKE_INSTALL_LIBDIR}/unhitch)
 endif()
 
 set(package_folder ${CMAKE_INSTALL_LIBDIR}/cmake/unhitch)

@@ -28,6 +28,7 @@ block()
 endblock()
 
 if(UNHITCH_TOOLS)
+    add_subdirectory(preload)
     add_subdirectory(collect)
     add_subdirectory(reader)
     add_subdirectory(import)

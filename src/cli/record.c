@@ -9,6 +9,7 @@ static int run(char **arguments)
     g_auto(uh_recording) recording = {};
     g_autoptr(GArray) options = g_array_new(TRUE, FALSE, sizeof(GOptionEntry));
     uh_add_recording_options(options, &recording);
+    uh_add_memory_options(options, &recording.memory);
     uh_usage usage = {uh_command_record.name, "-- PROGRAM [ARGUMENT...]", uh_command_record.summary,
                       (const GOptionEntry *)options->data, true};
 

@@ -45,6 +45,7 @@ void uh_recording_clear(uh_recording *recording)
 {
     g_free(recording->output);
     g_strfreev(recording->labels);
+    uh_memory_options_clear(&recording->memory);
     uh_contact_clear(&recording->contact);
     g_free(recording->duration);
 }
@@ -126,6 +127,7 @@ static int record(take *t, const uh_recording *recording, char **program)
     }
     int64_t duration_ns;
     if (!add_labels(destination->writer, recording->labels, &error) ||
+        !uh_memory_options_apply(&recording->memory, program, &error) ||
         !read_duration(recording->duration, &duration_ns, &error))
         return uh_fail(error);
     if (t->onlooker)

@@ -4,6 +4,7 @@
 #define UH_CLI_RECORDING_H
 
 #include "cli/contact.h"
+#include "cli/memory_options.h"
 
 /* Who looks at the trace while it is written. */
 typedef struct uh_onlooker {
@@ -18,6 +19,7 @@ typedef struct uh_recording {
     char *output;
     gboolean force;
     char **labels;
+    uh_memory_options memory;
 
     /* For a program that runs already. */
     uh_contact contact;

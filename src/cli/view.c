@@ -189,6 +189,7 @@ static int run(char **arguments)
     g_autoptr(GArray) options = g_array_new(TRUE, FALSE, sizeof(GOptionEntry));
     g_array_append_vals(options, own, G_N_ELEMENTS(own));
     uh_add_recording_options(options, &recording);
+    uh_add_memory_options(options, &recording.memory);
     uh_add_attaching_options(options, &recording);
     bool is_program = g_strv_contains((const char *const *)arguments, "--");
     uh_usage usage = {uh_command_view.name, "TRACE | --attach ADDRESS | -- PROGRAM [ARGUMENT...]",
@@ -206,6 +207,8 @@ static int run(char **arguments)
         uh_say("--for and --token-file go with --attach");
     else if (!records && (recording.output || recording.force || recording.labels))
         uh_say("--output, --force and --label are for a program, as in `unhitch view -- ./game`");
+    else if (!records && (recording.memory.mode || recording.memory.interval))
+        uh_say("--memory is for a program, as in `unhitch view --memory -- ./game`");
     else if (port < 0 || port > UINT16_MAX)
         uh_say("--port needs a number up to %d, not %d", UINT16_MAX, port);
     else

@@ -2,6 +2,7 @@
 
 #include "collect/family.h"
 #include "collect/intercom.h"
+#include "collect/symbolizer.h"
 #include "drain/drain.h"
 #include "drain/host.h"
 
@@ -207,6 +208,8 @@ bool uh_collect(char **arguments, uh_writer *writer, int64_t flush_ns,
     c.drain = uh_drain_new(uh_receiver_over(writer), (uh_drain_options){"record", flush_ns});
     if (!c.drain)
         g_error("out of memory");
+    uh_symbolizer symbolizer = uh_symbolizer_new();
+    uh_drain_use_symbolizer(c.drain, symbolizer);
     bool launched =
         uh_listener_open(&c.listener, error) &&
         uh_family_launch(&c.family, arguments, UH_COLLECTOR_VARIABLE, c.listener.address, error);
@@ -216,6 +219,7 @@ bool uh_collect(char **arguments, uh_writer *writer, int64_t flush_ns,
     }
     if (c.drain)
         end_recording(&c);
+    uh_symbolizer_free(symbolizer);
     c.result.exit_status = exit_status_of(&c.family);
     *result = c.result;
     return launched;

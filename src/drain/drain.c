@@ -76,6 +76,17 @@ uh_drain *uh_drain_new(uh_receiver receiver, uh_drain_options options)
     return drain;
 }
 
+void uh_drain_use_symbolizer(uh_drain *drain, uh_symbolizer symbolizer)
+{
+    drain->ledger.symbolizer = symbolizer;
+}
+
+static void take_symbols(uh_ledger *ledger, bool waits)
+{
+    if (ledger->symbolizer.tell)
+        ledger->symbolizer.tell(ledger->symbolizer.self, &ledger->stacks, waits);
+}
+
 static void read_clocks(uh_drain *drain)
 {
     uh_reading reading = uh_read_clocks(drain->origin_ns);
@@ -142,6 +153,7 @@ static void flush(uh_drain *drain)
 {
     for (size_t i = 0; i < drain->count; i++)
         uh_intake_flush(drain->sources[i].intake);
+    take_symbols(&drain->ledger, false);
     uh_stacks_flush(&drain->ledger.stacks);
     uh_ledger_write_tallies(&drain->ledger);
     flush_receiver(drain);
@@ -220,6 +232,7 @@ int uh_drain_finish(uh_drain *drain, int signal, uh_recorded *recorded)
     while (drain->count > 0)
         uh_drain_remove(drain, drain->sources[0].ring);
     read_clocks(drain);
+    take_symbols(&drain->ledger, true);
     uh_stacks_close(&drain->ledger.stacks);
     uh_ledger_write_tallies(&drain->ledger);
     uh_receiver receiver = drain->ledger.receiver;

@@ -21,6 +21,9 @@ typedef struct uh_drain_options {
 /* The trace starts now. The receiver must outlive the drain. NULL if memory runs out. */
 uh_drain *uh_drain_new(uh_receiver receiver, uh_drain_options options);
 
+/* Before the first ring is added. It must outlive the drain. */
+void uh_drain_use_symbolizer(uh_drain *drain, uh_symbolizer symbolizer);
+
 /* Starts on a ring, which must stay mapped until it is removed or the drain is finished. */
 bool uh_drain_add(uh_drain *drain, uh_ring *ring, const uh_ring_origin *origin, uh_seat seat);
 

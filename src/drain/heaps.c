@@ -1,7 +1,6 @@
 #include "drain/heaps.h"
 
 #include <errno.h>
-#include <inttypes.h>
 #include <stdio.h>
 
 enum {
@@ -92,28 +91,56 @@ static uint32_t remember(uh_heaps *heaps, uh_table *table, uint64_t key, uint32_
     return id;
 }
 
-static uint32_t location_of(uh_heaps *heaps, uint64_t address)
+static void name_location(uh_ledger *ledger, uint32_t location, uh_span module, uint64_t offset)
 {
-    uint32_t location = (uint32_t)uh_table_get(&heaps->locations, address + 1);
-    if (location)
-        return location;
-    uh_stacks *stacks = &heaps->sites->ledger->stacks;
-    location = uh_stacks_new_location(stacks);
-    char name[24];
-    snprintf(name, sizeof name, "0x%" PRIx64, address);
-    uh_stacks_add_frame(stacks, (struct uh_frame_record){location, .function = uh_text(name)});
-    return remember(heaps, &heaps->locations, address + 1, location);
+    const uint8_t *space = module.data ? memchr(module.data, ' ', module.size) : NULL;
+    if (!space) {
+        const char *name = offset == UH_PLACE_DEEPER ? "(outer calls)" : "(unknown code)";
+        uh_stacks_add_frame(&ledger->stacks,
+                            (struct uh_frame_record){location, .function = uh_text(name)});
+        return;
+    }
+    size_t id_size = (size_t)(space - module.data);
+    uh_code code = {{module.data, id_size}, {space + 1, module.size - id_size - 1}, offset};
+    if (ledger->symbolizer.ask)
+        ledger->symbolizer.ask(ledger->symbolizer.self, location, &code);
+    else
+        uh_stacks_add_code(&ledger->stacks, (struct uh_frame_record){location, .module = code.path},
+                           offset);
 }
 
-uint32_t uh_heaps_stack(uh_heaps *heaps, const uint64_t *addresses, size_t count)
+/* Processes that run the same code share its locations. */
+static uint32_t learn_location(uh_heaps *heaps, uint64_t place)
 {
-    uint64_t key = uh_hash((uh_span){(const uint8_t *)addresses, count * sizeof *addresses}) | 1;
+    uh_ledger *ledger = heaps->sites->ledger;
+    uint32_t site = (uint32_t)(place >> UH_PLACE_OFFSET_BITS);
+    uint64_t offset = place - uh_place(site, 0);
+    uh_span module = uh_sites_name(heaps->sites, site);
+    uint64_t key = (uh_hash(module) ^ uh_mix(offset)) | 1;
+    uint32_t location = (uint32_t)uh_table_get(&ledger->locations, key);
+    if (!location) {
+        location =
+            remember(heaps, &ledger->locations, key, uh_stacks_new_location(&ledger->stacks));
+        name_location(ledger, location, module, offset);
+    }
+    return remember(heaps, &heaps->locations, place + 1, location);
+}
+
+static uint32_t location_of(uh_heaps *heaps, uint64_t place)
+{
+    uint32_t location = (uint32_t)uh_table_get(&heaps->locations, place + 1);
+    return location ? location : learn_location(heaps, place);
+}
+
+uint32_t uh_heaps_stack(uh_heaps *heaps, const uint64_t *places, size_t count)
+{
+    uint64_t key = uh_hash((uh_span){(const uint8_t *)places, count * sizeof *places}) | 1;
     uint32_t node = (uint32_t)uh_table_get(&heaps->stacks, key);
     if (UH_LIKELY(node))
         return node;
     while (count > 0)
         node = uh_stacks_call(&heaps->sites->ledger->stacks, node,
-                              location_of(heaps, addresses[--count]));
+                              location_of(heaps, places[--count]));
     return remember(heaps, &heaps->stacks, key, node);
 }
 

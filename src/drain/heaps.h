@@ -33,8 +33,8 @@ typedef struct uh_heaps {
 
     /* The rest only if the receiver writes a trace. */
     uh_bookkeeper *keeper;
-    uh_table locations; /* by return address */
-    uh_table stacks;    /* nodes, by the hash of their return addresses */
+    uh_table locations; /* by place */
+    uh_table stacks;    /* nodes, by the hash of their places */
     uh_heap_deed *deeds;
     size_t deed_count;
     size_t deed_capacity;
@@ -49,9 +49,8 @@ uh_heap *uh_heaps_find(uh_heaps *heaps, uint32_t site);
 /* Says what each of a heap's samples stands for. */
 void uh_heaps_set_sampling(uh_heaps *heaps, uh_heap *heap, double sample_bytes);
 
-/* The node for return addresses, innermost first. Only if there is a bookkeeper, as for the next.
- */
-uint32_t uh_heaps_stack(uh_heaps *heaps, const uint64_t *addresses, size_t count);
+/* The node for places, innermost first. Only if there is a bookkeeper, as for the next. */
+uint32_t uh_heaps_stack(uh_heaps *heaps, const uint64_t *places, size_t count);
 
 /* Each thread's deeds come in order of time. */
 void uh_heaps_add(uh_heaps *heaps, const uh_heap_deed *deed);

@@ -101,6 +101,7 @@ void uh_ledger_write_tallies(uh_ledger *ledger)
 
 void uh_ledger_free(uh_ledger *ledger)
 {
+    uh_table_clear(&ledger->locations);
     uh_table_clear(&ledger->site_ids);
     uh_free(ledger->name_hashes);
     uh_table_clear(&ledger->label_times);

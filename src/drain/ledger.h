@@ -20,8 +20,23 @@ static inline bool uh_is_flaw(const uh_record *record)
     if (record->kind == UH_RECORD_GAP)
         return record->gap.reason != UH_GAP_PAUSED;
     return record->kind == UH_RECORD_TALLY && record->tally.kind != UH_TALLY_WAIT &&
-           record->tally.kind != UH_TALLY_UNSEEN_BEGIN;
+           record->tally.kind != UH_TALLY_UNSEEN_BEGIN &&
+           record->tally.kind != UH_TALLY_UNSEEN_ALLOCATION;
 }
+
+/* A place in a module's code. */
+typedef struct uh_code {
+    uh_span build_id;
+    uh_span path;
+    uint64_t offset;
+} uh_code;
+
+/* Who finds the frames of locations, in its own time. Zeroed, they get a module and an offset. */
+typedef struct uh_symbolizer {
+    void (*ask)(void *self, uint32_t location, const uh_code *code);
+    void (*tell)(void *self, uh_stacks *stacks, bool waits); /* adds those found, or all */
+    void *self;
+} uh_symbolizer;
 
 /* With the receiver and the writer of the stacks set, and the rest zeroed, it is ready. */
 typedef struct uh_ledger {
@@ -30,7 +45,9 @@ typedef struct uh_ledger {
     uint32_t tracks;
     uint32_t sites;
     uint32_t heaps;
-    uh_stacks stacks;      /* with the receiver's writer, if any */
+    uh_stacks stacks; /* with the receiver's writer, if any */
+    uh_symbolizer symbolizer;
+    uh_table locations;    /* by the hash of a module's name and an offset */
     uh_table site_ids;     /* by the hash of a site's record */
     uint64_t *name_hashes; /* by site */
     size_t name_capacity;

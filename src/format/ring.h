@@ -17,7 +17,7 @@
 #include <stdatomic.h>
 
 enum {
-    UH_RING_VERSION = 5, /* raised by any change to this file, or to events in inline.h */
+    UH_RING_VERSION = 6, /* raised by any change to this file, or to events in inline.h */
 
     /* A thread starts with a small block, so that thousands of quiet ones fit. */
     UH_SMALL_BLOCKS = 4096,
@@ -30,6 +30,7 @@ enum {
     UH_RING_SITES = 1 << 18,
     UH_RING_TEXT_MAX = 4095, /* bytes in any one text */
     UH_ENTRY_MAX = 4 * 4096, /* bytes in any payload */
+    UH_BUILD_ID_SIZE = 129,  /* in hexadecimal, as a C string */
     UH_THREAD_NAME_MAX = UH_THREAD_NAME_SIZE - 1,
     UH_RING_SITE_BITS = UH_EVENT_TICK_SHIFT - UH_EVENT_KIND_BITS,
     UH_OVERFLOW_SITE = 1, /* stands for the sites that the catalog has no room for */
@@ -110,7 +111,7 @@ _Static_assert(UH_RING_SITES <= 1 << (64 - UH_MISHAP_COUNT_BITS - UH_MISHAP_KIND
 typedef struct uh_ring_origin {
     int64_t pid;
     uint8_t uses_counter; /* until that is distrusted */
-    char build_id[129];
+    char build_id[UH_BUILD_ID_SIZE];
     char executable[UH_RING_TEXT_MAX + 1];
 } uh_ring_origin;
 
@@ -246,8 +247,8 @@ typedef enum uh_payload_type {
     UH_PAYLOAD_TEXT,        /* text */
 
     /* These are words, and their site is a key: the name of a heap. An allocation has an address
-     * and a size; then maybe its samples, under the bytes that each stands for; and then return
-     * addresses, innermost first. */
+     * and a size; then maybe its samples, under the bytes that each stands for; and then the
+     * places of its stack, innermost first. */
     UH_PAYLOAD_ALLOCATION,
     UH_PAYLOAD_FREE,      /* an address */
     UH_PAYLOAD_PROMOTION, /* an address, the new one, and the id of the new heap's site */
@@ -266,6 +267,20 @@ typedef enum uh_payload_type {
     UH_PAYLOAD_OS_NAME,     /* text */
     UH_PAYLOAD_EXIT,        /* nothing */
 } uh_payload_type;
+
+/* A place is an address within a call, as its module's file has it, under the id of a site whose
+ * name is the module's build id, a space and its path. So it means the same whenever it is read,
+ * whatever has been unloaded since. The first two have no module. */
+enum {
+    UH_PLACE_UNKNOWN,
+    UH_PLACE_DEEPER, /* stands for the outer calls of a stack that is too deep */
+    UH_PLACE_OFFSET_BITS = 40,
+};
+
+static inline uint64_t uh_place(uint32_t module, uint64_t offset)
+{
+    return (uint64_t)module << UH_PLACE_OFFSET_BITS | offset;
+}
 
 /* The payload of work that crosses threads. */
 typedef struct uh_crossing {
@@ -325,6 +340,11 @@ static inline size_t uh_words_for(size_t bytes)
  * tells each side when the other is gone, by exit or by exec. */
 
 #define UH_COLLECTOR_VARIABLE "UNHITCH_COLLECTOR"
+
+/* For the interposer: the mean bytes between samples, 0 for every call, or else the word below for
+ * every call without its stack. */
+#define UH_MEMORY_VARIABLE "UNHITCH_MEMORY"
+#define UH_MEMORY_ZONES "zones"
 
 enum {
     UH_TOKEN_SIZE = 36

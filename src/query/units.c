@@ -62,3 +62,26 @@ bool uh_parse_duration(const char *text, const char *default_unit, int64_t *ns)
     *ns = (int64_t)whole * unit + (halves + 1) / 2;
     return true;
 }
+
+bool uh_parse_bytes(const char *text, int64_t *bytes)
+{
+    static const struct {
+        const char *name;
+        double bytes;
+    } units[] = {
+        {"", 1},         {"B", 1},    {"K", 0x1p10}, {"KiB", 0x1p10}, {"kB", 1e3}, {"M", 0x1p20},
+        {"MiB", 0x1p20}, {"MB", 1e6}, {"G", 0x1p30}, {"GiB", 0x1p30}, {"GB", 1e9},
+    };
+    char *name;
+    double number = g_ascii_strtod(text, &name);
+    if (name == text || name != text + strspn(text, "0123456789."))
+        return false;
+    name += *name == ' ';
+    for (size_t i = 0; i < UH_COUNT(units); i++) {
+        if (g_ascii_strcasecmp(name, units[i].name) == 0 && number * units[i].bytes < 0x1p62) {
+            *bytes = llround(number * units[i].bytes);
+            return true;
+        }
+    }
+    return false;
+}

@@ -239,8 +239,9 @@ void uh_record_long(uh_site *site, uh_payload_type type, uh_span payload)
 void uh_record_memory(uh_site *heap, uh_payload_type type, const uint64_t *words, size_t count,
                       uh_site *to_heap)
 {
+    /* Under that lock, what comes by way of the interposer is the recorder's own. */
     visit v;
-    if (!enter_for(&v, heap))
+    if (uh_own_local()->in_control || !enter_for(&v, heap))
         return;
     uint32_t id = id_of(&v, heap, UH_SITE_KEY);
     if (to_heap)
@@ -249,6 +250,8 @@ void uh_record_memory(uh_site *heap, uh_payload_type type, const uint64_t *words
     else
         write_long(&v, id, type, words, count * sizeof *words);
     leave(&v);
+    if (v.local->has_exited)
+        uh_record_exit();
 }
 
 void uh_record_switch(const void *fiber, const char *name)
@@ -309,6 +312,7 @@ void uh_prepare_thread(void)
 void uh_record_exit(void)
 {
     visit v;
+    uh_own_local()->has_exited = true;
     if (!uh_own_local()->thread)
         return;
     /* It may have been cancelled, or have jumped, out of the middle of an event. */

@@ -14,6 +14,7 @@ typedef struct uh_local {
     uh_thread_cursor cursor;
     struct uh_thread *thread; /* the rest, or NULL */
     const void *fiber;        /* that it runs, whether or not that is recorded */
+    bool has_exited;          /* as far as the recorder was told; libc may yet free something */
     bool in_control;          /* it holds UH_LOCK_CONTROL */
 } uh_local;
 

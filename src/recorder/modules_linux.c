@@ -1,5 +1,5 @@
 /* What the recorder needs to know of the process's modules. */
-#include "recorder/os.h"
+#include "recorder/os_linux.h"
 
 #include <dlfcn.h>
 #include <link.h>
@@ -93,14 +93,18 @@ const void *uh_os_read_signs(void)
     return found;
 }
 
+void uh_read_build_id(const struct dl_phdr_info *module, char text[UH_BUILD_ID_SIZE])
+{
+    uh_span id = find_note(module, "GNU", NT_GNU_BUILD_ID);
+    for (size_t i = 0; i < id.size && 2 * i + 2 < UH_BUILD_ID_SIZE; i++)
+        snprintf(text + 2 * i, 3, "%02x", id.data[i]);
+}
+
 /* The executable is the first module, so one is enough. */
-static int read_build_id(struct dl_phdr_info *module, size_t size, void *context)
+static int read_first_build_id(struct dl_phdr_info *module, size_t size, void *text)
 {
     (void)size;
-    uh_ring_origin *origin = context;
-    uh_span id = find_note(module, "GNU", NT_GNU_BUILD_ID);
-    for (size_t i = 0; i < id.size && 2 * i + 2 < sizeof origin->build_id; i++)
-        snprintf(origin->build_id + 2 * i, 3, "%02x", id.data[i]);
+    uh_read_build_id(module, text);
     return 1;
 }
 
@@ -108,7 +112,7 @@ void uh_os_describe_program(uh_ring_origin *origin)
 {
     ssize_t length = readlink("/proc/self/exe", origin->executable, sizeof origin->executable - 1);
     origin->executable[length > 0 ? length : 0] = '\0';
-    dl_iterate_phdr(read_build_id, origin);
+    dl_iterate_phdr(read_first_build_id, origin->build_id);
 }
 
 bool uh_os_is_in_executable(void)

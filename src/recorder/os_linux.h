@@ -8,4 +8,9 @@
  * is passed on, with its errno. */
 int uh_moved_high(long fd);
 
+struct dl_phdr_info;
+
+/* Leaves `text` as it is if the module has none. */
+void uh_read_build_id(const struct dl_phdr_info *module, char text[UH_BUILD_ID_SIZE]);
+
 #endif

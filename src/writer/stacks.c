@@ -3,6 +3,8 @@
 #include "format/heap.h"
 
 #include <errno.h>
+#include <inttypes.h>
+#include <stdio.h>
 
 enum {
     BLOCK_BYTES = 256 << 10
@@ -53,6 +55,20 @@ uint32_t uh_stacks_new_location(uh_stacks *stacks)
 void uh_stacks_add_frame(uh_stacks *stacks, struct uh_frame_record frame)
 {
     put(stacks, &(uh_record){UH_RECORD_FRAME, .frame = frame});
+}
+
+void uh_stacks_add_code(uh_stacks *stacks, struct uh_frame_record frame, uint64_t offset)
+{
+    char name[256 + sizeof "+0x0123456789abcdef"];
+    if (frame.function.size == 0) {
+        size_t start = frame.module.size;
+        while (start > 0 && frame.module.data[start - 1] != '/')
+            start--;
+        snprintf(name, sizeof name, "%.*s+0x%" PRIx64, (int)(frame.module.size - start),
+                 (const char *)frame.module.data + start, offset);
+        frame.function = uh_text(name);
+    }
+    uh_stacks_add_frame(stacks, frame);
 }
 
 static uint32_t node(uh_stacks *stacks, uint32_t parent, uint32_t location, uint32_t site)

@@ -22,6 +22,9 @@ typedef struct uh_stacks {
 uint32_t uh_stacks_new_location(uh_stacks *stacks);
 void uh_stacks_add_frame(uh_stacks *stacks, struct uh_frame_record frame);
 
+/* The same for code at an offset in the frame's module, by which it goes if it has no function. */
+void uh_stacks_add_code(uh_stacks *stacks, struct uh_frame_record frame, uint64_t offset);
+
 /* The node for a call, or a zone, inside `parent`, which is 0 for the outermost. */
 uint32_t uh_stacks_call(uh_stacks *stacks, uint32_t parent, uint32_t location);
 uint32_t uh_stacks_zone(uh_stacks *stacks, uint32_t parent, uint32_t site);
