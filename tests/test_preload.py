@@ -5,6 +5,7 @@ import math
 import os
 import re
 import shutil
+import struct
 import subprocess
 import time
 from collections import Counter
@@ -12,7 +13,7 @@ from collections import Counter
 import pytest
 from conftest import BUILD, ROOT, SANITIZER, expect, resume
 from memory_reader import memory_events
-from trace_reader import Trace
+from trace_reader import STACKS, Trace
 
 pytestmark = pytest.mark.skipif(SANITIZER != "", reason="a sanitizer has its own malloc")
 SOURCES = ROOT / "tests/programs/unchanged"
@@ -238,11 +239,18 @@ def test_fork_exec_and_sudden_death(record, allocator):
     assert run.tallies == {UNSEEN_ALLOCATION: 1} and "warning" not in run.remarks
 
 
+def functions_so_far(path):
+    try:
+        return [record.get("function") for record in Trace(path).records_of(STACKS)]
+    except (AssertionError, OSError, struct.error):  # in the middle of a write
+        return []
+
+
 def test_names_reach_the_trace_while_the_program_runs(unhitch, allocator, start, trace):
     process = start(unhitch.path, "record", "-o", trace, "--memory=exact", "--", allocator, "waiting")
     expect(process, "allocated")
     deadline = time.monotonic() + 60
-    while "inlined" not in unhitch("memory", trace, status=None).stdout:
+    while "inlined" not in functions_so_far(trace):
         assert time.monotonic() < deadline
         time.sleep(0.1)
     resume(process)
