@@ -13,7 +13,7 @@ from collections import Counter
 import pytest
 from conftest import BUILD, ROOT, SANITIZER, expect, resume
 from memory_reader import memory_events
-from trace_reader import STACKS, Trace
+from trace_reader import STACKS, Cursor, Trace, read_blocks
 
 pytestmark = pytest.mark.skipif(SANITIZER != "", reason="a sanitizer has its own malloc")
 SOURCES = ROOT / "tests/programs/unchanged"
@@ -241,7 +241,8 @@ def test_fork_exec_and_sudden_death(record, allocator):
 
 def functions_so_far(path):
     try:
-        return [record.get("function") for record in Trace(path).records_of(STACKS)]
+        return [record.get("function") for block in read_blocks(path.read_bytes())
+                if block.kind == STACKS for record in Cursor(block.columns[0]).records()]
     except (AssertionError, OSError, struct.error):  # in the middle of a write
         return []
 
