@@ -20,11 +20,13 @@ static const uh_exporter *choose_exporter(const char *name, const char *path, GE
     g_autoptr(GString) choices = g_string_new(nullptr);
     for (const uh_exporter *const *each = uh_exporters; *each; each++) {
         const char *ending = (*each)->ending;
-        if (name ? strcmp(name, (*each)->name) == 0 : ending && g_str_has_suffix(plain_path, ending))
+        if (name ? strcmp(name, (*each)->name) == 0
+                 : ending && g_str_has_suffix(plain_path, ending))
             return *each;
         g_ptr_array_add(names, (gpointer)(*each)->name);
-        if (ending) g_string_append_printf(choices, "%s%s (%s)", choices->len ? ", " : "", (*each)->name,
-                               ending);
+        if (ending)
+            g_string_append_printf(choices, "%s%s (%s)", choices->len ? ", " : "", (*each)->name,
+                                   ending);
     }
     if (name)
         uh_set_unknown_name(error, "format", name, names);
@@ -81,15 +83,24 @@ static void export_to_standard_output(const uh_exporter *exporter, const uh_give
 
 static int run(char **arguments)
 {
-    static const uh_parameter *const parameters[] = {&uh_parameter_from,   &uh_parameter_to,
-                                                     &uh_parameter_thread, &uh_parameter_gpu,
-                                                     &uh_parameter_async, &uh_parameter_measure, &uh_parameter_frames_by, &uh_parameter_filter, &uh_parameter_zones, &uh_parameter_shorter, nullptr};
+    static const uh_parameter *const parameters[] = {&uh_parameter_from,
+                                                     &uh_parameter_to,
+                                                     &uh_parameter_thread,
+                                                     &uh_parameter_gpu,
+                                                     &uh_parameter_async,
+                                                     &uh_parameter_measure,
+                                                     &uh_parameter_frames_by,
+                                                     &uh_parameter_filter,
+                                                     &uh_parameter_zones,
+                                                     &uh_parameter_shorter,
+                                                     nullptr};
     g_autofree char *format = nullptr;
     g_autofree char *output = nullptr;
     gboolean force = FALSE;
     const GOptionEntry options[] = {
         {"as", 0, 0, G_OPTION_ARG_FILENAME, &format,
-         "Write chrome, folded, folded-memory or csv; by default, what the ending of FILE says", "FORMAT"},
+         "Write chrome, folded, folded-memory or csv; by default, what the ending of FILE says",
+         "FORMAT"},
         {"output", 'o', 0, G_OPTION_ARG_FILENAME, &output,
          "Write here, not to standard output; gzipped if it ends in " GZIP_ENDING, "FILE"},
         {"force", 0, 0, G_OPTION_ARG_NONE, &force, "Replace FILE if it exists", nullptr},
@@ -103,9 +114,12 @@ static int run(char **arguments)
         return uh_fail(error);
     const char *path = output ? output : "-";
     const uh_exporter *exporter = choose_exporter(format, path, &error);
-    if (exporter && uh_request_weighs_memory(&given.request) && !g_str_has_prefix(exporter->name, "folded"))
-        g_set_error(&error, G_OPTION_ERROR, G_OPTION_ERROR_FAILED,
-                    "--measure, --by, --filter, --zones and --shorter are for folded-memory, not %s", exporter->name);
+    if (exporter && uh_request_weighs_memory(&given.request) &&
+        !g_str_has_prefix(exporter->name, "folded"))
+        g_set_error(
+            &error, G_OPTION_ERROR, G_OPTION_ERROR_FAILED,
+            "--measure, --by, --filter, --zones and --shorter are for folded-memory, not %s",
+            exporter->name);
     else if (exporter && strcmp(path, "-") == 0)
         export_to_standard_output(exporter, &given, &error);
     else if (exporter)

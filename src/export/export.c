@@ -2,8 +2,8 @@
 
 #include "query/caveats.h"
 
-const uh_exporter *const uh_exporters[] = {&uh_exporter_chrome, &uh_exporter_folded, &uh_exporter_folded_memory,
-                                           &uh_exporter_csv, nullptr};
+const uh_exporter *const uh_exporters[] = {&uh_exporter_chrome, &uh_exporter_folded,
+                                           &uh_exporter_folded_memory, &uh_exporter_csv, nullptr};
 
 uh_report *uh_export(const uh_exporter *exporter, uh_trace *trace, const uh_request *request,
                      uh_outlet *outlet, GError **error)

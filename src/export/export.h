@@ -15,7 +15,8 @@ typedef struct uh_exporter {
     bool (*write)(const uh_question *question, uh_outlet *outlet, GError **error);
 } uh_exporter;
 
-extern const uh_exporter uh_exporter_chrome, uh_exporter_folded, uh_exporter_folded_memory, uh_exporter_csv;
+extern const uh_exporter uh_exporter_chrome, uh_exporter_folded, uh_exporter_folded_memory,
+    uh_exporter_csv;
 
 /* All of them, ending in NULL. */
 extern const uh_exporter *const uh_exporters[];

@@ -1,5 +1,6 @@
 /* Folded stacks, which flame graphs are drawn from: a line for each call path, with its exclusive
- * time or its memory. The lines are in order of their names, so that two exports can be compared. */
+ * time or its memory. The lines are in order of their names, so that two exports can be compared.
+ */
 #include "export/export.h"
 #include "export/phrases.h"
 #include "query/memory/stack_tree.h"
@@ -18,7 +19,8 @@ static uh_phrases spell_names(const uh_timers *timers, uh_grouping grouping)
     g_autoptr(GString) name = g_string_new(nullptr);
     for (uint32_t timer = 0; timer < timers->count; timer++) {
         const uh_source_site *site = timers->sites[timer];
-        uh_append_printable(g_string_truncate(name, 0), grouping == UH_BY_FILE ? site->file : site->name);
+        uh_append_printable(g_string_truncate(name, 0),
+                            grouping == UH_BY_FILE ? site->file : site->name);
         if (grouping == UH_BY_PLACE && *site->file) {
             uh_append_printable(g_string_append(name, " ("), site->file);
             g_string_append_printf(name, ":%" G_GINT64_FORMAT ")", site->line);
@@ -128,4 +130,5 @@ static bool write_folded(const uh_question *question, uh_outlet *outlet, GError 
 
 const uh_exporter uh_exporter_folded = {"folded", ".folded", .zones_only = true,
                                         .write = write_folded};
-const uh_exporter uh_exporter_folded_memory = {"folded-memory", .zones_only = true, .write = write_memory};
+const uh_exporter uh_exporter_folded_memory = {"folded-memory", .zones_only = true,
+                                               .write = write_memory};

@@ -1,5 +1,6 @@
 #include "reader/rewrite.h"
 
+#include "reader/heap_rewrite.h"
 #include "reader/replay.h"
 #include "writer/nester.h"
 
@@ -141,6 +142,7 @@ static bool adapt(const rewriting *r, uh_record *record)
     case UH_RECORD_PROCESS:
     case UH_RECORD_SITE:
     case UH_RECORD_LABEL:
+    case UH_RECORD_HEAP:
         return true;
     default:
         return false;
@@ -190,8 +192,23 @@ static int finish(const rewriting *r, const bool *tracks)
                             });
 }
 
-int uh_rewrite(uh_trace *trace, uh_window window, const bool *tracks, uh_writer *writer)
+/* A thread's allocations are on its process's track of memory. The caller frees the result. */
+static bool *with_memory(const uh_trace *trace, const bool *asked)
 {
+    g_autofree bool *processes = g_new0(bool, trace->processes->len);
+    for (uint32_t id = 1; id < trace->tracks->len; id++)
+        processes[uh_track_at(trace, id)->process] |= asked[id];
+    bool *tracks = g_memdup2(asked, trace->tracks->len * sizeof *asked);
+    for (uint32_t id = 1; id < trace->tracks->len; id++) {
+        const uh_track *track = uh_track_at(trace, id);
+        tracks[id] |= track->kind == UH_TRACK_MEMORY && processes[track->process];
+    }
+    return tracks;
+}
+
+int uh_rewrite(uh_trace *trace, uh_window window, const bool *asked, uh_writer *writer)
+{
+    g_autofree bool *tracks = with_memory(trace, asked);
     g_autofree uint32_t *track_ids = g_new0(uint32_t, trace->tracks->len);
     for (uint32_t id = 1, count = 0; id < trace->tracks->len; id++)
         track_ids[id] = tracks[id] ? ++count : 0;
@@ -208,5 +225,6 @@ int uh_rewrite(uh_trace *trace, uh_window window, const bool *tracks, uh_writer 
     uh_replay(trace, window, tracks, &(uh_listener){.in_turn = write_walk, .context = &r});
     uh_nester_close(&r.nester);
     uh_loader_free(&r.loader);
+    uh_rewrite_memory(trace, window, track_ids, asked, writer);
     return finish(&r, tracks);
 }

@@ -8,8 +8,9 @@
 #include "writer/writer.h"
 
 /* Writes what is readable in a window as a trace whose time 0 is the window's start, turns the rest
- * into gaps, and finishes the writer. `tracks` says, by id, which to take; a lane needs its owner.
- * A trace that is incomplete stays marked so. Returns uh_writer_error. */
-int uh_rewrite(uh_trace *trace, uh_window window, const bool *tracks, uh_writer *writer);
+ * into gaps, and finishes the writer. `asked` says, by id, which tracks to take; a lane needs its
+ * owner, and a thread brings its process's memory. A trace that is incomplete stays marked so.
+ * Returns uh_writer_error. */
+int uh_rewrite(uh_trace *trace, uh_window window, const bool *asked, uh_writer *writer);
 
 #endif

@@ -117,7 +117,8 @@ static GArray *list_lifetimes(uh_report *report, const uh_census *census)
     for (size_t class = 0; class < UH_TIMED_CLASSES; class++) {
         int64_t limit = uh_lifetime_limit(class);
         const char *label = uh_report_text(report, "under %s", uh_show_duration(limit).text);
-        add_class(rows, (class_row){label, least, limit - 1, .is_freed = true}, census->lifetimes[class]);
+        add_class(rows, (class_row){label, least, limit - 1, .is_freed = true},
+                  census->lifetimes[class]);
         least = limit;
     }
     add_class(rows, (class_row){"longer", least, UH_ABSENT, .is_freed = true},
@@ -129,7 +130,8 @@ static GArray *list_lifetimes(uh_report *report, const uh_census *census)
 
 static total total_of(uh_report *report, uh_amount amount, const char *remark)
 {
-    total t = {uh_whole(amount.recorded), uh_whole(amount.estimate.bytes), .error_bytes = uh_error_of(amount)};
+    total t = {uh_whole(amount.recorded), uh_whole(amount.estimate.bytes),
+               .error_bytes = uh_error_of(amount)};
     int64_t count = uh_whole(amount.estimate.count);
     t.text = uh_report_text(
         report, "%s%s%s in %s%s block%s%s", uh_show_bytes(t.bytes).text,

@@ -23,7 +23,8 @@ extern const uh_parameter uh_parameter_measure, uh_parameter_frames_by;
 
 static inline bool uh_request_weighs_memory(const uh_request *request)
 {
-    return request->sort || request->by || request->filters || request->zones || request->shorter_ns >= 0;
+    return request->sort || request->by || request->filters || request->zones ||
+           request->shorter_ns >= 0;
 }
 
 /* The tree from the roots, by the request's measure and grouping. NULL if the request is bad. */

@@ -19,13 +19,30 @@ static int64_t word_bytes(const uh_trace *trace)
     return sizeof(uint64_t);
 }
 
+/* To name a process's track of memory is to name all of its threads. The report owns the result. */
+static const bool *named_tracks(const uh_question *question)
+{
+    const uh_trace *trace = question->trace;
+    bool *tracks = uh_report_alloc(question->report, trace->tracks->len * sizeof *tracks);
+    g_autofree bool *processes = g_new0(bool, trace->processes->len);
+    for (guint id = 1; id < trace->tracks->len; id++) {
+        const uh_track *track = uh_track_at(trace, id);
+        bool is_whole = track->kind == UH_TRACK_MEMORY && question->tracks[id];
+        processes[track->process] |= is_whole;
+        tracks[0] |= is_whole;
+    }
+    for (guint id = 1; id < trace->tracks->len; id++)
+        tracks[id] = question->tracks[id] || processes[uh_track_at(trace, id)->process];
+    return tracks;
+}
+
 static uh_sieve *add_sieve(uh_survey *survey, const GArray *clauses)
 {
     const uh_question *question = survey->question;
     uh_sieve_ground ground = {
         .trace = survey->trace,
         .table = &survey->table,
-        .tracks = uh_request_names_tracks(question->request) ? question->tracks : nullptr,
+        .tracks = uh_request_names_tracks(question->request) ? named_tracks(question) : nullptr,
         .hidden = survey->selection ? survey->selection->hidden : nullptr,
         .report = question->report,
     };

@@ -56,10 +56,11 @@ static inline int64_t uh_rank_of_block(size_t index)
     return (int64_t)index << 32;
 }
 
-/* Sums of multiples of this are exact, so that taking back leaves nothing over, in any order. */
+/* Rounds to a millionth. Sums of such amounts are exact up to billions, and of whole ones far
+ * beyond, so taking back leaves nothing over, in any order. */
 static inline double uh_to_grain(double amount)
 {
-    constexpr double shift = 0x1p42; /* at which the last bit of a double is 1/1024 */
+    constexpr double shift = 0x1p32; /* at which the last bit of a double is 2^-20 */
     return amount < shift ? (amount + shift) - shift : amount;
 }
 
