@@ -1,6 +1,15 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
-import { showCount, showDuration, showLevel, showReal, showSite, showTime } from "./format.ts";
+import {
+  showBytes,
+  showCount,
+  showDuration,
+  showLevel,
+  showReading,
+  showReal,
+  showSite,
+  showTime,
+} from "./format.ts";
 
 // The texts are those of C's printf, with the command's formats.
 test("durations have three digits, and exact ties go to the even one", () => {
@@ -57,4 +66,17 @@ test("moments and sites", () => {
   assert.equal(showTime(3485240123), "3.485240 s");
   assert.equal(showSite("/src/vm.c", 212), "vm.c:212");
   assert.equal(showSite(null, null), "");
+});
+
+test("bytes are in binary units, as are the counters of heaps", () => {
+  const cases = {
+    "0 bytes": 0,
+    "1 byte": 1,
+    "1023 bytes": 1023,
+    "1.2 KiB": 1280,
+    "-3.0 MiB": -3 << 20,
+  };
+  for (const [text, bytes] of Object.entries(cases)) assert.equal(showBytes(bytes), text);
+  assert.equal(showReading("live bytes: pool", 2048), "2.0 KiB");
+  assert.equal(showReading("entities", 2048), "2,048");
 });

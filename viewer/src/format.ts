@@ -30,6 +30,14 @@ export function showDuration(ns: number): string {
   return `${fixed(value, decimals)} ${UNITS[unit]}`;
 }
 
+/** `96 bytes`, `3.1 MiB` */
+export function showBytes(bytes: number): string {
+  const size = Math.abs(bytes);
+  const power = Math.floor(Math.log2(Math.max(size, 1)) / 10);
+  if (power === 0) return `${bytes} byte${size === 1 ? "" : "s"}`;
+  return `${fixed(bytes / 1024 ** power, 1)} ${"KMGTPE"[power - 1]}iB`;
+}
+
 /** For a scale, whose marks are round: `20 ms` */
 export function showLevel(ns: number): string {
   return showDuration(ns).replace(/^[\d.]+/, (digits) => String(Number(digits)));
@@ -53,6 +61,12 @@ export function showReal(value: number): string {
 export function showValue(value: string | number | boolean | null): string {
   if (typeof value !== "number") return String(value ?? "");
   return Number.isInteger(value) ? showCount(value) : showReal(value);
+}
+
+/** A counter's value. Those that the recorder keeps for each heap are in bytes. */
+export function showReading(counter: string, value: number | null): string {
+  const isBytes = value !== null && counter.startsWith("live bytes: ");
+  return isBytes ? showBytes(Math.round(value)) : showValue(value);
 }
 
 /** `main > update > gc` */

@@ -1,6 +1,6 @@
 /** The kinds of column that tables have. A column's key is the one in the command's JSON and CSV. */
 import type { ComponentChildren } from "preact";
-import { showCount, showDuration, showTime } from "../format.ts";
+import { showBytes, showCount, showDuration, showTime } from "../format.ts";
 import { toCsv, type Value } from "./csv.ts";
 import { SiteOf } from "./culprit.tsx";
 import type { Site } from "./types.ts";
@@ -43,6 +43,7 @@ function figures(show: (figure: number) => string, width: number) {
 
 export const duration = figures(showDuration, 76);
 export const count = figures(showCount, 84);
+export const bytes = figures(showBytes, 84);
 export const time = figures(showTime, 108);
 export const ordinal = figures(String, 68);
 

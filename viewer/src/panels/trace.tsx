@@ -2,7 +2,7 @@
 import { useState } from "preact/hooks";
 import { type Answer, useAnswer } from "../api/resource.ts";
 import type { Track } from "../api/types.ts";
-import { showCount, showDuration } from "../format.ts";
+import { showBytes, showCount, showDuration } from "../format.ts";
 import { selectTracks, showInterval } from "../state/actions.ts";
 import { extentOf, info } from "../state/answers.ts";
 import { live } from "../state/live.ts";
@@ -15,12 +15,6 @@ import type { WholeInfo } from "./types.ts";
 
 type RowOf<Key extends "processes" | "gaps" | "open_zones" | "anomaly_sites"> =
   WholeInfo[Key][number];
-
-function showBytes(bytes: number): string {
-  const power = Math.floor(Math.log2(Math.max(bytes, 1)) / 10);
-  if (power === 0) return `${bytes} bytes`;
-  return `${(bytes / 1024 ** power).toFixed(1)} ${"KMGTPE"[power - 1]}iB`;
-}
 
 function Overview({ trace }: { trace: WholeInfo }) {
   const growing = useStore(live, (now) => now.live);

@@ -2,7 +2,7 @@
 import type { Counter, Gap, Message } from "../api/types.ts";
 import type { Pen } from "../canvas/pen.ts";
 import { nameColour } from "../colours.ts";
-import { showValue } from "../format.ts";
+import { showReading } from "../format.ts";
 import { type Axis, firstWhere } from "../interval.ts";
 import { type Band, HEADROOM, type Placed } from "./layout.ts";
 import { marks, marksInterval, sheets } from "./sheets.ts";
@@ -62,7 +62,8 @@ function drawCounter(pen: Pen, axis: Axis, { band, y }: Placed, counter: Counter
   }
   holdUntil(marksInterval().to);
 
-  const range = most > least ? `${showValue(least)} to ${showValue(most)}` : showValue(most);
+  const show = (v: number) => showReading(band.name, v);
+  const range = most > least ? `${show(least)} to ${show(most)}` : show(most);
   pen.tag(`${pen.theme.bg}e8`, pen.theme.muted, range, 0, y + 10);
 }
 

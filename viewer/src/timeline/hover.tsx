@@ -9,6 +9,7 @@ import {
   showCountOf,
   showDuration,
   showPath,
+  showReading,
   showSite,
   showTime,
   showValue,
@@ -111,14 +112,15 @@ function plainFacts(hit: Exclude<Hit, { kind: "span" | "frame" }>): [string, Fac
     ];
   }
   const { point } = hit;
+  const show = (value: number | null) => showReading(hit.name, value);
   const spread =
     point &&
     point.count > 1 &&
-    `${showCount(point.count)}, from ${showValue(point.min)} to ${showValue(point.max)}`;
+    `${showCount(point.count)}, from ${show(point.min)} to ${show(point.max)}`;
   return [
     hit.name,
     [
-      ["Value", showValue(hit.value)],
+      ["Value", show(hit.value)],
       ["Since", point && showTime(point.end_ns)],
       ["Samples", spread],
     ],
