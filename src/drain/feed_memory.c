@@ -1,12 +1,7 @@
 #include "drain/feed_memory.h"
 
-/* The words of a payload. */
+/* The words of a promotion, after its address. */
 enum {
-    ADDRESS,
-    SIZE,
-    SAMPLES,
-    STACK,
-
     NEW_ADDRESS = 1,
     NEW_HEAP,
 };
@@ -38,10 +33,10 @@ static void describe_allocation(uh_feed *feed, const uh_long_event *event, uh_he
                                 uh_heap_deed *deed)
 {
     uh_heaps *heaps = &feed->process->heaps;
-    deed->size = event->numbers[SIZE];
-    deed->samples = (uint32_t)event->numbers[SAMPLES];
+    deed->size = event->numbers[UH_WORD_SIZE];
+    deed->samples = (uint32_t)event->numbers[UH_WORD_SAMPLES];
     if (deed->samples)
-        uh_heaps_set_sampling(heaps, heap, (double)(event->numbers[SAMPLES] >> 32));
+        uh_heaps_set_sampling(heaps, heap, (double)(event->numbers[UH_WORD_SAMPLES] >> 32));
     uh_estimate estimate = uh_estimate_of(heap->sampling, deed->size, deed->samples);
     if (feed->owed_heap != heap->id)
         uh_feed_note_allocated(feed);
@@ -54,8 +49,9 @@ static void describe_allocation(uh_feed *feed, const uh_long_event *event, uh_he
     size_t words = event->payload.size / sizeof(uint64_t);
     struct uh_origin_record origin = {
         .heap = heap->id, .track = feed->track, .zones = uh_nest_path(&feed->nest)};
-    if (words > STACK)
-        origin.stack = uh_heaps_stack(heaps, event->numbers + STACK, words - STACK);
+    if (words > UH_WORD_STACK)
+        origin.stack = uh_heaps_stack(heaps, event->numbers[UH_WORD_STACK],
+                                      event->numbers + UH_WORD_PLACES, words - UH_WORD_PLACES);
     deed->origin = uh_stacks_origin(&feed->process->ledger->stacks, origin);
 }
 
@@ -65,7 +61,7 @@ bool uh_feed_memory(uh_feed *feed, const uh_long_event *event)
     uh_heap *heap = uh_heaps_find(heaps, event->id);
     if (!heap || !uh_feed_advance(feed, event->ticks))
         return false;
-    uh_heap_deed deed = {feed->nest.now, key_of(heap, event->numbers[ADDRESS]), UH_HEAP_FREES,
+    uh_heap_deed deed = {feed->nest.now, key_of(heap, event->numbers[UH_WORD_ADDRESS]), UH_HEAP_FREES,
                          heap->id, .thread = feed->track};
     if (event->type == UH_PAYLOAD_ALLOCATION) {
         deed.kind = UH_HEAP_ALLOCATES;

@@ -132,11 +132,10 @@ static uint32_t location_of(uh_heaps *heaps, uint64_t place)
     return location ? location : learn_location(heaps, place);
 }
 
-uint32_t uh_heaps_stack(uh_heaps *heaps, const uint64_t *places, size_t count)
+uint32_t uh_heaps_stack(uh_heaps *heaps, uint64_t key, const uint64_t *places, size_t count)
 {
-    uint64_t key = uh_hash((uh_span){(const uint8_t *)places, count * sizeof *places}) | 1;
     uint32_t node = (uint32_t)uh_table_get(&heaps->stacks, key);
-    if (UH_LIKELY(node))
+    if (UH_LIKELY(node) || !key)
         return node;
     while (count > 0)
         node = uh_stacks_call(&heaps->sites->ledger->stacks, node,

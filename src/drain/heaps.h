@@ -49,8 +49,9 @@ uh_heap *uh_heaps_find(uh_heaps *heaps, uint32_t site);
 /* Says what each of a heap's samples stands for. */
 void uh_heaps_set_sampling(uh_heaps *heaps, uh_heap *heap, double sample_bytes);
 
-/* The node for places, innermost first. Only if there is a bookkeeper, as for the next. */
-uint32_t uh_heaps_stack(uh_heaps *heaps, const uint64_t *places, size_t count);
+/* The node for the stack with this hash, or 0 if its places, innermost first, are neither given nor
+ * known. Only if there is a bookkeeper, as for the next. */
+uint32_t uh_heaps_stack(uh_heaps *heaps, uint64_t key, const uint64_t *places, size_t count);
 
 /* Each thread's deeds come in order of time. */
 void uh_heaps_add(uh_heaps *heaps, const uh_heap_deed *deed);

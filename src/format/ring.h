@@ -17,7 +17,7 @@
 #include <stdatomic.h>
 
 enum {
-    UH_RING_VERSION = 6, /* raised by any change to this file, or to events in inline.h */
+    UH_RING_VERSION = 7, /* raised by any change to this file, or to events in inline.h */
 
     /* A thread starts with a small block, so that thousands of quiet ones fit. */
     UH_SMALL_BLOCKS = 4096,
@@ -246,10 +246,8 @@ typedef enum uh_payload_type {
     UH_PAYLOAD_REAL,        /* a double */
     UH_PAYLOAD_TEXT,        /* text */
 
-    /* These are words, and their site is a key: the name of a heap. An allocation has an address
-     * and a size; then maybe its samples, under the bytes that each stands for; and then the
-     * places of its stack, innermost first. */
-    UH_PAYLOAD_ALLOCATION,
+    /* These are words, and their site is a key: the name of a heap. */
+    UH_PAYLOAD_ALLOCATION, /* as below */
     UH_PAYLOAD_FREE,      /* an address */
     UH_PAYLOAD_PROMOTION, /* an address, the new one, and the id of the new heap's site */
 
@@ -267,6 +265,15 @@ typedef enum uh_payload_type {
     UH_PAYLOAD_OS_NAME,     /* text */
     UH_PAYLOAD_EXIT,        /* nothing */
 } uh_payload_type;
+
+/* The words of an allocation, which may end after any but the first. */
+enum {
+    UH_WORD_ADDRESS,
+    UH_WORD_SIZE,
+    UH_WORD_SAMPLES, /* under the bytes that each stands for */
+    UH_WORD_STACK,   /* a hash of its places, not 0 */
+    UH_WORD_PLACES,  /* innermost first; left out if the track has had them before */
+};
 
 /* A place is an address within a call, as its module's file has it, under the id of a site whose
  * name is the module's build id, a space and its path. So it means the same whenever it is read,

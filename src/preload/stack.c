@@ -144,7 +144,7 @@ typedef struct walk {
     uintptr_t caller; /* 0 once it has been reached */
     bool remembers;
     uint64_t *places;
-    size_t count;
+    uh_stack stack;
     size_t skipped;
 } walk;
 
@@ -154,8 +154,10 @@ static inline bool visit(walk *w, uintptr_t address, uint64_t place)
     if (w->caller && w->caller != address)
         return ++w->skipped < OWN_FRAMES;
     w->caller = 0;
-    w->places[w->count] = w->count < UH_STACK_CALLS ? place : UH_PLACE_DEEPER;
-    return ++w->count < UH_STACK_LIMIT;
+    place = w->stack.count < UH_STACK_CALLS ? place : UH_PLACE_DEEPER;
+    w->places[w->stack.count] = place;
+    w->stack.hash = (w->stack.hash ^ w->stack.hash >> 32 ^ place) * UH_GOLDEN_RATIO;
+    return ++w->stack.count < UH_STACK_LIMIT;
 }
 
 /* Returns false if it meets a frame that it cannot leave. */
@@ -195,18 +197,20 @@ static _Unwind_Reason_Code visit_context(struct _Unwind_Context *context, void *
     return goes_on ? _URC_NO_REASON : _URC_END_OF_STACK;
 }
 
-[[gnu::noinline]] static size_t walk_by_libgcc(walk w)
+[[gnu::noinline]] static uh_stack walk_by_libgcc(walk w)
 {
     _Unwind_Backtrace(visit_context, &w);
-    return w.count;
+    return w.stack;
 }
 
-size_t uh_take_stack(uintptr_t caller, uint64_t places[static UH_STACK_LIMIT])
+uh_stack uh_take_stack(uintptr_t caller, uint64_t places[static UH_STACK_LIMIT])
 {
-    const walk start = {.caller = caller, .remembers = unloading == 0, .places = places};
-    walk w = start;
-    size_t count = walk_by_rules(&w) ? w.count : walk_by_libgcc(start);
-    if (count == 0)
-        places[count++] = frame_at(caller, start.remembers).place;
-    return count;
+    bool remembers = unloading == 0;
+    walk w = {.caller = caller, .remembers = remembers, .places = places};
+    if (!walk_by_rules(&w))
+        return walk_by_libgcc((walk){.caller = caller, .remembers = remembers, .places = places});
+    /* Without rules for the frames in between, the caller is all that is known. */
+    if (w.caller)
+        visit(&w, caller, frame_at(caller, remembers).place);
+    return w.stack;
 }

@@ -10,8 +10,12 @@
 constexpr size_t UH_STACK_CALLS = 128;
 constexpr size_t UH_STACK_LIMIT = UH_STACK_CALLS + 1;
 
-/* Writes the places of format/ring.h, outward from the call that returns to `caller`, and returns
- * how many. */
-size_t uh_take_stack(uintptr_t caller, uint64_t places[static UH_STACK_LIMIT]);
+typedef struct uh_stack {
+    size_t count;
+    uint64_t hash;
+} uh_stack;
+
+/* Writes the places of format/ring.h, outward from the call that returns to `caller`. */
+uh_stack uh_take_stack(uintptr_t caller, uint64_t places[static UH_STACK_LIMIT]);
 
 #endif

@@ -95,13 +95,14 @@ static inline void record(uh_payload_type type, const uint64_t *words, size_t co
 [[gnu::noinline]] static void record_with_stack(uintptr_t block, size_t size, uint64_t samples,
                                                 uintptr_t caller)
 {
-    uint64_t words[3 + UH_STACK_LIMIT];
-    words[0] = block;
-    words[1] = size;
-    words[2] = (uint64_t)uh_sample_interval << 32 | samples;
-    if (uh_watcher_.new_caller)
-        caller = uh_watcher_.new_caller;
-    record(UH_PAYLOAD_ALLOCATION, words, 3 + uh_take_stack(caller, words + 3));
+    uint64_t words[UH_WORD_PLACES + UH_STACK_LIMIT];
+    uh_stack stack = uh_take_stack(uh_watcher_.new_caller ? uh_watcher_.new_caller : caller,
+                                   words + UH_WORD_PLACES);
+    words[UH_WORD_ADDRESS] = block;
+    words[UH_WORD_SIZE] = size;
+    words[UH_WORD_SAMPLES] = (uint64_t)uh_sample_interval << 32 | samples;
+    words[UH_WORD_STACK] = stack.hash | 1;
+    record(UH_PAYLOAD_ALLOCATION, words, UH_WORD_PLACES + stack.count);
 }
 
 static void note_allocation(uh_call *call, uintptr_t block, size_t size, uintptr_t caller)

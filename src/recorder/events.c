@@ -236,6 +236,21 @@ void uh_record_long(uh_site *site, uh_payload_type type, uh_span payload)
     leave(&v);
 }
 
+/* A stack's places are written once for each reader and track, as far as this table remembers. Any
+ * thread may take any slot. Relaxed: a thread only believes what it has stored itself. */
+static void write_with_stack(const visit *v, uint32_t id, const uint64_t *words, size_t count)
+{
+    static _Atomic uint64_t told[1 << 14];
+    uint64_t audience = (uint64_t)v->self->claim.owner.thread << 32 | uh_process.generation;
+    uint64_t mark = words[UH_WORD_STACK] ^ uh_mix(uh_mix(audience) + (uintptr_t)v->local->fiber);
+    _Atomic uint64_t *slot = &told[(mark >> 32) % UH_COUNT(told)];
+    bool is_told = atomic_load_explicit(slot, memory_order_relaxed) == mark;
+    write_long(v, id, UH_PAYLOAD_ALLOCATION, words,
+               (is_told ? UH_WORD_PLACES : count) * sizeof *words);
+    if (!is_told && v->self->lost == 0)
+        atomic_store_explicit(slot, mark, memory_order_relaxed);
+}
+
 void uh_record_memory(uh_site *heap, uh_payload_type type, const uint64_t *words, size_t count,
                       uh_site *to_heap)
 {
@@ -247,6 +262,8 @@ void uh_record_memory(uh_site *heap, uh_payload_type type, const uint64_t *words
     if (to_heap)
         write_long(&v, id, type, (uint64_t[]){words[0], words[1], id_of(&v, to_heap, UH_SITE_KEY)},
                    3 * sizeof *words);
+    else if (count > UH_WORD_PLACES)
+        write_with_stack(&v, id, words, count);
     else
         write_long(&v, id, type, words, count * sizeof *words);
     leave(&v);
