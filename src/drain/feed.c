@@ -62,7 +62,7 @@ static void end_gap(uh_feed *feed, int64_t time)
     feed->missing = 0;
 }
 
-bool uh_feed_advance(uh_feed *feed, uint64_t ticks)
+bool uh_feed_advance_far(uh_feed *feed, uint64_t ticks)
 {
     if (!locate(feed, ticks))
         return false;
@@ -162,21 +162,6 @@ static size_t read_plain_edges(uh_feed *feed, uint64_t base, const volatile uint
     return taken;
 }
 
-bool uh_long_event_copy(uh_long_event *event, uh_events events)
-{
-    uint64_t word = *(const volatile uint64_t *)events.words;
-    if (uh_event_kind(word) != UH_EVENT_LONG)
-        return false;
-    memset(event->numbers, 0, 3 * sizeof(uint64_t));
-    event->type = uh_copy_payload(events.words + 1, events.count - 1, event->bytes,
-                                  sizeof event->bytes, &event->payload.size);
-    event->payload.data = event->bytes;
-    event->ticks = events.base + uh_event_ticks(word);
-    event->id = uh_event_site(word);
-    event->words = 2 + uh_words_for(event->payload.size);
-    return event->type != 0;
-}
-
 static void add_argument(uh_nest *nest, const uh_long_event *event, uh_span key)
 {
     struct uh_argument_note argument = {key, UH_VALUE_TEXT, 0, event->payload};
@@ -223,7 +208,7 @@ static size_t read_long(uh_feed *feed, uh_events events)
     if (!uh_long_event_copy(&event, events) || !uh_payload_is_a_tracks(event.type))
         return 0;
     if (uh_payload_is_memory(event.type))
-        return uh_feed_memory(feed, &event) ? event.words : 0;
+        return uh_feed_memory(feed, events);
     uh_feed_note_allocated(feed);
     uh_sites *sites = &feed->process->sites;
     if (uh_payload_has_key(event.type)) {

@@ -56,7 +56,7 @@ typedef struct uh_long_event {
     uint32_t id;  /* the process's, of its site */
     size_t words; /* that it takes */
     uh_span payload;
-    union { /* what the payload does not fill of three words is zero */
+    union { /* what the payload does not fill of UH_SHORT_WORDS is zero */
         uint8_t bytes[UH_ENTRY_MAX];
         double real;
         int64_t integer;
@@ -66,7 +66,32 @@ typedef struct uh_long_event {
 } uh_long_event;
 
 /* Copies the first of some events. Returns false unless it is a sound long one. */
-bool uh_long_event_copy(uh_long_event *event, uh_events events);
+static inline bool uh_long_event_copy(uh_long_event *event, uh_events events)
+{
+    const volatile uint64_t *words = events.words;
+    uint64_t word = words[0];
+    if (uh_event_kind(word) != UH_EVENT_LONG || events.count < 2)
+        return false;
+    uint64_t head = words[1];
+    size_t size = uh_payload_size(head);
+    size_t count = uh_words_for(size);
+    memset(event->numbers, 0, UH_SHORT_WORDS * sizeof word);
+    if (UH_LIKELY(uh_payload_is_short(size) && count + 2 <= events.count)) {
+        for (size_t i = 0; i < count; i++)
+            event->numbers[i] = words[2 + i];
+        uh_payload_type type = head & 0xff;
+        event->type = uh_payload_head(type, (uh_span){event->bytes, size}) == head ? type : 0;
+    } else {
+        event->type = uh_copy_payload(events.words + 1, events.count - 1, event->bytes,
+                                      sizeof event->bytes, &event->payload.size);
+        size = event->payload.size;
+    }
+    event->payload = (uh_span){event->bytes, size};
+    event->ticks = events.base + uh_event_ticks(word);
+    event->id = uh_event_site(word);
+    event->words = 2 + uh_words_for(size);
+    return event->type != 0;
+}
 
 static inline int64_t uh_process_unit_ns(const uh_process_context *process)
 {
@@ -92,8 +117,19 @@ bool uh_feed_open(uh_feed *feed, uh_process_context *process);
 /* Says which clock the next ticks are from. */
 void uh_feed_use_clock(uh_feed *feed, bool counter);
 
-/* Moves the track's time on to some ticks. Returns false if they cannot be real. */
-bool uh_feed_advance(uh_feed *feed, uint64_t ticks);
+/* Moves the track's time on to some ticks. Returns false if they cannot be real. The second is the
+ * same, and quicker where nothing is amiss. */
+bool uh_feed_advance_far(uh_feed *feed, uint64_t ticks);
+
+static inline bool uh_feed_advance(uh_feed *feed, uint64_t ticks)
+{
+    uint64_t offset = ticks - feed->stretch.first_tick;
+    int64_t time = offset < feed->stretch.length ? uh_stretch_time(&feed->stretch, offset) : -1;
+    if (!UH_LIKELY(time >= feed->nest.now && !feed->missing))
+        return uh_feed_advance_far(feed, ticks);
+    feed->nest.now = time;
+    return true;
+}
 
 /* Takes events for as long as they are a track's and make sense. */
 void uh_feed_read(uh_feed *feed, uh_events *events);

@@ -22,59 +22,103 @@ void uh_feed_note_allocated(uh_feed *feed)
     feed->owed = (uh_estimate){0};
 }
 
-/* Heaps may overlap, as a pool does with the block that it is cut from. */
-static uint64_t key_of(const uh_heap *heap, uint64_t address)
+/* Events of memory come in runs, whose zones are the same and whose heap nearly always is. A
+ * program may make tens of millions a second, so what follows from those is worked out once. */
+typedef struct run {
+    uh_feed *feed;
+    uh_heaps *heaps;
+    uint32_t site; /* of the heap, or 0 */
+    uh_heap *heap;
+    uint64_t salt;    /* for the heap's addresses */
+    uint64_t setting; /* a hash of all of an origin but its stack, or 0 */
+} run;
+
+static bool turn_to(run *r, uint32_t site)
 {
-    uint64_t key = address ^ uh_mix(heap->id);
-    return key ? key : 1;
+    r->heap = uh_heaps_find(r->heaps, site);
+    r->site = site;
+    r->salt = r->heap ? uh_mix(r->heap->id) : 0;
+    r->setting = 0;
+    return r->heap != NULL;
 }
 
-static void describe_allocation(uh_feed *feed, const uh_long_event *event, uh_heap *heap,
-                                uh_heap_deed *deed)
+/* Heaps may overlap, as a pool does with the block that it is cut from. */
+static uint64_t key_of(const run *r, uint64_t address)
 {
-    uh_heaps *heaps = &feed->process->heaps;
-    deed->size = event->numbers[UH_WORD_SIZE];
-    deed->samples = (uint32_t)event->numbers[UH_WORD_SAMPLES];
-    if (deed->samples)
-        uh_heaps_set_sampling(heaps, heap, (double)(event->numbers[UH_WORD_SAMPLES] >> 32));
-    uh_estimate estimate = uh_estimate_of(heap->sampling, deed->size, deed->samples);
-    if (feed->owed_heap != heap->id)
-        uh_feed_note_allocated(feed);
-    feed->owed_heap = heap->id;
-    feed->owed.count += estimate.count;
-    feed->owed.bytes += estimate.bytes;
-    if (!heaps->keeper)
-        return;
+    return address == r->salt ? 1 : address ^ r->salt;
+}
 
+static uint32_t origin_of(run *r, const uh_long_event *event)
+{
+    uh_feed *feed = r->feed;
+    if (!r->setting)
+        r->setting = uh_mix(r->salt ^ ((uint64_t)feed->track << 32 | uh_nest_path(&feed->nest)));
+    uint64_t key = (r->setting ^ event->numbers[UH_WORD_STACK]) | 1;
+    uint32_t id = (uint32_t)uh_table_get(&r->heaps->origins, key);
+    if (UH_LIKELY(id))
+        return id;
     size_t words = event->payload.size / sizeof(uint64_t);
     struct uh_origin_record origin = {
-        .heap = heap->id, .track = feed->track, .zones = uh_nest_path(&feed->nest)};
+        .heap = r->heap->id, .track = feed->track, .zones = uh_nest_path(&feed->nest)};
     if (words > UH_WORD_STACK)
-        origin.stack = uh_heaps_stack(heaps, event->numbers[UH_WORD_STACK],
+        origin.stack = uh_heaps_stack(r->heaps, event->numbers[UH_WORD_STACK],
                                       event->numbers + UH_WORD_PLACES, words - UH_WORD_PLACES);
-    deed->origin = uh_stacks_origin(&feed->process->ledger->stacks, origin);
+    return uh_heaps_origin(r->heaps, key, origin);
 }
 
-bool uh_feed_memory(uh_feed *feed, const uh_long_event *event)
+static void owe(run *r, uint64_t size, uint64_t samples_word)
 {
-    uh_heaps *heaps = &feed->process->heaps;
-    uh_heap *heap = uh_heaps_find(heaps, event->id);
-    if (!heap || !uh_feed_advance(feed, event->ticks))
+    uh_feed *feed = r->feed;
+    uint32_t samples = (uint32_t)samples_word;
+    if (samples)
+        uh_heaps_set_sampling(r->heaps, r->heap, (double)(samples_word >> 32));
+    uh_estimate estimate = uh_estimate_of(r->heap->sampling, size, samples);
+    if (feed->owed_heap != r->heap->id)
+        uh_feed_note_allocated(feed);
+    feed->owed_heap = r->heap->id;
+    feed->owed.count += estimate.count;
+    feed->owed.bytes += estimate.bytes;
+}
+
+/* Returns false if the event cannot be real. */
+static bool take(run *r, const uh_long_event *event)
+{
+    const uint64_t *words = event->numbers;
+    if (!UH_LIKELY(r->heap && event->id == r->site) && !turn_to(r, event->id))
         return false;
-    uh_heap_deed deed = {feed->nest.now, key_of(heap, event->numbers[UH_WORD_ADDRESS]), UH_HEAP_FREES,
-                         heap->id, .thread = feed->track};
+    uint64_t key = key_of(r, words[UH_WORD_ADDRESS]);
+    if ((event->type == UH_PAYLOAD_PROMOTION && !turn_to(r, (uint32_t)words[NEW_HEAP])) ||
+        !uh_feed_advance(r->feed, event->ticks))
+        return false;
+    if (event->type == UH_PAYLOAD_ALLOCATION)
+        owe(r, words[UH_WORD_SIZE], words[UH_WORD_SAMPLES]);
+
+    uh_heap_deed *deed = r->heaps->keeper ? uh_heaps_add(r->heaps, r->feed->nest.now) : NULL;
+    if (!deed)
+        return true;
+    deed->key = key;
+    deed->kind = UH_HEAP_FREES;
+    deed->heap = r->heap->id;
+    deed->thread = r->feed->track;
     if (event->type == UH_PAYLOAD_ALLOCATION) {
-        deed.kind = UH_HEAP_ALLOCATES;
-        describe_allocation(feed, event, heap, &deed);
+        deed->kind = UH_HEAP_ALLOCATES;
+        deed->origin = origin_of(r, event);
+        deed->size = words[UH_WORD_SIZE];
+        deed->samples = (uint32_t)words[UH_WORD_SAMPLES];
     } else if (event->type == UH_PAYLOAD_PROMOTION) {
-        heap = uh_heaps_find(heaps, (uint32_t)event->numbers[NEW_HEAP]);
-        if (!heap)
-            return false;
-        deed.kind = UH_HEAP_PROMOTES;
-        deed.heap = heap->id;
-        deed.new_key = key_of(heap, event->numbers[NEW_ADDRESS]);
+        deed->kind = UH_HEAP_PROMOTES;
+        deed->new_key = key_of(r, words[NEW_ADDRESS]);
     }
-    if (heaps->keeper)
-        uh_heaps_add(heaps, &deed);
     return true;
+}
+
+size_t uh_feed_memory(uh_feed *feed, uh_events events)
+{
+    run r = {.feed = feed, .heaps = &feed->process->heaps};
+    const uint64_t *first = events.words;
+    uh_long_event event;
+    while (events.count > 0 && uh_long_event_copy(&event, events) &&
+           uh_payload_is_memory(event.type) && take(&r, &event))
+        uh_events_skip(&events, event.words);
+    return (size_t)(events.words - first);
 }

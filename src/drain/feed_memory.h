@@ -4,8 +4,8 @@
 
 #include "drain/feed.h"
 
-/* Returns false if the event cannot be real. */
-bool uh_feed_memory(uh_feed *feed, const uh_long_event *event);
+/* Takes events for as long as they are of memory and make sense, and returns their words. */
+size_t uh_feed_memory(uh_feed *feed, uh_events events);
 
 /* Gives the innermost zone a note of what it has allocated since the last, if anything. */
 void uh_feed_note_allocated(uh_feed *feed);

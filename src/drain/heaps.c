@@ -143,15 +143,20 @@ uint32_t uh_heaps_stack(uh_heaps *heaps, uint64_t key, const uint64_t *places, s
     return remember(heaps, &heaps->stacks, key, node);
 }
 
+uint32_t uh_heaps_origin(uh_heaps *heaps, uint64_t key, struct uh_origin_record origin)
+{
+    return remember(heaps, &heaps->origins, key,
+                    uh_stacks_origin(&heaps->sites->ledger->stacks, origin));
+}
+
 /* ---- Deeds ---- */
 
-void uh_heaps_add(uh_heaps *heaps, const uh_heap_deed *deed)
+bool uh_heaps_make_room(uh_heaps *heaps)
 {
-    if (heaps->deed_count < heaps->deed_capacity ||
-        uh_grow(&heaps->deeds, &heaps->deed_capacity, heaps->deed_count + 1, sizeof *deed))
-        heaps->deeds[heaps->deed_count++] = *deed;
-    else
-        uh_ledger_fail(heaps->sites->ledger, ENOMEM);
+    if (uh_grow(&heaps->deeds, &heaps->deed_capacity, heaps->deed_count + 1, sizeof *heaps->deeds))
+        return true;
+    uh_ledger_fail(heaps->sites->ledger, ENOMEM);
+    return false;
 }
 
 static size_t end_of_run(const uh_heap_deed *deeds, size_t first, size_t count)
@@ -186,13 +191,14 @@ static void merge_runs(uh_heaps *heaps)
 void uh_heaps_settle(uh_heaps *heaps, int64_t before)
 {
     size_t count = heaps->deed_count;
-    while (end_of_run(heaps->deeds, 0, count) < count) {
+    while (heaps->shuffled && end_of_run(heaps->deeds, 0, count) < count) {
         if (!uh_grow(&heaps->spare, &heaps->spare_capacity, count, sizeof *heaps->spare)) {
             uh_ledger_fail(heaps->sites->ledger, ENOMEM);
             break;
         }
         merge_runs(heaps);
     }
+    heaps->shuffled = false;
     size_t settled = 0;
     for (; settled < count && heaps->deeds[settled].time < before; settled++)
         uh_bookkeeper_add(heaps->keeper, &heaps->deeds[settled]);
@@ -226,6 +232,7 @@ void uh_heaps_close(uh_heaps *heaps)
     uh_table_clear(&heaps->by_name);
     uh_table_clear(&heaps->locations);
     uh_table_clear(&heaps->stacks);
+    uh_table_clear(&heaps->origins);
     uh_free(heaps->heaps);
     uh_free(heaps->deeds);
     uh_free(heaps->spare);

@@ -35,7 +35,9 @@ typedef struct uh_heaps {
     uh_bookkeeper *keeper;
     uh_table locations; /* by place */
     uh_table stacks;    /* nodes, by the hash of their places */
+    uh_table origins;   /* by a hash of their parts */
     uh_heap_deed *deeds;
+    bool shuffled; /* they are not in order of time */
     size_t deed_count;
     size_t deed_capacity;
     uh_heap_deed *spare; /* for merging */
@@ -53,8 +55,23 @@ void uh_heaps_set_sampling(uh_heaps *heaps, uh_heap *heap, double sample_bytes);
  * known. Only if there is a bookkeeper, as for the next. */
 uint32_t uh_heaps_stack(uh_heaps *heaps, uint64_t key, const uint64_t *places, size_t count);
 
-/* Each thread's deeds come in order of time. */
-void uh_heaps_add(uh_heaps *heaps, const uh_heap_deed *deed);
+/* The id of an origin, which `origins` then has under the key. */
+uint32_t uh_heaps_origin(uh_heaps *heaps, uint64_t key, struct uh_origin_record origin);
+
+bool uh_heaps_make_room(uh_heaps *heaps);
+
+/* A new deed, for the caller to fill in but for its time; or NULL if memory runs out. Each thread's
+ * come in order of time. */
+static inline uh_heap_deed *uh_heaps_add(uh_heaps *heaps, int64_t time)
+{
+    if (!UH_LIKELY(heaps->deed_count < heaps->deed_capacity) && !uh_heaps_make_room(heaps))
+        return NULL;
+    uh_heap_deed *deed = &heaps->deeds[heaps->deed_count++];
+    if (deed > heaps->deeds && deed[-1].time > time)
+        heaps->shuffled = true;
+    deed->time = time;
+    return deed;
+}
 
 /* Says that all deeds before a time have been added. */
 void uh_heaps_settle(uh_heaps *heaps, int64_t before);

@@ -310,11 +310,20 @@ static inline bool uh_payload_is_memory(uh_payload_type type)
     return type >= UH_PAYLOAD_ALLOCATION && type <= UH_PAYLOAD_PROMOTION;
 }
 
-/* Most payloads are a few words, which are checked without a call. */
+enum {
+    UH_SHORT_WORDS = 4
+};
+
+/* Most payloads are a few whole words, which are copied and checked without a call. */
+static inline bool uh_payload_is_short(size_t size)
+{
+    return size % sizeof(uint64_t) == 0 && size <= UH_SHORT_WORDS * sizeof(uint64_t);
+}
+
 static inline uint64_t uh_payload_head(uh_payload_type type, uh_span payload)
 {
     uint64_t check = type;
-    if (payload.size % sizeof check != 0 || payload.size > 4 * sizeof check) {
+    if (!uh_payload_is_short(payload.size)) {
         check += uh_hash(payload);
     } else {
         for (size_t at = 0; at < payload.size; at += sizeof check) {

@@ -173,7 +173,7 @@ static uh_frame_rule rule_of(const row *r)
     if (r->return_address == UNDEFINED)
         return (uh_frame_rule){.kind = UH_FRAME_LAST};
     if (r->return_address != RETURN_OFFSET || (r->base != SP_COLUMN && r->base != FP_COLUMN) ||
-        r->top != (int32_t)r->top || r->fp != (int16_t)r->fp)
+        r->top <= 0 || r->top > INT32_MAX || r->fp != (int16_t)r->fp)
         return (uh_frame_rule){.kind = UH_FRAME_ODD};
     return (uh_frame_rule){(int32_t)r->top, (int16_t)r->fp,
                            r->base == SP_COLUMN ? UH_FRAME_FROM_SP : UH_FRAME_FROM_FP};

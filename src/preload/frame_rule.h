@@ -6,7 +6,6 @@
 #include <stdint.h>
 
 typedef enum uh_frame_kind : uint16_t {
-    UH_FRAME_UNKNOWN,
     UH_FRAME_FROM_SP,
     UH_FRAME_FROM_FP,
     UH_FRAME_LAST, /* it has no caller, or nothing says where that is */

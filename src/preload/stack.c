@@ -16,22 +16,23 @@
 constexpr size_t ENTRIES = 1 << 17;
 constexpr size_t PROBES = 8;
 constexpr size_t MODULES = 1024;
-constexpr size_t OWN_FRAMES = 16; /* at most, of the interposer and the C++ library */
 
 typedef struct frame {
     uint64_t place;
     uh_frame_rule rule;
 } frame;
 
-/* An entry keeps its address for good. Threads that fill it in at once write the same, as the code
- * is on both their stacks. Acquire and release: a known rule publishes the place. */
+/* An entry keeps its owner for good. Threads that fill it in at once write the same, as the code is
+ * on both their stacks. */
 typedef struct entry {
-    atomic_uintptr_t address;
+    atomic_uintptr_t owner; /* a return address, or 0 */
+    atomic_uintptr_t known; /* the same, while the rest is right; acquire and release, for that */
     _Atomic uh_frame_rule rule;
     _Atomic uint64_t place;
 } entry;
 
-static entry entries[ENTRIES];
+/* The first is never used. */
+alignas(64) static entry entries[ENTRIES];
 
 /* A module's first page, above the id of its site; or 0. */
 static _Atomic uint64_t modules[MODULES];
@@ -61,57 +62,55 @@ static entry *entry_for(uintptr_t address)
 {
     for (size_t probe = 0; probe < PROBES; probe++) {
         entry *e = &entries[(address + probe) % ENTRIES];
-        uintptr_t owner = e->address;
-        if ((!owner && atomic_compare_exchange_strong(&e->address, &owner, address)) ||
+        if (e == entries)
+            continue;
+        uintptr_t owner = e->owner;
+        if ((!owner && atomic_compare_exchange_strong(&e->owner, &owner, address)) ||
             owner == address)
             return e;
     }
     return nullptr;
 }
 
-static inline frame read_entry(entry *e)
+static inline bool knows(const entry *e, uintptr_t address)
 {
-    uh_frame_rule rule = atomic_load_explicit(&e->rule, memory_order_acquire);
-    return (frame){atomic_load_explicit(&e->place, memory_order_relaxed), rule};
+    return atomic_load_explicit(&e->known, memory_order_acquire) == address;
 }
 
-[[gnu::noinline]] static frame learn(uintptr_t address, bool remembers)
+static inline frame read_entry(entry *e)
 {
+    return (frame){atomic_load_explicit(&e->place, memory_order_relaxed),
+                   atomic_load_explicit(&e->rule, memory_order_relaxed)};
+}
+
+[[gnu::noinline]] static frame look_up(uintptr_t address)
+{
+    bool remembers = unloading == 0;
     entry *e = remembers ? entry_for(address) : nullptr;
-    frame f = e ? read_entry(e) : (frame){};
-    if (f.rule.kind != UH_FRAME_UNKNOWN)
-        return f;
+    if (e && knows(e, address))
+        return read_entry(e);
     /* What follows a call may be another function. */
     uintptr_t call = address - 1;
     struct dl_find_object module;
     if (_dl_find_object((void *)call, &module) != 0)
         return (frame){UH_PLACE_UNKNOWN, {.kind = UH_FRAME_LAST}};
     uint32_t site = site_of(&module, remembers);
-    f.place = site ? uh_place(site, call - module.dlfo_link_map->l_addr) : UH_PLACE_UNKNOWN;
-    f.rule = uh_frame_rule_at(module.dlfo_eh_frame, call);
+    frame f = {site ? uh_place(site, call - module.dlfo_link_map->l_addr) : UH_PLACE_UNKNOWN,
+               uh_frame_rule_at(module.dlfo_eh_frame, call)};
     if (e && site) {
         atomic_store_explicit(&e->place, f.place, memory_order_relaxed);
-        atomic_store_explicit(&e->rule, f.rule, memory_order_release);
+        atomic_store_explicit(&e->rule, f.rule, memory_order_relaxed);
+        atomic_store_explicit(&e->known, address, memory_order_release);
     }
     return f;
-}
-
-static inline frame frame_at(uintptr_t address, bool remembers)
-{
-    entry *e = &entries[address % ENTRIES];
-    bool is_home = atomic_load_explicit(&e->address, memory_order_relaxed) == address;
-    frame f = read_entry(e);
-    return UH_LIKELY(is_home && f.rule.kind != UH_FRAME_UNKNOWN && remembers)
-               ? f
-               : learn(address, remembers);
 }
 
 /* Relaxed: the end of the unloading publishes it. */
 static void forget_all(void)
 {
     for (entry *e = entries; e < entries + ENTRIES; e++) {
-        if (e->address)
-            atomic_store_explicit(&e->rule, (uh_frame_rule){}, memory_order_relaxed);
+        if (e->owner)
+            atomic_store_explicit(&e->known, 0, memory_order_relaxed);
     }
     for (size_t slot = 0; slot < MODULES; slot++)
         atomic_store_explicit(&modules[slot], 0, memory_order_relaxed);
@@ -138,79 +137,95 @@ UH_INTERPOSED int dlclose(void *handle)
     return result;
 }
 
-/* ---- Walking ---- */
+/* ---- Walking by rules ---- */
 
-typedef struct walk {
-    uintptr_t caller; /* 0 once it has been reached */
-    bool remembers;
-    uint64_t *places;
-    uh_stack stack;
-    size_t skipped;
-} walk;
+typedef struct registers {
+    uintptr_t address; /* 0 past the last frame */
+    uintptr_t sp;
+    uintptr_t fp;
+    bool is_stuck; /* at a frame that takes a full unwinder */
+} registers;
 
-/* Returns whether to go on. */
-static inline bool visit(walk *w, uintptr_t address, uint64_t place)
-{
-    if (w->caller && w->caller != address)
-        return ++w->skipped < OWN_FRAMES;
-    w->caller = 0;
-    place = w->stack.count < UH_STACK_CALLS ? place : UH_PLACE_DEEPER;
-    w->places[w->stack.count] = place;
-    w->stack.hash = (w->stack.hash ^ w->stack.hash >> 32 ^ place) * UH_GOLDEN_RATIO;
-    return ++w->stack.count < UH_STACK_LIMIT;
-}
-
-/* Returns false if it meets a frame that it cannot leave. */
-static inline bool walk_by_rules([[maybe_unused]] walk *w)
+/* Those of the function that this is in. */
+[[gnu::always_inline]] static inline registers own_registers(void)
 {
 #if defined(__x86_64__)
-    uintptr_t fp;
-    uintptr_t sp;
-    uintptr_t address;
+    registers r = {};
     __asm__ volatile("mov %%rbp, %0; mov %%rsp, %1; lea 0(%%rip), %2"
-                     : "=r"(fp), "=r"(sp), "=r"(address));
-    while (address) {
-        frame f = frame_at(address, w->remembers);
-        if (!visit(w, address, f.place) || f.rule.kind >= UH_FRAME_LAST)
-            return f.rule.kind != UH_FRAME_ODD;
-        uintptr_t top = (f.rule.kind == UH_FRAME_FROM_FP ? fp : sp) + (uintptr_t)f.rule.top;
-        if (top <= sp)
-            break;
-        if (f.rule.saved_fp)
-            fp = *(const uintptr_t *)(top + (uintptr_t)f.rule.saved_fp);
-        address = ((const uintptr_t *)top)[-1];
-        sp = top;
-    }
-    return true;
+                     : "=r"(r.fp), "=r"(r.sp), "=r"(r.address));
+    return r;
 #else
-    return false;
+    return (registers){.is_stuck = true};
 #endif
 }
 
-static _Unwind_Reason_Code visit_context(struct _Unwind_Context *context, void *state)
+/* Moves on to the caller, and returns the place that it leaves. A `mask` of 0 leads to the first
+ * entry, which knows nothing. */
+[[gnu::always_inline]] static inline uint64_t step(registers *r, size_t mask)
+{
+    entry *home = &entries[r->address & mask];
+    frame f = UH_LIKELY(knows(home, r->address)) ? read_entry(home) : look_up(r->address);
+    uintptr_t top = r->sp + (uintptr_t)f.rule.top;
+    if (!UH_LIKELY(f.rule.kind == UH_FRAME_FROM_SP)) {
+        top = r->fp + (uintptr_t)f.rule.top;
+        if (f.rule.kind != UH_FRAME_FROM_FP || top <= r->sp) {
+            *r = (registers){.is_stuck = f.rule.kind == UH_FRAME_ODD};
+            return f.place;
+        }
+    }
+    if (f.rule.saved_fp)
+        r->fp = *(const uintptr_t *)(top + (uintptr_t)f.rule.saved_fp);
+    r->address = ((const uintptr_t *)top)[-1];
+    r->sp = top;
+    return f.place;
+}
+
+static inline void add(uh_stack *stack, uint64_t *places, uint64_t place)
+{
+    places[stack->count++] = place;
+    stack->hash = ((stack->hash << 29 | stack->hash >> 35) ^ place) * UH_GOLDEN_RATIO;
+}
+
+/* ---- Walking by libgcc ---- */
+
+typedef struct walk {
+    uintptr_t caller;
+    uint64_t *places;
+    uh_stack stack;
+} walk;
+
+static _Unwind_Reason_Code visit(struct _Unwind_Context *context, void *state)
 {
     walk *w = state;
     int was_interrupted;
     uintptr_t address = _Unwind_GetIPInfo(context, &was_interrupted);
-    bool goes_on = address && visit(w, address,
-                                    frame_at(address + (was_interrupted != 0), w->remembers).place);
-    return goes_on ? _URC_NO_REASON : _URC_END_OF_STACK;
+    if (address && (w->stack.count > 0 || address == w->caller))
+        add(&w->stack, w->places,
+            w->stack.count < UH_STACK_CALLS ? look_up(address + (was_interrupted != 0)).place
+                                            : UH_PLACE_DEEPER);
+    return w->stack.count < UH_STACK_LIMIT ? _URC_NO_REASON : _URC_END_OF_STACK;
 }
 
-[[gnu::noinline]] static uh_stack walk_by_libgcc(walk w)
+/* If that never gets to the caller, then the caller is all that is known. */
+[[gnu::noinline]] static uh_stack walk_by_libgcc(uintptr_t caller, uint64_t *places)
 {
-    _Unwind_Backtrace(visit_context, &w);
+    walk w = {.caller = caller, .places = places};
+    _Unwind_Backtrace(visit, &w);
+    if (w.stack.count == 0)
+        add(&w.stack, places, look_up(caller).place);
     return w.stack;
 }
 
 uh_stack uh_take_stack(uintptr_t caller, uint64_t places[static UH_STACK_LIMIT])
 {
-    bool remembers = unloading == 0;
-    walk w = {.caller = caller, .remembers = remembers, .places = places};
-    if (!walk_by_rules(&w))
-        return walk_by_libgcc((walk){.caller = caller, .remembers = remembers, .places = places});
-    /* Without rules for the frames in between, the caller is all that is known. */
-    if (w.caller)
-        visit(&w, caller, frame_at(caller, remembers).place);
-    return w.stack;
+    size_t mask = unloading == 0 ? ENTRIES - 1 : 0;
+    registers r = own_registers();
+    while (r.address && r.address != caller)
+        step(&r, mask);
+    uh_stack stack = {};
+    while (r.address && stack.count < UH_STACK_CALLS)
+        add(&stack, places, step(&r, mask));
+    if (r.address)
+        add(&stack, places, UH_PLACE_DEEPER);
+    return r.is_stuck || stack.count == 0 ? walk_by_libgcc(caller, places) : stack;
 }

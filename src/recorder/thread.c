@@ -167,8 +167,14 @@ static inline bool try_write(uh_local *local, uint32_t tag, uh_payload_type type
     event[0] = ticks << UH_EVENT_TICK_SHIFT | tag;
     if (type)
         event[1] = uh_payload_head(type, payload);
-    if (payload.size > 0)
+    if (uh_payload_is_short(payload.size)) {
+        /* Volatile, or the compiler makes this a call too, which reads wider than the caller has
+         * just written and so has to wait. */
+        for (size_t i = 0; i < payload.size / sizeof *event; i++)
+            ((volatile uint64_t *)event)[2 + i] = uh_load_u64(payload.data + i * sizeof *event);
+    } else {
         memcpy(event + 2, payload.data, payload.size);
+    }
     cursor->commit += words;
     /* Release, as in the inlined path. */
     atomic_store_explicit(uh_shared(cursor->block), cursor->commit, memory_order_release);
