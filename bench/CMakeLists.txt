@@ -6,6 +6,9 @@ target_link_libraries(bench-measure PRIVATE bench_clock)
 
 add_executable(bench-chrome-json chrome_json.c)
 
+add_executable(bench-churn churn.c)
+target_link_libraries(bench-churn PRIVATE bench_clock)
+
 add_executable(bench-make-trace make_trace.c pen.c shapes.c)
 target_link_libraries(bench-make-trace PRIVATE uh_reader)
 

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from typing import Callable
 
 from harness import Bench
-from rows import accuracy, analysis, engines, reading, recording, viewer
+from rows import accuracy, allocations, analysis, engines, reading, recording, viewer
 from table import Row
 
 MEASUREMENTS: dict[str, Callable[[Bench], Iterator[Row]]] = {
@@ -19,6 +19,8 @@ MEASUREMENTS: dict[str, Callable[[Bench], Iterator[Row]]] = {
     "figures": engines.figures,
     "threads": engines.threads,
     "stall": engines.stall,
+    "malloc": allocations.malloc,
+    "python": allocations.python,
     "stats": reading.stats,
     "json": reading.chrome_json,
     "causes": accuracy.causes,
