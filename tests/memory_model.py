@@ -33,7 +33,8 @@ def read_blocks(path, sample_bytes=0):
         key = e.track, e.thread, e.stack, e.zones, e.heap, e.size, e.samples, e.born
         if e.kind == "allocate":
             stack = e.stack or tuple((name, "", 0) for name in e.zones)
-            blocks.append(Block(e.thread, stack, e.zones, e.size, e.samples * sample_bytes or e.size))
+            estimate = e.samples * sample_bytes or e.size
+            blocks.append(Block(e.thread, stack, e.zones, e.size, estimate))
             block, heap = blocks[-1], e.heap
         else:
             block, heap = live[key, e.moved_to, e.moved].pop(), e.to
@@ -175,7 +176,7 @@ def add_clause(dice, model, chosen):
         low, high = sorted(dice.choices(times, k=2))
         clause = f"live at {low}ns..{high}ns", lambda b, s: s.begin[0] <= high and s.end[0] > low
     elif kind == "peak":
-        clause = "live at peak", lambda b, s: s.begin[0] <= model.peak[0] and s.end > model.peak
+        clause = "live at peak", lambda b, s: model.spans_peak(b, s, (s.begin[0], s.end[0]))
     elif kind == "function":
         clause = f"function = {quoted(name)}", lambda b, _: any(f[0] == name for f in b.stack)
     elif kind == "part":
@@ -234,12 +235,14 @@ class Model:
                 most, self.peak = level, moment
 
     def stays(self, chosen, blocks=None):
-        """Each block that a filter takes, its stay, and the times between which it counts as live."""
+        """Each block that a filter takes, its stay, and the times between which it is live."""
         for block in blocks or self.blocks:
             ends = [moment for moment, _ in block.moves[1:]] + [(NEVER, 0)]
             stays = [Stay(moment, end) for (moment, heap), end in zip(block.moves, ends)
                      if heap and (chosen.heaps is None or heap in chosen.heaps)]
-            for stay in stays if self.splits or not stays else [Stay(stays[0].begin, stays[-1].end)]:
+            if stays and not self.splits:
+                stays = [Stay(stays[0].begin, stays[-1].end)]
+            for stay in stays:
                 live = stay.begin[0], stay.end[0]
                 if chosen.ages:
                     live = live[0] + chosen.ages[0], min(live[1], live[0] + chosen.ages[1] + 1)
@@ -248,18 +251,24 @@ class Model:
                 if all(test(block, stay) for test in chosen.tests):
                     yield block, stay, live
 
+    def spans_peak(self, block, stay, live):
+        """At the very time of a peak that is not the filter's own, only frees are in order."""
+        freed, heap = (stay.end, None) if self.splits else block.moves[-1]
+        is_late = not heap and freed[0] == live[1] == self.peak[0] and freed > self.peak
+        return live[0] <= self.peak[0] and (live[1] > self.peak[0] or is_late)
+
     def measured(self, chosen, window):
         """The blocks that count toward each measure."""
         start, end = window[0], min(window[1], self.end + 1)
         taken = {name: [] for name in ["allocated", "freed", "live", "start", "peak", "churn"]}
         for block, stay, live in self.stays(chosen):
-            began = stay.begin <= self.peak if self.peak_is_own else live[0] <= self.peak[0]
-            lasts = stay.end > self.peak if live[1] == stay.end[0] else live[1] > self.peak[0]
+            at_peak = (stay.begin <= self.peak < stay.end if self.peak_is_own
+                       else self.spans_peak(block, stay, live))
             counts = {"allocated": start <= stay.begin[0] < end,
                       "freed": start <= stay.end[0] < end,
                       "live": live[0] < end <= live[1],
                       "start": live[0] < start <= live[1],
-                      "peak": began and lasts,
+                      "peak": at_peak,
                       "churn": start <= stay.begin[0] and stay.end[0] < min(
                           end, stay.begin[0] + 10**7)}
             for name, blocks in taken.items():

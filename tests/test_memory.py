@@ -98,9 +98,9 @@ def test_filters_and_rankings_agree_with_the_model(unhitch, modelled):
 
         sites = weigh(taken["live" if sort == "change" else sort], site)
         sites.subtract(weigh(taken["start"] * (sort == "change"), site))
+        ranked = sorted(sites.items(), key=lambda each: (-abs(each[1]), each[0]))
         assert [(row["function"], row["bytes"]) for row in report["sites"]] == [
-            (name[0], size) for name, size in sorted(sites.items(), key=lambda s: (-abs(s[1]), s[0]))
-            if size or sort != "change"], options
+            (name[0], size) for name, size in ranked if size or sort != "change"], options
         assert {row["most_bytes"]: row["bytes"] for row in report["sizes"]} == dict(
             weigh(taken["allocated"], lambda b: 1 << max(b.size - 1, 0).bit_length()))
 
@@ -143,7 +143,8 @@ def test_trees_and_folded_stacks_agree_with_the_model(unhitch, modelled):
                 callees[stack[at + len(run) - 1:]] += size
         for option, expected in ("--callers", callers), ("--callees", callees):
             named = [word for name in run for word in (option, name)]
-            assert paths_of(unhitch.json("memory-tree", path, *named, *options)["nodes"]) == expected
+            wing = unhitch.json("memory-tree", path, *named, *options)
+            assert paths_of(wing["nodes"]) == expected
 
 
 def test_a_chart_gives_each_block_to_the_first_series_that_takes_it(unhitch, modelled):
@@ -173,11 +174,11 @@ def test_generated_filters_share_out_all_allocations(unhitch, modelled, by):
     made = unhitch.json("memory-filters", path, *by)["filters"]
     counts = [row["allocations"] for row in made]
     assert len(made) > 1 and counts == sorted(counts, reverse=True)
-    chart = unhitch.json("memory-chart", path, *(w for row in made for w in ("--series", row["filter"])))
+    chart = unhitch.json("memory-chart", path, *(f"--series={row['filter']}" for row in made))
     assert [row["allocations"] for row in chart["series"]] == counts
     assert (chart["rest"]["allocations"], chart["all"]["allocations"]) == (0, len(model.blocks))
-    assert unhitch.json("memory-filters", path, *by, "--min", counts[0])["filters"][0]["filter"] == (
-        made[0]["filter"])
+    fewer = unhitch.json("memory-filters", path, *by, "--min", counts[0])["filters"]
+    assert len(fewer) == counts.count(counts[0])
 
 
 def test_convert_keeps_memory_whole_or_in_part(unhitch, modelled, tmp_path):
@@ -278,8 +279,9 @@ def test_lifetimes_counts_and_units(unhitch, script, trace):
     ("size > 3 apples", "'and' at 'apples'"), ("size > big", "a size"), ("lifetime < 5", "a unit"),
     ("size = 9..3", "the lesser end"), ("size = [1, 2", "']'"), ("size > 1 and", "one of size"),
     ("live 3s", "'at'"), ('function = "open', "closing quote"), ("function =", "a name"),
-    ('hide = #"("#', "regular expression"), ("stack = **", "parentheses"), ("stack = (a:x)", "a line"),
-    ("stack = (a", "')'"), ("stack = (" + "a " * 64 + ")", "at most 63"), ("not age < 1s", "an age"),
+    ('hide = #"("#', "regular expression"), ("stack = **", "parentheses"),
+    ("stack = (a:x)", "a line"), ("not age < 1s", "an age"),
+    ("stack = (a", "')'"), ("stack = (" + "a " * 64 + ")", "at most 63"),
     ("size > 1e99", "a size"), ("heap = (a", "')'"), ("site ~ a", "= or !=")])
 def test_a_bad_filter_is_explained(unhitch, modelled, text, complaint):
     assert complaint in unhitch("memory", modelled[0], "--filter", text, status=2).stderr
@@ -299,7 +301,8 @@ def test_live_bytes_are_counters_everywhere(unhitch, script, trace, tmp_path):
     for path in trace, exported:
         counters = unhitch.json("counters", path)["counters"]
         assert [(row["name"], row["last"]) for row in counters] == [("live bytes: pool", 640)]
-        assert [track["kind"] for track in unhitch.json("info", path)["tracks"]].count("thread") == 1
+        kinds = [track["kind"] for track in unhitch.json("info", path)["tracks"]]
+        assert sorted(kinds) == ["memory", "thread"]
 
 
 @needs_samples
@@ -324,19 +327,21 @@ def test_a_growing_trace_is_followed(unhitch, start, trace, tmp_path):
     unhitch("convert", MEMTRACE / "v2_leak.ctf", "-o", whole)
     data, blocks = whole.read_bytes(), Trace(whole).of_kind(MEMORY)
     options = {"filter": "size >= 2words and function ~ Jobs", "sort": "live"}
+    flags = [f"--{name}={value}" for name, value in options.items()]
     with trace.open("wb", buffering=0) as file:
         file.write(data[:16])
         url = start(unhitch.path, "view", "--no-open", trace).stdout.readline().strip()
 
         def ask(query, **more):
-            with urllib.request.urlopen(f"{url}api/{query}?{urllib.parse.urlencode(more)}") as reply:
+            address = f"{url}api/{query}?{urllib.parse.urlencode(more)}"
+            with urllib.request.urlopen(address) as reply:
                 return json.load(reply)
 
         assert ask("memory-chart")["all"]["allocations"] == ask("memory")["allocations"] == 0
         with urllib.request.urlopen(f"{url}api/events", timeout=60) as events:
             for block in blocks[1:]:
                 file.write(data[file.tell():block.offset])
-                expected = unhitch.json("memory", trace, *(f"--{k}={v}" for k, v in options.items()))
+                expected = unhitch.json("memory", trace, *flags)
                 while ask("info")["memory_events"] < sum(
                         b.zones for b in blocks if b.offset < block.offset):
                     events.readline()
