@@ -99,7 +99,7 @@ bool uh_os_anchor_path(const char *path, bool inherited, char anchored[UH_PATH_S
     static char present_folder[UH_PATH_SIZE];
     char *folder = inherited ? first_folder : present_folder;
     if (!(inherited && *folder) && !getcwd(folder, UH_PATH_SIZE))
-        strcpy(folder, ".");
+        snprintf(folder, UH_PATH_SIZE, ".");
     bool is_absolute = *path == '/';
     return snprintf(anchored, UH_PATH_SIZE, "%s%s%s", is_absolute ? "" : folder,
                     is_absolute ? "" : "/", path) < UH_PATH_SIZE;
