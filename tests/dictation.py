@@ -61,6 +61,9 @@ class Track:
         return self.add(NOTE, time, rest=record("flow", site=self.dictation.site(name, "flow"),
                                                 id=flow_id, phase=PHASES.index(phase)))
 
+    def allocate(self, time, heap, size, count=1):
+        return self.add(NOTE, time, rest=record("allocated", heap=heap, count=count, bytes=size))
+
     def flush(self):
         """Ends the block."""
         return self.add(FLUSH, self.now)

@@ -1,5 +1,6 @@
 #include "level.h"
 
+#include <chipmunk/chipmunk_structs.h>
 #include <chipmunk/cpMarch.h>
 #include <chipmunk/cpPolyline.h>
 #include <unhitch.h>
@@ -57,6 +58,7 @@ static char *read_text(FILE *file)
 
     UH_META_INT("bytes", status.st_size);
     char *text = malloc((size_t)status.st_size + 1);
+    UH_ALLOCATE("level", text, (size_t)status.st_size + 1);
     if (text)
         text[fread(text, 1, (size_t)status.st_size, file)] = '\0';
     return text;
@@ -113,6 +115,7 @@ static void add_wall(cpSpace *space, cpPolyline *outline)
     for (int i = 1; i < line->count; i++) {
         cpShape *segment =
             cpSegmentShapeNew(cpSpaceGetStaticBody(space), line->verts[i - 1], line->verts[i], 2);
+        UH_ALLOCATE("physics", segment, sizeof(cpSegmentShape));
         cpShapeSetFriction(segment, 0.4);
         cpSpaceAddShape(space, segment);
     }
@@ -143,12 +146,15 @@ bool level_load(const char *name, FILE *file, cpSpace *space)
     UH_META_TEXT("level", name);
     char *text = read_text(file);
     density_map *map = text ? malloc(sizeof *map) : nullptr;
+    UH_ALLOCATE("level", map, sizeof *map);
     bool parsed = map && parse(text, map);
     if (parsed)
         build_walls(map, space);
     else if (map)
         errno = EBADMSG;
+    UH_FREE("level", map);
     free(map);
+    UH_FREE("level", text);
     free(text);
     return parsed;
 }
@@ -156,6 +162,7 @@ bool level_load(const char *name, FILE *file, cpSpace *space)
 static void remove_segment(cpBody *, cpShape *segment, void *space)
 {
     cpSpaceRemoveShape(space, segment);
+    UH_FREE("physics", segment);
     cpShapeFree(segment);
 }
 

@@ -2,6 +2,7 @@
 
 #include "level.h"
 
+#include <chipmunk/chipmunk_structs.h>
 #include <unhitch.h>
 
 #include <stdlib.h>
@@ -73,6 +74,7 @@ static cpShape *add_body(world *self, const rock_kind *kind, cpVect place)
 {
     UH_ZONE("add body");
     cpBody *body = cpSpaceAddBody(self->space, cpBodyNew(0, 0));
+    UH_ALLOCATE("physics", body, sizeof *body);
     cpBodySetPosition(body, place);
     cpBodySetVelocity(body, random_vector(self, kind->speed));
 
@@ -81,6 +83,7 @@ static cpShape *add_body(world *self, const rock_kind *kind, cpVect place)
     for (int i = 0; i < OUTLINE_POINTS; i++)
         points[i] = random_vector(self, kind->radius * random_between(self, 0.6, 1));
     cpShape *shape = cpPolyShapeNew(body, OUTLINE_POINTS, points, cpTransformIdentity, 0.5);
+    UH_ALLOCATE("physics", shape, sizeof(cpPolyShape));
     cpShapeSetDensity(shape, 1);
     cpShapeSetFriction(shape, 0.6);
     return cpSpaceAddShape(self->space, shape);
@@ -103,7 +106,9 @@ static void remove_rock(world *self, int index)
     cpBody *body = cpShapeGetBody(shape);
     cpSpaceRemoveShape(self->space, shape);
     cpSpaceRemoveBody(self->space, body);
+    UH_FREE("physics", shape);
     cpShapeFree(shape);
+    UH_FREE("physics", body);
     cpBodyFree(body);
     self->rocks[index] = self->rocks[--self->rock_count];
 }

@@ -224,8 +224,9 @@ void uh_render_text(const uh_query *query, const uh_report *report, int64_t top)
         start_part(&p);
         print_bold(&p, headline->str);
     }
-    print_figures(&p, query->fields, report->answer);
-    for (const uh_field *field = query->fields; uh_field_exists(field); field++) {
+    const uh_field *fields = uh_fields_of(query, report);
+    print_figures(&p, fields, report->answer);
+    for (const uh_field *field = fields; uh_field_exists(field); field++) {
         if (field->heading && field->type == UH_FIELD_GROUP)
             print_figures(&p, field->fields, uh_field_in(report->answer, field));
         else if (field->type == UH_FIELD_PROSE)

@@ -286,7 +286,7 @@ static void append_zone(GString *out, const void *context, uint32_t track, const
     if (is_async)
         append_span_id(out, track);
     if (notes.size > 0 || is_async || (zone->flags & UH_ZONE_UNFINISHED)) {
-        uh_append_arguments(out, ",\"args\":", notes);
+        uh_append_arguments(out, c->trace, ",\"args\":", notes);
         append_zone_mark(out, zone, is_async, notes);
     }
     uh_append(out, "}");

@@ -62,7 +62,7 @@ static void append_row(GString *out, const void *context, uint32_t track, const 
         uh_append(out, "false,");
     if (notes.size > 0) {
         size_t start = out->len;
-        uh_append_arguments(out, "", notes);
+        uh_append_arguments(out, t->trace, "", notes);
         uh_quote_csv(out, start);
     }
     uh_append(out, "\n");

@@ -12,7 +12,8 @@
 
 /* Its functions are called from several threads at once. Sites are those of a replay. */
 typedef struct uh_lister {
-    /* `notes` holds the records of the zone's arguments and budget. */
+    /* `notes` holds the records of the zone's arguments and budget, and then one for each heap that
+     * it allocated from. */
     void (*zone)(GString *out, const void *context, uint32_t track, const uh_zone *zone,
                  uh_span notes);
 
@@ -24,7 +25,8 @@ typedef struct uh_lister {
 
 void uh_list_zones(const uh_question *question, const uh_lister *lister, uh_outlet *outlet);
 
-/* Appends `prefix` and the arguments among a zone's notes as a JSON object, if there are any. */
-void uh_append_arguments(GString *out, const char *prefix, uh_span notes);
+/* Appends `prefix` and the arguments and allocations among a zone's notes as a JSON object, if
+ * there are any. */
+void uh_append_arguments(GString *out, const uh_trace *trace, const char *prefix, uh_span notes);
 
 #endif

@@ -27,14 +27,14 @@ static void append_cell(GString *out, const uh_field *field, const void *value,
 
 void uh_write_csv(const uh_query *query, const uh_report *report, int64_t top, uh_outlet *outlet)
 {
-    const uh_field *table =
-        report->main_rows ? uh_field_named(query->fields, report->main_rows) : nullptr;
+    const uh_field *fields = uh_fields_of(query, report);
+    const uh_field *table = report->main_rows ? uh_field_named(fields, report->main_rows) : nullptr;
     const void *content = table ? uh_field_value(report->answer, table) : report->answer;
     bool has_rows = table && table->type != UH_FIELD_GROUP;
     uh_rows single = uh_rows_over(content, content != nullptr, 0);
     const uh_rows *rows = has_rows ? uh_field_in(report->answer, table) : &single;
     size_t count = has_rows ? uh_rows_to_print(table, rows, top) : rows->count;
-    uh_grid grid = uh_grid_of(table ? table->fields : query->fields, false, has_rows);
+    uh_grid grid = uh_grid_of(table ? table->fields : fields, false, has_rows);
     text_appender *append = outlet->is_terminal ? uh_append_printable : uh_append_plain;
 
     for (size_t column = 0; column < grid.count; column++) {

@@ -77,7 +77,7 @@ static void append_members(uh_outlet *out, const uh_field *fields, const void *o
 void uh_write_json(const uh_query *query, const uh_report *report, int64_t top, uh_outlet *out)
 {
     g_string_append_c(out->text, '{');
-    append_members(out, query->fields, report->answer, top, true);
+    append_members(out, uh_fields_of(query, report), report->answer, top, true);
     uh_append(out->text, ",\n  \"warnings\": ");
     append_texts(out->text, (const char *const *)report->warnings->pdata, report->warnings->len);
     uh_append(out->text, "\n}\n");

@@ -12,10 +12,10 @@ const uh_query *const uh_queries[] = {
     &uh_query_memory_chart, &uh_query_memory_filters, nullptr,
 };
 
-static bool has_table(const uh_query *query, const char *key, GError **error)
+static bool has_table(const uh_field *fields, const char *key, GError **error)
 {
     g_autoptr(GString) keys = g_string_new(nullptr);
-    for (const uh_field *field = query->fields; uh_field_exists(field); field++) {
+    for (const uh_field *field = fields; uh_field_exists(field); field++) {
         if (!field->key || !field->fields)
             continue;
         if (strcmp(field->key, key) == 0)
@@ -33,8 +33,13 @@ uh_report *uh_query_run(const uh_query *query, uh_trace *trace, const uh_request
     g_autofree bool *tracks = uh_request_tracks(request, trace, error);
     uh_question question = {trace, request, tracks, uh_report_new()};
     question.report->main_rows = query->main_rows;
-    if (tracks && (!request->table || has_table(query, request->table, error)))
+    if (tracks)
         question.report->answer = query->answer(&question, error);
+    question.report->fields = uh_report_fields(question.report, query->fields);
+    /* Which tables there are may depend on the trace. */
+    if (question.report->answer && request->table &&
+        !has_table(question.report->fields, request->table, error))
+        question.report->answer = nullptr;
     if (request->table)
         question.report->main_rows = request->table;
     uh_add_caveats(&question);

@@ -40,4 +40,9 @@ extern const uh_query *const uh_queries[];
 uh_report *uh_query_run(const uh_query *query, uh_trace *trace, const uh_request *request,
                         GError **error);
 
+static inline const uh_field *uh_fields_of(const uh_query *query, const uh_report *report)
+{
+    return report->fields ? report->fields : query->fields;
+}
+
 #endif

@@ -1,4 +1,4 @@
-/* Order statistics of values in memory. Any thread. */
+/* Sums and order statistics of values in memory. Any thread. */
 #ifndef UH_QUERY_RANK_H
 #define UH_QUERY_RANK_H
 
@@ -7,6 +7,13 @@
 #include <glib.h>
 #include <stddef.h>
 #include <stdint.h>
+
+/* The sum of two figures that are not negative, which stops at INT64_MAX. */
+static inline int64_t uh_add_capped(int64_t a, int64_t b)
+{
+    uint64_t sum = (uint64_t)a + (uint64_t)b;
+    return (int64_t)MIN(sum, INT64_MAX);
+}
 
 /* The smallest value that at least `per_mille` thousandths of the values do not exceed, so 500
  * gives the lower middle. There must be a value. Reorders them. */

@@ -80,6 +80,19 @@ void uh_report_warn(uh_report *report, const char *format, ...)
     va_end(arguments);
 }
 
+const uh_field *uh_report_fields(uh_report *report, const uh_field *fields)
+{
+    GArray *kept = g_array_new(TRUE, FALSE, sizeof(uh_field));
+    for (const uh_field *field = fields; uh_field_exists(field); field++) {
+        if (field->if_allocated && !report->has_allocations)
+            continue;
+        uh_field copy = *field;
+        copy.fields = field->fields ? uh_report_fields(report, field->fields) : nullptr;
+        g_array_append_val(kept, copy);
+    }
+    return uh_report_rows(report, kept).first;
+}
+
 const uh_field *uh_field_named(const uh_field *fields, const char *key)
 {
     for (const uh_field *field = fields; uh_field_exists(field); field++) {

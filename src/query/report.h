@@ -42,12 +42,15 @@ typedef struct uh_field {
     uh_field_type type;
     size_t offset;
     const struct uh_field *fields;
+    bool if_allocated; /* only a report that has allocations has it */
 } uh_field;
 
 #define UH_FIELD(owner, member, key, heading, type)                                                \
-    {key, heading, UH_FIELD_##type, offsetof(owner, member), nullptr}
+    {key, heading, UH_FIELD_##type, offsetof(owner, member), nullptr, false}
 #define UH_NESTED(owner, member, key, heading, type, fields)                                       \
-    {key, heading, UH_FIELD_##type, offsetof(owner, member), fields}
+    {key, heading, UH_FIELD_##type, offsetof(owner, member), fields, false}
+#define UH_IF_ALLOCATED(owner, member, key, heading, type, fields)                                 \
+    {key, heading, UH_FIELD_##type, offsetof(owner, member), fields, true}
 
 /* What a counter or a zone's metadata holds. It is absent if it is a text, and that is NULL. */
 typedef struct uh_value {
@@ -75,6 +78,8 @@ typedef struct uh_report {
     const char *headline;  /* the answer in a sentence, or NULL */
     const char *main_rows; /* the key of the rows that CSV holds; NULL for the answer itself */
     GPtrArray *warnings;   /* texts: what the reader must know to trust the answer */
+    bool has_allocations;
+    const uh_field *fields; /* those of its query that it has; NULL for all */
     GArray *possessions;
     GStringChunk *texts;
 } uh_report;
@@ -96,6 +101,9 @@ const char *uh_report_bytes(uh_report *report, uh_span bytes);
 uh_value uh_report_value(uh_report *report, int64_t type, int64_t number, uh_span text);
 
 void uh_report_warn(uh_report *report, const char *format, ...) G_GNUC_PRINTF(2, 3);
+
+/* Those of some fields, and of the fields in them, that the report has. It owns them. */
+const uh_field *uh_report_fields(uh_report *report, const uh_field *fields);
 
 static inline bool uh_field_exists(const uh_field *field)
 {

@@ -18,6 +18,7 @@ typedef struct uh_request {
     int64_t top;         /* -1 if not given */
     const char *sort;    /* NULL for the query's own order */
     const char *by;
+    const char *heap;  /* NULL for all */
     const char *table; /* the key of the rows that CSV is to hold, or NULL */
     bool verify;
     bool bookmarks;             /* and no other messages */

@@ -191,7 +191,7 @@ static GArray *measure_thread(uh_question question, const uh_timers *timers, con
     for (guint id = 1; id < question.trace->tracks->len; id++)
         tracks[id] = question.tracks[id] && name_of(question.trace, id) == name;
     question.tracks = tracks;
-    g_autofree uh_timer_figures *figures = uh_measure_timers(&question, timers);
+    g_autofree uh_timer_figures *figures = uh_measure_timers(&question, timers, nullptr);
 
     GArray *rows = g_array_new(FALSE, FALSE, sizeof(uh_top_timer));
     for (uint32_t timer = 0; timer < timers->count; timer++) {

@@ -1,5 +1,6 @@
 /* The `frames` query: each frame's time, their percentiles, and how they keep to their budget and
  * their period. */
+#include "query/frames/frame_outlays.h"
 #include "query/frames/period.h"
 #include "query/rank.h"
 #include "query/stats/distribution.h"
@@ -19,10 +20,16 @@ typedef struct summary {
     const char *open_text;
 } summary;
 
+typedef struct frame_row {
+    uh_frame frame;
+    uh_statement allocated;
+} frame_row;
+
 typedef struct frames {
     uh_series_name series;
     summary summary;
     uh_period period;
+    uh_rows heaps;
     uh_rows slowest;
     uh_rows frames;
     uh_rows others;
@@ -42,12 +49,24 @@ static const uh_field summary_fields[] = {
 
 static const uh_field bucket_fields[] = {UH_BUCKET_FIELDS("frames"), {0}};
 
+static const uh_field heap_fields[] = {
+    UH_FIELD(uh_account, heap, "heap", nullptr, TEXT),
+    UH_FIELD(uh_account, spending.inclusive.bytes, "heap_bytes", nullptr, BYTES),
+    UH_FIELD(uh_account, spending.inclusive.count, "heap_allocations", nullptr, COUNT),
+    {0},
+};
+
 static const uh_field frame_fields[] = {
-    UH_FIELD(uh_frame, number, "frame", "slowest\nframe", NUMBER),
-    UH_FIELD(uh_frame, start_ns, "start_ns", "start", TIME),
-    UH_FIELD(uh_frame, duration_ns, "duration_ns", "duration", DURATION),
-    UH_FIELD(uh_frame, budget_ns, "budget_ns", nullptr, DURATION),
-    UH_FIELD(uh_frame, open, "open", nullptr, FLAG),
+    UH_FIELD(frame_row, frame.number, "frame", "slowest\nframe", NUMBER),
+    UH_FIELD(frame_row, frame.start_ns, "start_ns", "start", TIME),
+    UH_FIELD(frame_row, frame.duration_ns, "duration_ns", "duration", DURATION),
+    UH_FIELD(frame_row, frame.budget_ns, "budget_ns", nullptr, DURATION),
+    UH_FIELD(frame_row, frame.open, "open", nullptr, FLAG),
+    UH_IF_ALLOCATED(frame_row, allocated.total.inclusive.bytes, "bytes", "allocated", BYTES,
+                    nullptr),
+    UH_IF_ALLOCATED(frame_row, allocated.total.inclusive.count, "allocations", "allocs", COUNT,
+                    nullptr),
+    UH_IF_ALLOCATED(frame_row, allocated.heaps, "heaps", nullptr, ALL_ROWS, heap_fields),
     {0},
 };
 
@@ -56,6 +75,7 @@ static const uh_field fields[] = {
     UH_NESTED(frames, summary, "summary", "", GROUP, summary_fields),
     UH_NESTED(frames, period, "period", "", GROUP, uh_period_fields),
     UH_NESTED(frames, summary.durations.histogram, "histogram", "", ALL_ROWS, bucket_fields),
+    UH_IF_ALLOCATED(frames, heaps, "heaps", "", ALL_ROWS, uh_heap_outlay_fields),
     UH_NESTED(frames, slowest, nullptr, "", ROWS, frame_fields),
     UH_NESTED(frames, period.worst, "worst_misses", "", ROWS, uh_miss_fields),
     UH_NESTED(frames, others, "other_series", "", ROWS, uh_series_fields),
@@ -67,20 +87,36 @@ static const uh_field fields[] = {
 typedef struct listing {
     uh_series series;
     uh_frame_reader reader;
-    uh_frame row;
+    uh_rows slowest;           /* uh_frame */
+    uh_frame_outlays *outlays; /* NULL if the trace has no allocations */
+    frame_row row;
 } listing;
+
+static const frame_row *row_of(listing *l, uh_frame frame)
+{
+    l->row.frame = frame;
+    if (l->outlays)
+        uh_frame_statement(l->outlays, (size_t)frame.number, &l->row.allocated);
+    return &l->row;
+}
 
 static const void *make_row(void *context, size_t index)
 {
     listing *l = context;
-    l->row = uh_frame_at(&l->reader, l->series.first_shown + index);
-    return &l->row;
+    return row_of(l, uh_frame_at(&l->reader, l->series.first_shown + index));
+}
+
+static const void *make_slow_row(void *context, size_t index)
+{
+    listing *l = context;
+    return row_of(l, *(const uh_frame *)uh_row_at(&l->slowest, index));
 }
 
 static void free_listing(gpointer data)
 {
     listing *l = data;
     uh_frame_reader_free(&l->reader);
+    uh_statement_free(&l->row.allocated);
     g_free(l);
 }
 
@@ -128,14 +164,16 @@ static void summarise(const uh_question *question, listing *l, frames *result)
     for (uh_pass pass = {}; uh_gauge_next_pass(gauge, &pass);)
         read_frames(l, pass, gauge, s, &slowest);
     s->durations = uh_gauge_finish(gauge, question->report);
-    result->slowest = uh_report_rows(question->report, uh_shortlist_finish(&slowest));
+    l->slowest = uh_report_rows(question->report, uh_shortlist_finish(&slowest));
+    result->slowest = (uh_rows){.count = l->slowest.count, .make = make_slow_row, .context = l};
     result->period = uh_find_period(question, &l->reader, s->durations.p50_ns, (size_t)listed);
 }
 
 static const void *answer(const uh_question *question, GError **error)
 {
     uh_series series;
-    if (!uh_find_series(question, &series, error))
+    uh_heap_choice heaps;
+    if (!uh_choose_heaps(question, &heaps, error) || !uh_find_series(question, &series, error))
         return nullptr;
     uh_report *report = question->report;
     listing *l = uh_report_keep(report, g_new(listing, 1), free_listing);
@@ -145,6 +183,10 @@ static const void *answer(const uh_question *question, GError **error)
     result->series = series.name;
     result->others = series.others;
     summarise(question, l, result);
+    if (heaps.trace) {
+        l->outlays = uh_frame_outlays_new(question, &l->series, heaps);
+        result->heaps = uh_sum_frame_outlays(l->outlays, l->slowest, report);
+    }
     result->frames = question->request->top >= 0
                          ? result->slowest
                          : (uh_rows){.count = series.shown, .make = make_row, .context = l};
@@ -167,7 +209,8 @@ static const void *answer(const uh_question *question, GError **error)
 const uh_query uh_query_frames = {
     .name = "frames",
     .summary = "Show frame times: percentiles, frames over budget, jitter and missed deadlines",
-    .parameters = (const uh_parameter *const[]){UH_SERIES_PARAMETERS, &uh_parameter_table, nullptr},
+    .parameters = (const uh_parameter *const[]){UH_SERIES_PARAMETERS, &uh_parameter_heap,
+                                                &uh_parameter_table, nullptr},
     .fields = fields,
     .main_rows = "frames",
     .zones_only = true,

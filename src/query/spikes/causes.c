@@ -129,7 +129,7 @@ static int64_t hand_on(inquiry *q, const suspect *s, int64_t own_ns, double more
         child->origin = s->origin;
 
         g_array_append_val(q->suspects, *child);
-        handed_ns = uh_add_times(handed_ns, child->excess_ns);
+        handed_ns = uh_add_capped(handed_ns, child->excess_ns);
     }
     return handed_ns;
 }
@@ -196,7 +196,7 @@ int64_t uh_fit_blames(GArray *blames, int64_t most_ns)
 {
     int64_t sum_ns = 0;
     for (guint i = 0; i < blames->len; i++)
-        sum_ns = uh_add_times(sum_ns, g_array_index(blames, uh_blame, i).excess_ns);
+        sum_ns = uh_add_capped(sum_ns, g_array_index(blames, uh_blame, i).excess_ns);
     for (guint i = 0; sum_ns > most_ns && i < blames->len; i++) {
         int64_t *excess_ns = &g_array_index(blames, uh_blame, i).excess_ns;
         *excess_ns = (int64_t)((double)*excess_ns / (double)sum_ns * (double)most_ns);

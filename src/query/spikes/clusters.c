@@ -107,7 +107,7 @@ static uh_cluster cluster_of(const GPtrArray *members)
         const uh_spike *spike = g_ptr_array_index(members, i);
         alike &= same_culprit(&chief_of(spike)->culprit, &chief_of(worst)->culprit);
         worst = spike->lost_ns > worst->lost_ns ? spike : worst;
-        cluster.lost_ns = uh_add_times(cluster.lost_ns, spike->lost_ns);
+        cluster.lost_ns = uh_add_capped(cluster.lost_ns, spike->lost_ns);
     }
     const uh_cause *cause = chief_of(worst);
     cluster.culprit = alike ? cause->culprit : cause->origin;

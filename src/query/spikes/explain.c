@@ -44,6 +44,7 @@ const uh_field uh_spike_fields[] = {
     UH_FIELD(uh_spike, padding_change_ns, "padding_change_ns", nullptr, DURATION),
     UH_NESTED(uh_spike, causes, "causes", nullptr, ALL_ROWS, cause_fields),
     UH_NESTED(uh_spike, unusual, "unusual", nullptr, ALL_ROWS, uh_oddity_fields),
+    UH_IF_ALLOCATED(uh_spike, surges, "allocated", nullptr, ALL_ROWS, uh_surge_fields),
     {0},
 };
 
@@ -235,6 +236,7 @@ static uh_spike explain(const inquiry *q, desk *d, size_t outlier)
         .padding_change_ns = padding.path ? padding.change_ns : UH_ABSENT,
         .causes = list_causes(d, blames),
         .unusual = list_oddities(q, d, outlier, blames),
+        .surges = uh_scene_surges(scene, d->memory),
     };
 }
 

@@ -43,6 +43,7 @@ typedef struct uh_spike {
     int64_t padding_change_ns;
     uh_rows causes;  /* uh_cause, worst first */
     uh_rows unusual; /* uh_oddity */
+    uh_rows surges;  /* uh_surge */
 } uh_spike;
 
 extern const uh_field uh_spike_fields[];

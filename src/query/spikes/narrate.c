@@ -128,6 +128,26 @@ static void tell_oddity(narrator *n, const uh_oddity *oddity)
     end_line(n);
 }
 
+static void say_outlay(narrator *n, uh_outlay outlay)
+{
+    SAY(n, "%s in %s", uh_show_bytes(outlay.bytes).text, uh_show_count(outlay.count).text);
+}
+
+static void tell_surge(narrator *n, const uh_surge *surge)
+{
+    SAY(n, "%*s  ", MARGIN, "allocated");
+    say_outlay(n, surge->outlay);
+    SAY(n, " block%s of %s, usually ", uh_plural(surge->outlay.count), surge->heap);
+    if (surge->typical.count > 0)
+        say_outlay(n, surge->typical);
+    else
+        SAY(n, "none");
+    SAY(n, "; ");
+    say_outlay(n, surge->in_zone);
+    SAY(n, " by %s on %s", surge->zone ? surge->zone : "no zone", surge->track);
+    end_line(n);
+}
+
 static void tell_frame(narrator *n, const uh_spike *spike)
 {
     SAY(n, "Frame %" PRId64 " at %s ", spike->frame.number,
@@ -166,6 +186,8 @@ static void tell_spike(narrator *n, const void *row)
         SAY(n, "less than usual in the rest of the frame");
         end_line(n);
     }
+    for (size_t i = 0; i < MIN(spike->surges.count, ODDITIES_TOLD); i++)
+        tell_surge(n, uh_row_at(&spike->surges, i));
     for (size_t i = 0; i < MIN(spike->unusual.count, ODDITIES_TOLD); i++)
         tell_oddity(n, uh_row_at(&spike->unusual, i));
 }

@@ -90,7 +90,7 @@ void uh_profile_finish(GArray *profile)
             }
             sum->calls += costs[i].calls;
             sum->inclusive_ns =
-                uh_min(uh_add_times(sum->inclusive_ns, costs[i].inclusive_ns), UH_MAX_TIME - 1);
+                uh_min(uh_add_capped(sum->inclusive_ns, costs[i].inclusive_ns), UH_MAX_TIME - 1);
         } else {
             costs[kept++] = costs[i];
         }

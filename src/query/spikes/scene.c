@@ -14,15 +14,18 @@ enum {
 static bool has_notes(const uh_track *track)
 {
     for (size_t i = 0; i < track->block_count; i++) {
-        if (uh_worth_digesting(&track->blocks[i]))
+        if (uh_worth_digesting(&track->blocks[i]) || uh_notes_allocations(&track->blocks[i]))
             return true;
     }
     return false;
 }
 
-uh_stage uh_stage_new(uh_trace *trace, const uh_series *series)
+uh_stage uh_stage_new(uh_trace *trace, const uh_series *series, uh_heap_choice heaps)
 {
-    uh_stage stage = {trace, series, uh_timers_new(trace, false),
+    uh_stage stage = {trace,
+                      series,
+                      heaps,
+                      uh_timers_new(trace, false),
                       g_array_new(FALSE, FALSE, sizeof(uint32_t)),
                       g_array_new(FALSE, FALSE, sizeof(uint32_t))};
     uh_frame_reader reader = {.series = series};
@@ -116,6 +119,9 @@ static void read_notes(uh_scene *scene, size_t i, uint32_t track)
                           : span.to_ns + 1;
     uh_digest_notes(scene->aspects[UH_ASPECT_NOTES][i], scene->lens,
                     uh_track_at(scene->stage->trace, track), span, next_ns);
+    if (scene->stage->heaps.trace)
+        uh_collect_receipts(scene->aspects[UH_ASPECT_RECEIPTS][i], scene->lens, scene->stage->heaps,
+                            &scene->frames[i], track);
 }
 
 /* Gives an empty array to each frame that lacks an aspect, and says which those are. */
@@ -125,7 +131,9 @@ static void open_aspect(uh_scene *scene, uh_aspect aspect, bool *is_new)
         GArray **array = &scene->aspects[aspect][i];
         is_new[i] = !*array;
         if (is_new[i])
-            *array = aspect == UH_ASPECT_NOTES ? uh_digest_new() : uh_profile_new();
+            *array = aspect == UH_ASPECT_NOTES      ? uh_digest_new()
+                     : aspect == UH_ASPECT_RECEIPTS ? uh_receipts_new()
+                                                    : uh_profile_new();
     }
 }
 
@@ -133,6 +141,9 @@ static void open_aspect(uh_scene *scene, uh_aspect aspect, bool *is_new)
 static void read_frames_and_notes(uh_scene *scene)
 {
     bool is_new[UH_NEIGHBOURHOOD] = {};
+    bool has_heaps = scene->stage->heaps.trace != nullptr;
+    if (has_heaps)
+        open_aspect(scene, UH_ASPECT_RECEIPTS, is_new);
     open_aspect(scene, UH_ASPECT_NOTES, is_new);
     for (size_t i = 0; i < scene->count; i++) {
         read_frame(scene, i);
@@ -150,6 +161,8 @@ static void read_frames_and_notes(uh_scene *scene)
     for (size_t i = 0; i < scene->count; i++) {
         if (is_new[i])
             uh_digest_finish(scene->aspects[UH_ASPECT_NOTES][i]);
+        if (is_new[i] && has_heaps)
+            uh_receipts_finish(scene->aspects[UH_ASPECT_RECEIPTS][i]);
     }
 }
 
@@ -222,6 +235,14 @@ uh_comparison uh_scene_compare(uh_scene *scene, uh_aspect aspect)
     }
     return (uh_comparison){uh_lens_paths(scene->lens), scene->aspects[aspect], scene->count,
                            scene->at};
+}
+
+uh_rows uh_scene_surges(const uh_scene *scene, uh_report *report)
+{
+    if (!scene->stage->heaps.trace)
+        return (uh_rows){};
+    return uh_find_surges(scene->lens, scene->aspects[UH_ASPECT_RECEIPTS], scene->count, scene->at,
+                          report);
 }
 
 GArray *const *uh_scene_digests(const uh_scene *scene)

@@ -91,7 +91,7 @@ static const char *sum_up(const spikes *result, uh_report *report)
 static void list_spikes(spikes *result, GArray *found, uh_report *report)
 {
     for (guint i = 0; i < found->len; i++)
-        result->lost_ns = uh_add_times(result->lost_ns, g_array_index(found, uh_spike, i).lost_ns);
+        result->lost_ns = uh_add_capped(result->lost_ns, g_array_index(found, uh_spike, i).lost_ns);
     result->clusters = uh_report_rows(report, uh_cluster_spikes(found));
     uh_sort_descending(found, offsetof(uh_spike, lost_ns));
     result->spikes = uh_report_rows(report, found);
@@ -138,7 +138,8 @@ static const void *answer(const uh_question *question, GError **error)
 {
     uh_report *report = question->report;
     uh_series *series = uh_report_alloc(report, sizeof *series);
-    if (!uh_find_series(question, series, error))
+    uh_heap_choice heaps;
+    if (!uh_choose_heaps(question, &heaps, error) || !uh_find_series(question, series, error))
         return nullptr;
     if (question->request->index >= (int64_t)series->count) {
         g_set_error(error, G_OPTION_ERROR, G_OPTION_ERROR_BAD_VALUE,
@@ -149,7 +150,7 @@ static const void *answer(const uh_question *question, GError **error)
     }
 
     uh_stage *stage = uh_report_keep(report, g_new(uh_stage, 1), free_stage);
-    *stage = uh_stage_new(question->trace, series);
+    *stage = uh_stage_new(question->trace, series, heaps);
     spikes *result = uh_report_alloc(report, sizeof *result);
     result->series = series->name;
     result->others = series->others;
@@ -168,10 +169,10 @@ const uh_query uh_query_spikes = {
     .name = "spikes",
     .summary = "Find the frames that stand out, and say why each was slow",
     .parameters =
-        (const uh_parameter *const[]){&uh_parameter_frame, &uh_parameter_frame_depth,
-                                      &uh_parameter_budget, &frame_index, &uh_parameter_from,
-                                      &uh_parameter_to, &uh_parameter_thread, &uh_parameter_gpu,
-                                      &uh_parameter_async, &uh_parameter_top, nullptr},
+        (const uh_parameter *const[]){
+            &uh_parameter_frame, &uh_parameter_frame_depth, &uh_parameter_budget, &frame_index,
+            &uh_parameter_from, &uh_parameter_to, &uh_parameter_thread, &uh_parameter_gpu,
+            &uh_parameter_async, &uh_parameter_heap, &uh_parameter_top, nullptr},
     .fields = fields,
     .main_rows = "spikes",
     .answer = answer,

@@ -9,6 +9,7 @@ typedef struct timer_row {
     const char *name;
     uh_place place;
     uh_timer_figures figures;
+    uh_statement allocated;
 } timer_row;
 
 typedef struct stats {
@@ -29,8 +30,10 @@ static const uh_field timer_fields[] = {
     UH_FIELD(timer_row, figures.exclusive.max_ns, "excl_max_ns", "max", DURATION),
     UH_FIELD(timer_row, figures.exclusive.mean_ns, "excl_mean_ns", "mean", DURATION),
     UH_FIELD(timer_row, figures.exclusive.median_ns, "excl_median_ns", "median", DURATION),
+    UH_STATEMENT_COLUMNS(timer_row, allocated),
     UH_FIELD(timer_row, figures.open, "open", "open", COUNT_IF_ANY),
     UH_PLACE_FIELDS(timer_row),
+    UH_STATEMENT_FIELDS(timer_row, allocated),
     UH_FIELD(timer_row, name, nullptr, "timer", TEXT), /* last in text, where it can be long */
     {0},
 };
@@ -45,6 +48,7 @@ static const uh_field fields[] = {
 typedef struct table {
     uh_timers timers;
     uh_timer_figures *figures; /* by timer */
+    uh_accounts accounts;      /* likewise */
     GArray *order;             /* uint32_t: the timer of each row */
     const uh_field *sorted_by;
     bool by_site;
@@ -56,7 +60,9 @@ static const void *make_row(void *context, size_t index)
 {
     table *t = context;
     uint32_t timer = g_array_index(t->order, uint32_t, index);
-    t->row = (timer_row){t->timers.sites[timer]->name, {.line = UH_ABSENT}, t->figures[timer]};
+    t->row = (timer_row){
+        t->timers.sites[timer]->name, {.line = UH_ABSENT}, t->figures[timer], t->row.allocated};
+    uh_statement_fill(&t->row.allocated, &t->accounts, timer);
     if (t->by_site) {
         uh_report_free(t->scratch);
         t->scratch = uh_report_new();
@@ -70,6 +76,8 @@ static void free_table(gpointer data)
     table *t = data;
     uh_timers_free(&t->timers);
     g_free(t->figures);
+    uh_accounts_free(&t->accounts);
+    uh_statement_free(&t->row.allocated);
     g_array_unref(t->order);
     uh_report_free(t->scratch);
     g_free(t);
@@ -97,8 +105,12 @@ static int64_t list_timers(table *t, uh_report *report)
 
 static int64_t sorted_figure(const table *t, uint32_t timer)
 {
-    size_t offset = t->sorted_by->offset - offsetof(timer_row, figures);
-    return G_STRUCT_MEMBER(int64_t, &t->figures[timer], (glong)offset);
+    size_t offset = t->sorted_by->offset;
+    if (!t->sorted_by->if_allocated)
+        return G_STRUCT_MEMBER(int64_t, &t->figures[timer],
+                               (glong)(offset - offsetof(timer_row, figures)));
+    uh_spending total = uh_accounts_total(&t->accounts, timer);
+    return G_STRUCT_MEMBER(int64_t, &total, (glong)(offset - offsetof(timer_row, allocated.total)));
 }
 
 /* Figures descend and names ascend. */
@@ -120,22 +132,34 @@ static const uh_field *sort_field(const char *name, GError **error)
 {
     g_autofree char *key = g_strdelimit(g_strdup(name), "-", '_');
     g_autofree char *with_unit = g_strconcat(key, "_ns", nullptr);
+    g_autofree char *inclusive = g_strconcat("incl_", key, nullptr);
     const uh_field *field = uh_field_named(timer_fields, key);
     field = field ? field : uh_field_named(timer_fields, with_unit);
-    if (field && (field->heading || field == timer_fields))
+    field = field ? field : uh_field_named(timer_fields, inclusive);
+    if (field && !field->fields && (field->heading || field->if_allocated || field == timer_fields))
         return field;
     g_set_error(error, G_OPTION_ERROR, G_OPTION_ERROR_BAD_VALUE,
                 "--sort needs name, count, open, or incl_ or excl_ followed by total, min, max, "
-                "mean or median, not '%s'",
+                "mean, median, bytes or allocations, not '%s'",
                 name);
     return nullptr;
+}
+
+static void measure(table *t, const uh_question *question, uh_heap_choice heaps)
+{
+    uh_timer_outlays *outlays = heaps.trace ? uh_timer_outlays_new(&t->timers, heaps) : nullptr;
+    t->figures = uh_measure_timers(question, &t->timers, outlays);
+    if (outlays)
+        t->accounts = uh_timer_outlays_finish(outlays);
 }
 
 static const void *answer(const uh_question *question, GError **error)
 {
     const uh_request *request = question->request;
     const uh_field *order = sort_field(request->sort ? request->sort : "incl_total", error);
-    if (!order)
+    uh_heap_choice heaps;
+    if (!order || !uh_choose_heaps(question, &heaps, error) ||
+        (order->if_allocated && !uh_need_allocations(heaps, error)))
         return nullptr;
     bool by_site = g_strcmp0(request->by, "site") == 0;
     if (request->by && !by_site && strcmp(request->by, "name") != 0) {
@@ -144,16 +168,15 @@ static const void *answer(const uh_question *question, GError **error)
         return nullptr;
     }
 
-    uh_timers timers = uh_timers_new(question->trace, by_site);
     table *t = uh_report_keep(question->report, g_new(table, 1), free_table);
     *t = (table){
-        .timers = timers,
-        .figures = uh_measure_timers(question, &timers),
+        .timers = uh_timers_new(question->trace, by_site),
         .order = g_array_new(FALSE, FALSE, sizeof(uint32_t)),
         .sorted_by = order,
         .by_site = by_site,
         .scratch = uh_report_new(),
     };
+    measure(t, question, heaps);
     stats *result = uh_report_alloc(question->report, sizeof *result);
     result->zones = list_timers(t, question->report);
     g_array_sort_with_data(t->order, compare_timers, t);
@@ -168,7 +191,8 @@ static const void *answer(const uh_question *question, GError **error)
 static const uh_parameter by = {"by", "name|site",
                                 "Make a timer of each name, or each file and line",
                                 UH_PARAMETER_TEXT, offsetof(uh_request, by)};
-static const uh_parameter sort = {"sort", "COLUMN", "Sort by a column, such as count or excl_total",
+static const uh_parameter sort = {"sort", "COLUMN",
+                                  "Sort by a column, such as count, excl_total or excl_bytes",
                                   UH_PARAMETER_TEXT, offsetof(uh_request, sort)};
 
 const uh_query uh_query_stats = {
@@ -177,7 +201,7 @@ const uh_query uh_query_stats = {
     .parameters =
         (const uh_parameter *const[]){&uh_parameter_from, &uh_parameter_to, &uh_parameter_thread,
                                       &uh_parameter_track, &uh_parameter_gpu, &uh_parameter_async,
-                                      &by, &sort, &uh_parameter_top, nullptr},
+                                      &by, &uh_parameter_heap, &sort, &uh_parameter_top, nullptr},
     .fields = fields,
     .main_rows = "timers",
     .zones_only = true,

@@ -35,6 +35,8 @@ typedef struct batch {
     uint32_t count;
     uh_medians *medians; /* a timer has two series: inclusive, then exclusive */
     uh_pass pass;
+    uh_visit *add; /* for that pass */
+    uh_timer_outlays *outlays;
     uint32_t *place_of; /* by site; SKIPPED if the pass has no use for it */
     unsigned workers;
     sums *sums[UH_MAX_WORKERS];
@@ -124,6 +126,13 @@ static void add_picked(void *context, unsigned worker, size_t index, const uh_wa
     }
 }
 
+static void add_with_outlays(void *context, unsigned worker, size_t index, const uh_walk *walk)
+{
+    const batch *b = context;
+    b->add(context, worker, index, walk);
+    uh_timer_outlays_add(b->outlays, worker, walk);
+}
+
 static void run_pass(batch *b, const uh_selection *selection)
 {
     for (guint site = 0; site < selection->trace->sites->len; site++) {
@@ -133,7 +142,9 @@ static void run_pass(batch *b, const uh_selection *selection)
         b->place_of[site] = is_wanted ? (uint32_t)place : SKIPPED;
     }
     bool is_plain = b->pass.is_main && b->timers->count <= FEW_TIMERS;
-    uh_scan(selection, b->pass.share, b->workers, is_plain ? add_all : add_picked, b);
+    b->add = is_plain ? add_all : add_picked;
+    bool with_outlays = b->outlays && b->pass.is_main && b->first == 0;
+    uh_scan(selection, b->pass.share, b->workers, with_outlays ? add_with_outlays : b->add, b);
 }
 
 static uh_measure measure_of(uh_spread spread, uh_wide_sum sum_ns, uh_wide_sum total_ns)
@@ -196,12 +207,13 @@ static uint64_t run_batch(batch *b, const uh_selection *selection, uint64_t zone
     return found;
 }
 
-uh_timer_figures *uh_measure_timers(const uh_question *question, const uh_timers *timers)
+uh_timer_figures *uh_measure_timers(const uh_question *question, const uh_timers *timers,
+                                    uh_timer_outlays *outlays)
 {
     uh_selection selection =
         uh_select(question->trace, question->request->window, question->tracks);
     g_autofree uint32_t *place_of = g_new(uint32_t, question->trace->sites->len);
-    batch b = {.timers = timers, .place_of = place_of};
+    batch b = {.timers = timers, .outlays = outlays, .place_of = place_of};
     b.workers = CLAMP(selection.blocks->len, 1, uh_worker_count());
     uint32_t most = WORKER_MEMORY / b.workers / (uint32_t)(sizeof(sums) + 2 * sizeof(uh_probe));
     uint32_t batches = (timers->count + most - 1) / most;

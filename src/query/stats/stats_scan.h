@@ -3,7 +3,7 @@
 #define UH_QUERY_STATS_STATS_SCAN_H
 
 #include "query/query.h"
-#include "query/timers.h"
+#include "query/stats/timer_outlays.h"
 
 typedef struct uh_measure {
     int64_t total_ns;
@@ -20,7 +20,8 @@ typedef struct uh_timer_figures {
     uh_measure exclusive;
 } uh_timer_figures;
 
-/* By timer. The caller frees them. */
-uh_timer_figures *uh_measure_timers(const uh_question *question, const uh_timers *timers);
+/* By timer. The caller frees them. Each walk is also added to `outlays`, unless that is NULL. */
+uh_timer_figures *uh_measure_timers(const uh_question *question, const uh_timers *timers,
+                                    uh_timer_outlays *outlays);
 
 #endif

@@ -1,4 +1,5 @@
 /* The `zone` query: all about the one zone at a place in the timeline. */
+#include "query/allocated/accounts.h"
 #include "query/flows/zone_flows.h"
 #include "query/query.h"
 #include "query/search/metadata.h"
@@ -7,7 +8,8 @@
 
 /* A zone may last as long as the trace, and a tooltip cannot wait for all of that to be read. */
 enum {
-    METADATA_BLOCKS = 128
+    METADATA_BLOCKS = 128,
+    ALLOCATING_BLOCKS = 128,
 };
 
 typedef struct details {
@@ -17,6 +19,8 @@ typedef struct details {
     int64_t inclusive_ns;
     int64_t exclusive_ns;
     bool unfinished;
+    uh_statement allocated;
+    bool allocated_more; /* than that, in blocks that were not read */
     uh_place place;
     uh_rows metadata;
     uh_rows flows;
@@ -30,6 +34,12 @@ static const uh_field fields[] = {
     UH_FIELD(details, exclusive_ns, "excl_ns", "exclusive", DURATION),
     UH_FIELD(details, unfinished, "unfinished", "unfinished", FLAG),
     UH_PLACE_FIELDS(details),
+    UH_STATEMENT_FIELDS(details, allocated),
+    UH_IF_ALLOCATED(details, allocated.total.inclusive.bytes, nullptr, "inclusive bytes", BYTES,
+                    nullptr),
+    UH_IF_ALLOCATED(details, allocated.total.exclusive.bytes, nullptr, "exclusive bytes", BYTES,
+                    nullptr),
+    UH_IF_ALLOCATED(details, allocated_more, "allocated_more", nullptr, FLAG, nullptr),
     UH_NESTED(details, metadata, "metadata", "", ALL_ROWS, uh_datum_fields),
     UH_NESTED(details, flows, "flows", "", ALL_ROWS, uh_flow_fields),
     {0},
@@ -142,10 +152,57 @@ static uh_rows metadata_of(uh_report *report, const sighting *s)
     return rows;
 }
 
-static const details *describe(uh_report *report, const sighting *s)
+/* Adds what the zone allocated in the block where it ends, or in one that it outlasts. */
+static void add_spending(uh_accounts *accounts, const sighting *s, const uh_spenders *spenders,
+                         const uh_walk *walk)
+{
+    for (size_t i = 0; i < spenders->count; i++) {
+        const uh_spender *spender = &spenders->all[i];
+        const uh_zone *zone = &walk->zones[spender->zone];
+        bool is_earlier_part = walk != &s->scanner.walk && (zone->flags & UH_ZONE_OPEN) &&
+                               zone->depth == s->zone->depth && zone->start_ns == s->zone->start_ns;
+        if (zone == s->zone || is_earlier_part)
+            uh_accounts_add(accounts, 0, spender->heap, spender->spending);
+    }
+}
+
+static void count_allocations(details *result, const sighting *s, uh_heap_choice heaps)
+{
+    g_autoptr(GPtrArray) blocks = g_ptr_array_new();
+    if (s->zone->flags & UH_ZONE_RESUMED)
+        uh_add_allocating_blocks(blocks, s->track,
+                                 (uh_window){s->zone->start_ns, s->block->begin_ns});
+    uh_accounts accounts = {};
+    uh_spenders spenders = {};
+    uh_scanner scanner = {};
+    uh_find_spenders(&spenders, heaps, &s->scanner.walk);
+    add_spending(&accounts, s, &spenders, &s->scanner.walk);
+    for (guint i = 0; i < blocks->len && (const uh_block *)blocks->pdata[i] < s->block; i++) {
+        result->allocated_more = i == ALLOCATING_BLOCKS;
+        if (result->allocated_more)
+            break;
+        if (uh_scanner_walk(&scanner, s->trace, blocks->pdata[i])) {
+            uh_find_spenders(&spenders, heaps, &scanner.walk);
+            add_spending(&accounts, s, &spenders, &scanner.walk);
+        }
+    }
+    uh_statement_fill(&result->allocated, &accounts, 0);
+    uh_accounts_free(&accounts);
+    uh_spenders_free(&spenders);
+    uh_scanner_free(&scanner);
+}
+
+static void free_details(gpointer data)
+{
+    details *d = data;
+    uh_statement_free(&d->allocated);
+    g_free(d);
+}
+
+static const details *describe(uh_report *report, const sighting *s, uh_heap_choice heaps)
 {
     const uh_source_site *site = uh_site_at(s->trace, s->zone->site);
-    details *result = uh_report_alloc(report, sizeof *result);
+    details *result = uh_report_keep(report, g_new0(details, 1), free_details);
     *result = (details){
         .name = site->name,
         .path = path_of(report, s),
@@ -158,6 +215,11 @@ static const details *describe(uh_report *report, const sighting *s)
         .metadata = metadata_of(report, s),
         .flows = uh_flows_through(report, s->trace, s->block->track, s->zone),
     };
+    if (heaps.trace)
+        count_allocations(result, s, heaps);
+    if (result->allocated_more)
+        uh_report_warn(report, "this zone is very long, so only some of its allocations are "
+                               "counted; `unhitch stats` has all");
     return result;
 }
 
@@ -169,11 +231,14 @@ static const void *answer(const uh_question *question, GError **error)
                             "zone needs one --track, a --depth and a time --at");
         return nullptr;
     }
+    uh_heap_choice heaps;
+    if (!uh_choose_heaps(question, &heaps, error))
+        return nullptr;
     int64_t lane = uh_max(request->lane, 0);
     sighting s = {question->trace, .track = find_lane(question, lane)};
     bool found = s.track && find_zone(&s, request->depth, request->at_ns) &&
                  (!(s.zone->flags & UH_ZONE_ELSEWHERE) || find_end(&s));
-    const details *result = found ? describe(question->report, &s) : nullptr;
+    const details *result = found ? describe(question->report, &s, heaps) : nullptr;
     uh_scanner_free(&s.scanner);
     if (!found)
         g_set_error(error, G_OPTION_ERROR, G_OPTION_ERROR_BAD_VALUE,
@@ -191,8 +256,9 @@ static const uh_parameter at = {"at", "TIME", "Take the zone that is open at thi
 
 const uh_query uh_query_zone = {
     .name = "zone",
-    .summary = "Give one whole zone, with its path, metadata and flows",
-    .parameters = (const uh_parameter *const[]){&uh_parameter_track, &lane, &depth, &at, nullptr},
+    .summary = "Give one whole zone, with its path, metadata, flows and allocations",
+    .parameters = (const uh_parameter *const[]){&uh_parameter_track, &lane, &depth, &at,
+                                                &uh_parameter_heap, nullptr},
     .fields = fields,
     .unlisted = true,
     .answer = answer,

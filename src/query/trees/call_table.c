@@ -8,13 +8,14 @@
 
 uh_call_table uh_call_table_new(const uh_timers *timers)
 {
-    return (uh_call_table){uh_paths_new(timers), g_new0(uh_calls, 1), 1};
+    return (uh_call_table){uh_paths_new(timers), g_new0(uh_calls, 1), .capacity = 1};
 }
 
 void uh_call_table_free(uh_call_table *table)
 {
     uh_paths_free(&table->paths);
     g_free(table->calls);
+    uh_accounts_free(&table->accounts);
 }
 
 uh_calls *uh_call_table_calls(uh_call_table *table)
@@ -32,7 +33,7 @@ uh_calls *uh_call_table_calls(uh_call_table *table)
 typedef struct standing {
     uint32_t path;  /* in the sum, or LEFT_OUT */
     uint32_t level; /* the length of that */
-    bool wanted;    /* it has calls, or leads to some */
+    bool wanted;    /* it has figures, or leads to some */
     bool in_timer;  /* the view's timer is among its names */
 } standing;
 
@@ -72,20 +73,43 @@ static uint64_t caller_steps(const addition *a)
     return steps;
 }
 
+/* A zone's notes may be in other blocks than its end, and so in another worker's stacks. */
+static bool has_figures(const addition *a, uint32_t stack)
+{
+    return a->stacks->calls[stack].count > 0 || uh_first_account(&a->stacks->accounts, stack);
+}
+
 static void mark_wanted(addition *a)
 {
     for (uint32_t stack = (uint32_t)a->stacks->paths.count; --stack > 0;) {
         standing *s = &a->standings[stack];
-        s->wanted |= a->stacks->calls[stack].count > 0 && !is_interlude(a, stack);
+        s->wanted |= has_figures(a, stack) && !is_interlude(a, stack);
         a->standings[a->stacks->paths.all[stack].parent].wanted |= s->wanted;
     }
 }
 
-/* Adds calls to the path that goes on from `parent` to a stack's last name. */
-static inline uint32_t credit(addition *a, uint32_t parent, uint32_t stack, uh_calls calls)
+/* The figures of a stack, without the inclusive ones if those are counted further out. */
+typedef struct share {
+    uint32_t stack;
+    bool is_inner;
+} share;
+
+/* Adds a share to the path that goes on from `parent` to a stack's last name. */
+static inline uint32_t credit(addition *a, uint32_t parent, uint32_t stack, share s)
 {
     uint32_t path = uh_deep_path_to(&a->sum->paths, parent, a->stacks->paths.all[stack].site);
+    uh_calls calls = a->stacks->calls[s.stack];
+    calls.inclusive_ns = s.is_inner ? 0 : calls.inclusive_ns;
     uh_add_calls(&uh_call_table_calls(a->sum)[path], calls);
+
+    const uh_accounts *accounts = &a->stacks->accounts;
+    for (const uh_account *account = uh_first_account(accounts, s.stack); account;
+         account = uh_next_account(accounts, account)) {
+        uh_spending spending = account->spending;
+        spending.inclusive = s.is_inner ? (uh_outlay){} : spending.inclusive;
+        if (!s.is_inner || spending.exclusive.count > 0 || spending.exclusive.bytes > 0)
+            uh_accounts_add(&a->sum->accounts, path, account->heap, spending);
+    }
     return path;
 }
 
@@ -96,17 +120,18 @@ static void descend(addition *a, uint32_t stack)
     if (s->path == LEFT_OUT || s->level++ == a->view.levels)
         s->path = LEFT_OUT;
     else
-        s->path = credit(a, s->path, stack, a->stacks->calls[stack]);
+        s->path = credit(a, s->path, stack, (share){stack, false});
 }
 
 /* Credits an instance's calls to the timer itself and to its callers, up to `levels` in all. */
-static void ascend(addition *a, uint32_t stack, uh_calls calls, size_t levels)
+static void ascend(addition *a, share s, size_t levels)
 {
     uint32_t path = 0;
-    for (; stack != 0 && levels > 0; stack = a->stacks->paths.all[stack].parent) {
+    for (uint32_t stack = s.stack; stack != 0 && levels > 0;
+         stack = a->stacks->paths.all[stack].parent) {
         if (is_interlude(a, stack))
             continue;
-        path = credit(a, path, stack, calls);
+        path = credit(a, path, stack, s);
         levels--;
     }
 }
@@ -118,22 +143,19 @@ static void add_stack(addition *a, uint32_t stack)
     bool is_inner = is_timer && s->in_timer;
     s->in_timer |= is_timer;
 
-    uh_calls calls = a->stacks->calls[stack];
-    if (is_inner)
-        calls.inclusive_ns = 0;
     switch (a->view.direction) {
     case UH_CALLS_FROM_ROOTS:
         descend(a, stack);
         break;
     case UH_CALLS_FROM_TIMER:
         if (is_inner)
-            ascend(a, stack, calls, 1);
+            ascend(a, (share){stack, true}, 1);
         if (s->in_timer)
             descend(a, stack);
         break;
     case UH_CALLS_TO_TIMER:
-        if (is_timer && calls.count > 0)
-            ascend(a, stack, calls, a->view.levels);
+        if (is_timer && has_figures(a, stack))
+            ascend(a, (share){stack, is_inner}, a->view.levels);
         break;
     }
 }

@@ -1,8 +1,9 @@
-/* Call paths with their calls and time, and the views in which one such table is added to another.
- * One thread at a time may use a table. */
+/* Call paths with their calls, time and allocations, and the views in which one such table is added
+ * to another. One thread at a time may use a table. */
 #ifndef UH_QUERY_TREES_CALL_TABLE_H
 #define UH_QUERY_TREES_CALL_TABLE_H
 
+#include "query/allocated/accounts.h"
 #include "query/trees/paths.h"
 
 enum {
@@ -16,10 +17,18 @@ typedef struct uh_calls {
     int64_t exclusive_ns;
 } uh_calls;
 
+typedef enum uh_call_weight {
+    UH_BY_TIME,
+    UH_BY_BYTES,
+    UH_BY_ALLOCATIONS,
+} uh_call_weight;
+
 typedef struct uh_call_table {
     uh_paths paths;
-    uh_calls *calls; /* by path */
-    size_t capacity; /* of `calls` */
+    uh_calls *calls;       /* by path */
+    size_t capacity;       /* of `calls` */
+    uh_accounts accounts;  /* by path */
+    uh_call_weight weight; /* what its outline goes by */
 } uh_call_table;
 
 typedef enum uh_call_direction {
@@ -28,11 +37,13 @@ typedef enum uh_call_direction {
     UH_CALLS_TO_TIMER,   /* it starts at any instance of the timer, and runs outward */
 } uh_call_direction;
 
-/* Zeroed, it is the whole tree. */
+/* Zeroed, it is the whole tree, by time and without allocations. */
 typedef struct uh_call_view {
     uh_call_direction direction;
     const char *timer; /* the trace's own text for its name */
     size_t levels;     /* longer paths are left out; 0 for no limit */
+    uh_heap_choice heaps;
+    uh_call_weight weight;
 } uh_call_view;
 
 /* The timers must outlive it. The caller frees it. */
@@ -47,22 +58,16 @@ static inline bool uh_call_table_is_overfull(const uh_call_table *table)
     return table->paths.count - 1 > UH_MAX_CALL_PATHS;
 }
 
-static inline int64_t uh_add_times(int64_t a_ns, int64_t b_ns)
-{
-    uint64_t sum_ns = (uint64_t)a_ns + (uint64_t)b_ns;
-    return (int64_t)MIN(sum_ns, INT64_MAX);
-}
-
 static inline void uh_add_calls(uh_calls *sum, uh_calls calls)
 {
     sum->count += calls.count;
-    sum->inclusive_ns = uh_add_times(sum->inclusive_ns, calls.inclusive_ns);
-    sum->exclusive_ns = uh_add_times(sum->exclusive_ns, calls.exclusive_ns);
+    sum->inclusive_ns = uh_add_capped(sum->inclusive_ns, calls.inclusive_ns);
+    sum->exclusive_ns = uh_add_capped(sum->exclusive_ns, calls.exclusive_ns);
 }
 
 /* Adds a table of literal stacks to `sum`, as the view sees it. The profiler's own zones, and paths
- * that lead to no call, are left out. Returns false, with only a part added, if `sum` gets overfull
- * or the callers would take too long to follow. */
+ * that lead to no call or allocation, are left out. Returns false, with only a part added, if `sum`
+ * gets overfull or the callers would take too long to follow. */
 bool uh_call_table_add(uh_call_table *sum, const uh_call_table *stacks, uh_call_view view);
 
 #endif

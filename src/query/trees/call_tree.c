@@ -17,6 +17,7 @@ typedef struct worker_state {
     uint32_t *parent_at; /* by depth: the stack that a zone there would go on from */
     uint32_t *stack_of;  /* by zone of the block at hand */
     size_t capacity;     /* of both */
+    uh_spenders spenders;
 } worker_state;
 
 /* What the report keeps. */
@@ -64,6 +65,16 @@ static void count_zones(worker_state *state, const uh_walk *walk)
     }
 }
 
+static void count_allocations(worker_state *state, uh_heap_choice heaps, const uh_walk *walk)
+{
+    uh_find_spenders(&state->spenders, heaps, walk);
+    for (size_t i = 0; i < state->spenders.count; i++) {
+        const uh_spender *spender = &state->spenders.all[i];
+        uh_accounts_add(&state->stacks.accounts, state->stack_of[spender->zone], spender->heap,
+                        spender->spending);
+    }
+}
+
 /* Adds a worker's stacks to `sum`, and empties them. */
 static void hand_over(gathering *g, uh_call_table *stacks, uh_call_table *sum, uh_call_view view)
 {
@@ -71,7 +82,7 @@ static void hand_over(gathering *g, uh_call_table *stacks, uh_call_table *sum, u
     pthread_mutex_lock(&g->lock);
     for (size_t stack = 1; stack < stacks->paths.count; stack++) {
         if (timers->sites[stacks->paths.all[stack].timer]->kind == UH_SITE_PROFILER)
-            g->profiler_ns = uh_add_times(g->profiler_ns, stacks->calls[stack].inclusive_ns);
+            g->profiler_ns = uh_add_capped(g->profiler_ns, stacks->calls[stack].inclusive_ns);
     }
     if (!uh_call_table_add(sum, stacks, view))
         atomic_store_explicit(&g->too_large, true, memory_order_relaxed);
@@ -88,6 +99,7 @@ static void add_block(void *context, unsigned worker, size_t index [[maybe_unuse
     if (atomic_load_explicit(&g->too_large, memory_order_relaxed))
         return;
     count_zones(state, walk);
+    count_allocations(state, g->view.heaps, walk);
     if (state->stacks.paths.count > WORKER_PATHS / g->workers)
         hand_over(g, &state->stacks, &g->tree->table, g->view);
 }
@@ -110,6 +122,7 @@ static void gather(gathering *g, const uh_question *question)
         uh_call_table_free(&g->states[worker].stacks);
         g_free(g->states[worker].parent_at);
         g_free(g->states[worker].stack_of);
+        uh_spenders_free(&g->states[worker].spenders);
     }
 }
 
@@ -138,6 +151,7 @@ const uh_call_table *uh_gather_call_tree(const uh_question *question, uh_call_vi
     call_tree *tree = uh_report_keep(question->report, g_new(call_tree, 1), free_tree);
     tree->timers = uh_timers_new(question->trace, false);
     tree->table = uh_call_table_new(&tree->timers);
+    tree->table.weight = view.weight;
 
     gathering g = {.workers = uh_worker_count(),
                    .view = view,

@@ -7,14 +7,23 @@ typedef struct ranking {
     const int64_t *weights;
 } ranking;
 
-/* Exclusive time counts because the callers of inner instances have no other. */
+/* Exclusive figures count because the callers of inner instances have no other. */
+static int64_t own_weight(const uh_call_table *table, size_t path)
+{
+    if (table->weight == UH_BY_TIME)
+        return uh_max(table->calls[path].inclusive_ns, table->calls[path].exclusive_ns);
+    uh_spending total = uh_accounts_total(&table->accounts, path);
+    if (table->weight == UH_BY_BYTES)
+        return uh_max(total.inclusive.bytes, total.exclusive.bytes);
+    return uh_max(total.inclusive.count, total.exclusive.count);
+}
+
 static int64_t *weigh(const uh_call_table *table)
 {
     int64_t *weights = g_new0(int64_t, table->paths.count);
     for (size_t path = table->paths.count; --path > 0;) {
-        const uh_calls *calls = &table->calls[path];
         int64_t *parents = &weights[table->paths.all[path].parent];
-        weights[path] = uh_max(weights[path], uh_max(calls->inclusive_ns, calls->exclusive_ns));
+        weights[path] = uh_max(weights[path], own_weight(table, path));
         *parents = uh_max(*parents, weights[path]);
     }
     return weights;

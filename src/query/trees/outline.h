@@ -8,7 +8,7 @@
 typedef struct uh_outline {
     uint32_t *paths; /* all but the empty one */
     size_t count;
-    int64_t *weights; /* by path: the greatest time, inclusive or exclusive, in or under it */
+    int64_t *weights; /* by path: the greatest figure, inclusive or exclusive, in or under it */
 } uh_outline;
 
 /* The caller frees it. */

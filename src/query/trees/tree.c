@@ -9,6 +9,7 @@ typedef struct node_row {
     const char *share_text;
     uh_calls calls;
     uh_place place;
+    uh_statement allocated;
 } node_row;
 
 typedef struct tree {
@@ -28,6 +29,7 @@ static const uh_field node_fields[] = {
     UH_FIELD(node_row, calls.inclusive_ns, "incl_ns", nullptr, DURATION),
     UH_FIELD(node_row, calls.exclusive_ns, "excl_ns", nullptr, DURATION),
     UH_PLACE_FIELDS(node_row),
+    UH_STATEMENT_FIELDS(node_row, allocated),
     {0},
 };
 
@@ -36,6 +38,7 @@ static const uh_field line_fields[] = {
     UH_FIELD(node_row, calls.inclusive_ns, nullptr, "inclusive", DURATION),
     UH_FIELD(node_row, calls.exclusive_ns, nullptr, "exclusive", DURATION),
     UH_FIELD(node_row, calls.count, nullptr, "count", COUNT),
+    UH_STATEMENT_COLUMNS(node_row, allocated),
     UH_PLACE_FIELDS(node_row),
     UH_FIELD(node_row, label, nullptr, "timer", TEXT),
     {0},
@@ -62,11 +65,20 @@ static uh_calls sum_of_roots(const uh_call_table *table)
 static const void *make_row(void *context, uh_node node)
 {
     tree *t = context;
-    t->row = (node_row){node.path, node.label, t->share.text, t->table->calls[node.id], node.place};
+    t->row = (node_row){node.path,  node.label,      t->share.text, t->table->calls[node.id],
+                        node.place, t->row.allocated};
+    uh_statement_fill(&t->row.allocated, &t->table->accounts, node.id);
     if (node.label)
         g_snprintf(t->share.text, sizeof t->share.text, "%5.1f%%",
                    100 * (double)t->row.calls.inclusive_ns / (double)uh_max(t->total_ns, 1));
     return &t->row;
+}
+
+static void free_tree(gpointer data)
+{
+    tree *t = data;
+    uh_statement_free(&t->row.allocated);
+    g_free(t);
 }
 
 static const char *headline(uh_report *report, uh_call_view view, uh_calls roots, int64_t paths)
@@ -84,9 +96,25 @@ static const char *headline(uh_report *report, uh_call_view view, uh_calls roots
                           view.direction == UH_CALLS_TO_TIMER ? "caller" : "callee");
 }
 
+static bool choose_weight(const char *name, uh_call_view *view, GError **error)
+{
+    if (!name || strcmp(name, "time") == 0)
+        return true;
+    if (strcmp(name, "bytes") != 0 && strcmp(name, "allocations") != 0) {
+        g_set_error(error, G_OPTION_ERROR, G_OPTION_ERROR_BAD_VALUE,
+                    "--sort needs time, bytes or allocations, not '%s'", name);
+        return false;
+    }
+    view->weight = strcmp(name, "bytes") == 0 ? UH_BY_BYTES : UH_BY_ALLOCATIONS;
+    return uh_need_allocations(view->heaps, error);
+}
+
 static bool choose_view(const uh_question *question, uh_call_view *view, GError **error)
 {
     const uh_request *request = question->request;
+    if (!uh_choose_heaps(question, &view->heaps, error) ||
+        !choose_weight(request->sort, view, error))
+        return false;
     if (request->depth == 0) {
         g_set_error_literal(error, G_OPTION_ERROR, G_OPTION_ERROR_BAD_VALUE,
                             "--depth needs a number of levels, 1 or more");
@@ -119,7 +147,7 @@ static const void *answer(const uh_question *question, uh_call_direction directi
 
     uh_report *report = question->report;
     uh_calls roots = sum_of_roots(table);
-    tree *result = uh_report_alloc(report, sizeof *result);
+    tree *result = uh_report_keep(report, g_new(tree, 1), free_tree);
     *result = (tree){
         .total_ns = roots.inclusive_ns,
         .paths = (int64_t)table->paths.count - 1,
@@ -149,6 +177,9 @@ static const void *answer_callees(const uh_question *question, GError **error)
 
 static const uh_parameter depth = {"depth", "N", "Show only the first N levels", UH_PARAMETER_COUNT,
                                    offsetof(uh_request, depth)};
+static const uh_parameter sort = {"sort", "time|bytes|allocations",
+                                  "Order the paths, and choose the top ones, by this",
+                                  UH_PARAMETER_TEXT, offsetof(uh_request, sort)};
 
 /* `tree` takes all but the first. */
 static const uh_parameter *const parameters[] = {
@@ -156,6 +187,7 @@ static const uh_parameter *const parameters[] = {
     &uh_parameter_to,    &uh_parameter_thread,
     &uh_parameter_track, &uh_parameter_gpu,
     &uh_parameter_async, &depth,
+    &uh_parameter_heap,  &sort,
     &uh_parameter_top,   nullptr,
 };
 
