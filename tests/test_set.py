@@ -63,8 +63,9 @@ def test_names_stay_text_and_new_ones_are_warned_of(unhitch, served):
 def test_a_program_without_room_says_so(unhitch, served):
     program = served()
     assert len(unhitch.json("set", program.port,
-                            *(f"--off={number:063}" for number in range(511)))["categories"]) == 511
-    assert "no room" in unhitch("set", program.port, "--log-every", "2", status=2).stderr
+                            *(f"--off={number:063}" for number in range(506)))["categories"]) == 506
+    assert "no room" in unhitch("set", program.port, "--off", "one more", status=2).stderr
+    unhitch("set", program.port, "--log-every", "2")
 
 
 @pytest.mark.parametrize("option", ["--budget=main", "--budget=main=-1", "--log-every=x", "--on=",
