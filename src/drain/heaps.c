@@ -200,8 +200,9 @@ void uh_heaps_settle(uh_heaps *heaps, int64_t before)
     }
     heaps->shuffled = false;
     size_t settled = 0;
-    for (; settled < count && heaps->deeds[settled].time < before; settled++)
-        uh_bookkeeper_add(heaps->keeper, &heaps->deeds[settled]);
+    while (settled < count && heaps->deeds[settled].time < before)
+        settled++;
+    uh_bookkeeper_add(heaps->keeper, heaps->deeds, settled);
     heaps->deed_count -= settled;
     if (settled > 0)
         memmove(heaps->deeds, heaps->deeds + settled, heaps->deed_count * sizeof *heaps->deeds);

@@ -14,8 +14,10 @@
 
 #if defined(__GNUC__)
 #define UH_LIKELY(condition) __builtin_expect(!!(condition), 1)
+#define UH_PREFETCH(address) __builtin_prefetch(address)
 #else
 #define UH_LIKELY(condition) (condition)
+#define UH_PREFETCH(address) ((void)(address))
 #endif
 
 #define UH_COUNT(array) (sizeof(array) / sizeof((array)[0]))

@@ -27,6 +27,13 @@ static inline struct uh_table_slot *uh_table_slot(const uh_table *table, uint64_
     return &table->slots[i];
 }
 
+/* Has the processor fetch the slot of a key that will soon be needed. */
+static inline void uh_table_expect(const uh_table *table, uint64_t key)
+{
+    if (table->capacity)
+        UH_PREFETCH(&table->slots[uh_table_home(table, key)]);
+}
+
 /* A key's value, or 0. */
 static inline uint64_t uh_table_get(const uh_table *table, uint64_t key)
 {

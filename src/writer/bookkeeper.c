@@ -1,6 +1,7 @@
 #include "writer/bookkeeper.h"
 
 #include "writer/packer.h"
+#include "writer/places.h"
 
 #include <errno.h>
 
@@ -8,6 +9,8 @@ enum {
     BLOCK_EVENTS = 32768,
     COUNTER_NS = 1000000, /* between samples of live bytes, which keep the peak in between too */
     EARLY_FREES = 16,
+    LOOK_AHEAD = 16,     /* deeds */
+    CACHED_SLOTS = 8192, /* a table of fewer stays in the cache anyway */
 };
 
 typedef struct live {
@@ -36,7 +39,8 @@ struct uh_bookkeeper {
     int64_t now;
     uh_book_errors errors;
 
-    uh_table places; /* by key: one more than an index in `lives` */
+    bool trusts_keys;
+    uh_places places; /* by key: one more than an index in `lives` */
     live *lives;
     size_t live_count;
     size_t live_capacity;
@@ -68,8 +72,11 @@ uh_bookkeeper *uh_bookkeeper_new(uh_stacks *stacks, uint32_t track, uint32_t uni
         uh_free(keeper);
         return NULL;
     }
-    *keeper = (uh_bookkeeper){stacks, counters, unit_ns, slip,
-                              .block = {.kind = UH_BLOCK_MEMORY, .track = track}};
+    keeper->stacks = stacks;
+    keeper->counters = counters;
+    keeper->unit_ns = unit_ns;
+    keeper->slip = slip;
+    keeper->block = (uh_block){.kind = UH_BLOCK_MEMORY, .track = track};
     return keeper;
 }
 
@@ -172,7 +179,7 @@ static void release(uh_bookkeeper *keeper, uint64_t key, uint32_t place, int64_t
     live *l = &keeper->lives[place - 1];
     write_event(keeper, UH_HEAP_FREES, time, l, 0);
     book(keeper, l, -1);
-    uh_table_remove(&keeper->places, key);
+    uh_places_remove(&keeper->places, key);
     l->next_free = keeper->first_free;
     keeper->first_free = place;
 }
@@ -180,15 +187,12 @@ static void release(uh_bookkeeper *keeper, uint64_t key, uint32_t place, int64_t
 /* Gives a key to an entry. Returns whether another had it. */
 static bool occupy(uh_bookkeeper *keeper, uint64_t key, uint32_t place, int64_t time)
 {
-    uint32_t earlier = (uint32_t)uh_table_get(&keeper->places, key);
+    uint32_t earlier = keeper->trusts_keys ? 0 : uh_places_get(&keeper->places, key);
     if (earlier) {
         keeper->errors.missing_frees++;
         release(keeper, key, earlier, time);
     }
-    uint64_t *value = uh_table_place(&keeper->places, key);
-    if (value)
-        *value = place;
-    else
+    if (!uh_places_add(&keeper->places, key, place))
         fail(keeper);
     return earlier != 0;
 }
@@ -241,7 +245,7 @@ static void promote(uh_bookkeeper *keeper, const uh_heap_deed *deed, uint32_t pl
 {
     live *l = &keeper->lives[place - 1];
     if (deed->new_key != deed->key) {
-        uh_table_remove(&keeper->places, deed->key);
+        uh_places_remove(&keeper->places, deed->key);
         occupy(keeper, deed->new_key, place, time);
     }
     if (deed->heap == (l->allocation.moved_to ? l->allocation.moved_to : l->heap))
@@ -253,16 +257,14 @@ static void promote(uh_bookkeeper *keeper, const uh_heap_deed *deed, uint32_t pl
     book(keeper, l, 1);
 }
 
-void uh_bookkeeper_add(uh_bookkeeper *keeper, const uh_heap_deed *deed)
+static void add(uh_bookkeeper *keeper, const uh_heap_deed *deed)
 {
-    if (uh_writer_error(keeper->stacks->writer))
-        return;
     int64_t time = uh_max(deed->time, keeper->now);
     if (deed->kind == UH_HEAP_ALLOCATES) {
         allocate(keeper, deed, time);
         return;
     }
-    uint32_t place = (uint32_t)uh_table_get(&keeper->places, deed->key);
+    uint32_t place = uh_places_get(&keeper->places, deed->key);
     live *l = place ? &keeper->lives[place - 1] : NULL;
     if (!l) {
         keeper->errors.stray_frees++;
@@ -278,6 +280,40 @@ void uh_bookkeeper_add(uh_bookkeeper *keeper, const uh_heap_deed *deed)
         keeper->errors.missing_frees--;
     } else {
         release(keeper, deed->key, place, time);
+    }
+}
+
+/* A deed on an old allocation would wait for memory twice: for its key's slot, and then for its
+ * entry. */
+static void look_ahead(uh_bookkeeper *keeper, const uh_heap_deed *deeds, size_t count)
+{
+    uh_places *places = &keeper->places;
+    if (places->old.capacity < CACHED_SLOTS || count <= LOOK_AHEAD)
+        return;
+    const uh_heap_deed *later = &deeds[LOOK_AHEAD];
+    if (later->kind == UH_HEAP_ALLOCATES)
+        uh_places_expect_add(places, later->key);
+    if (later->kind != UH_HEAP_ALLOCATES || !keeper->trusts_keys)
+        uh_places_expect_get(places, later->key);
+
+    const uh_heap_deed *soon = &deeds[LOOK_AHEAD / 2];
+    uint32_t place = soon->kind == UH_HEAP_ALLOCATES ? 0 : uh_places_get(places, soon->key);
+    if (place) {
+        UH_PREFETCH(&keeper->lives[place - 1]);
+        UH_PREFETCH(&keeper->lives[place - 1].next_free);
+    }
+}
+
+void uh_bookkeeper_trust_keys(uh_bookkeeper *keeper)
+{
+    keeper->trusts_keys = true;
+}
+
+void uh_bookkeeper_add(uh_bookkeeper *keeper, const uh_heap_deed *deeds, size_t count)
+{
+    for (size_t i = 0; i < count && !uh_writer_error(keeper->stacks->writer); i++) {
+        look_ahead(keeper, deeds + i, count - i);
+        add(keeper, deeds + i);
     }
 }
 
@@ -300,7 +336,7 @@ uh_book_errors uh_bookkeeper_close(uh_bookkeeper *keeper)
     uh_packer_close(keeper->counters, keeper->now);
     for (size_t id = 0; id < UH_COUNT(keeper->columns.of); id++)
         uh_buffer_free(&keeper->columns.of[id]);
-    uh_table_clear(&keeper->places);
+    uh_table_clear(&keeper->places.old);
     uh_free(keeper->lives);
     uh_free(keeper->accounts);
     uh_free(keeper);

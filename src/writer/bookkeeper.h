@@ -42,7 +42,11 @@ uh_bookkeeper *uh_bookkeeper_new(uh_stacks *stacks, uint32_t track, uint32_t uni
  * rise from the first. The caller defines the site of its counter. */
 void uh_bookkeeper_define(uh_bookkeeper *keeper, struct uh_heap_record heap, uint32_t counter_site);
 
-void uh_bookkeeper_add(uh_bookkeeper *keeper, const uh_heap_deed *deed);
+/* Promises that no key will be used twice, which spares looking for an earlier use of each. */
+void uh_bookkeeper_trust_keys(uh_bookkeeper *keeper);
+
+/* Many at once are much faster than one at a time. */
+void uh_bookkeeper_add(uh_bookkeeper *keeper, const uh_heap_deed *deeds, size_t count);
 
 /* Hands the writer all so far. Returns the errors since the last call, and so does the next. */
 uh_book_errors uh_bookkeeper_flush(uh_bookkeeper *keeper);

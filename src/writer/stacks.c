@@ -37,14 +37,14 @@ static uint32_t next_id(uh_stacks *stacks, uint32_t *count)
     return 0;
 }
 
-/* Gives a key that is new the next id. */
-static uint32_t assign(uh_stacks *stacks, uh_table *table, uint64_t key, uint32_t *count)
+static uint32_t remember(uh_stacks *stacks, uh_table *table, uint64_t key, uint32_t id)
 {
-    uint64_t *id = uh_table_place(table, key);
-    if (id)
-        return (uint32_t)(*id = next_id(stacks, count));
-    uh_writer_fail(stacks->writer, ENOMEM);
-    return 0;
+    uint64_t *place = uh_table_place(table, key);
+    if (place)
+        *place = id;
+    else
+        uh_writer_fail(stacks->writer, ENOMEM);
+    return id;
 }
 
 uint32_t uh_stacks_new_location(uh_stacks *stacks)
@@ -71,13 +71,35 @@ void uh_stacks_add_code(uh_stacks *stacks, struct uh_frame_record frame, uint64_
     uh_stacks_add_frame(stacks, frame);
 }
 
+/* Most nodes are made just after their parents. Those take four bytes each, next to each other,
+ * where a table would take ten times that and miss the processor's cache. */
+static uint32_t extend_chain(uh_stacks *stacks, uint32_t step)
+{
+    if (stacks->nodes >= stacks->chain_capacity &&
+        !uh_grow(&stacks->chain, &stacks->chain_capacity, (size_t)stacks->nodes + 1,
+                 sizeof *stacks->chain)) {
+        uh_writer_fail(stacks->writer, ENOMEM);
+        return 0;
+    }
+    stacks->chain[stacks->nodes] = step;
+    return next_id(stacks, &stacks->nodes);
+}
+
 static uint32_t node(uh_stacks *stacks, uint32_t parent, uint32_t location, uint32_t site)
 {
-    uint64_t key = (uint64_t)(parent + 1) << 32 | (location ? location << 1 : site << 1 | 1);
-    uint32_t id = (uint32_t)uh_table_get(&stacks->node_ids, key);
-    if (UH_LIKELY(id))
-        return id;
-    id = assign(stacks, &stacks->node_ids, key, &stacks->nodes);
+    uint32_t step = location ? location << 1 : site << 1 | 1;
+    uint32_t id;
+    if (parent == stacks->nodes) {
+        id = extend_chain(stacks, step);
+    } else if (parent < stacks->chain_capacity && stacks->chain[parent] == step) {
+        return parent + 1;
+    } else {
+        uint64_t key = (uint64_t)parent << 32 | step;
+        id = (uint32_t)uh_table_get(&stacks->branches, key);
+        if (UH_LIKELY(id))
+            return id;
+        id = remember(stacks, &stacks->branches, key, next_id(stacks, &stacks->nodes));
+    }
     put(stacks, &(uh_record){UH_RECORD_NODE, .node = {id, parent, location, site}});
     return id;
 }
@@ -97,18 +119,24 @@ uint32_t uh_stacks_origin(uh_stacks *stacks, struct uh_origin_record origin)
     uint64_t key = uh_mix(uh_mix((uint64_t)origin.heap << 32 | (uint64_t)origin.track) ^
                           ((uint64_t)origin.stack << 32 | (uint64_t)origin.zones)) |
                    1;
-    origin.id = (int64_t)uh_table_get(&stacks->origin_ids, key);
-    if (!UH_LIKELY(origin.id)) {
-        origin.id = assign(stacks, &stacks->origin_ids, key, &stacks->origins);
-        put(stacks, &(uh_record){UH_RECORD_ORIGIN, .origin = origin});
-    }
+    uint32_t id = (uint32_t)uh_table_get(&stacks->origin_ids, key);
+    if (UH_LIKELY(id))
+        return id;
+    return remember(stacks, &stacks->origin_ids, key, uh_stacks_new_origin(stacks, origin));
+}
+
+uint32_t uh_stacks_new_origin(uh_stacks *stacks, struct uh_origin_record origin)
+{
+    origin.id = next_id(stacks, &stacks->origins);
+    put(stacks, &(uh_record){UH_RECORD_ORIGIN, .origin = origin});
     return (uint32_t)origin.id;
 }
 
 void uh_stacks_close(uh_stacks *stacks)
 {
     uh_stacks_flush(stacks);
-    uh_table_clear(&stacks->node_ids);
+    uh_free(stacks->chain);
+    uh_table_clear(&stacks->branches);
     uh_table_clear(&stacks->origin_ids);
     uh_buffer_free(&stacks->records);
 }

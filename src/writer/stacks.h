@@ -10,7 +10,9 @@
 
 typedef struct uh_stacks {
     uh_writer *writer;
-    uh_table node_ids;   /* by parent, and location or site */
+    uint32_t *chain; /* by a node: the location or site of the next, if that is its child */
+    size_t chain_capacity;
+    uh_table branches;   /* the other nodes, by parent, and location or site */
     uh_table origin_ids; /* by the hash of a record */
     uint32_t locations;
     uint32_t nodes;
@@ -31,6 +33,9 @@ uint32_t uh_stacks_zone(uh_stacks *stacks, uint32_t parent, uint32_t site);
 
 /* The id of an origin like this one, whose own `id` is ignored. */
 uint32_t uh_stacks_origin(uh_stacks *stacks, struct uh_origin_record origin);
+
+/* The same, faster, for a caller that itself knows which origins are new. */
+uint32_t uh_stacks_new_origin(uh_stacks *stacks, struct uh_origin_record origin);
 
 /* Hands the writer all that is new. */
 void uh_stacks_flush(uh_stacks *stacks);

@@ -6,6 +6,12 @@ enum {
     MOST_NUMBERS = 4,
 };
 
+typedef struct handful {
+    uh_bookkeeper *keeper;
+    size_t count;
+    uh_heap_deed deeds[1024];
+} handful;
+
 static void add(uh_deed_backlog *backlog, const uh_heap_deed *deed)
 {
     uint8_t numbers[MOST_NUMBERS * UH_VARINT_MAX];
@@ -30,19 +36,28 @@ bool uh_deed_backlog_add(uh_deed_backlog *backlog, const uh_heap_deed *deeds, si
     return uh_batch_spill_if_full(&backlog->batch, error);
 }
 
-static bool hand_over(void *keeper, const uh_item *item, uh_span notes, GError **)
+static void hand_over(handful *h)
 {
+    uh_bookkeeper_add(h->keeper, h->deeds, h->count);
+    h->count = 0;
+}
+
+static bool gather(void *context, const uh_item *item, uh_span notes, GError **)
+{
+    handful *h = context;
     uh_cursor numbers = uh_cursor_over(notes);
-    uh_heap_deed deed = {item->start_ns, uh_take_varint(&numbers), item->site % KINDS,
-                         .heap = item->site / KINDS};
-    if (deed.kind == UH_HEAP_ALLOCATES) {
-        deed.origin = (uint32_t)uh_take_varint(&numbers);
-        deed.size = uh_take_varint(&numbers);
-        deed.samples = uh_take_varint(&numbers);
+    uh_heap_deed *deed = &h->deeds[h->count++];
+    *deed = (uh_heap_deed){item->start_ns, uh_take_varint(&numbers), item->site % KINDS,
+                           .heap = item->site / KINDS};
+    if (deed->kind == UH_HEAP_ALLOCATES) {
+        deed->origin = (uint32_t)uh_take_varint(&numbers);
+        deed->size = uh_take_varint(&numbers);
+        deed->samples = uh_take_varint(&numbers);
     } else {
-        deed.new_key = deed.key;
+        deed->new_key = deed->key;
     }
-    uh_bookkeeper_add(keeper, &deed);
+    if (h->count == UH_COUNT(h->deeds))
+        hand_over(h);
     return true;
 }
 
@@ -50,9 +65,12 @@ bool uh_deed_backlog_settle(uh_deed_backlog *backlog, uh_bookkeeper *keeper, con
                             GError **error)
 {
     uh_batch *batch = &backlog->batch;
+    if (!batch->sorter)
+        return true;
+    handful h = {.keeper = keeper};
     bool settled =
-        !batch->sorter || (uh_batch_spill(batch, error) &&
-                           uh_sorter_drain(batch->sorter, hand_over, keeper, stage, error));
+        uh_batch_spill(batch, error) && uh_sorter_drain(batch->sorter, gather, &h, stage, error);
+    hand_over(&h);
     g_clear_pointer(&batch->sorter, uh_sorter_free);
     return settled;
 }

@@ -1,5 +1,3 @@
-/* Finding the node for each call would miss the processor's cache each time. So a backtrace is
- * known by a hash that grows with it, and nodes are found only for one that is new. */
 #include "import/memtrace/backtraces.h"
 
 enum {
@@ -15,44 +13,32 @@ enum {
 };
 
 typedef struct slot {
-    uint32_t location; /* 0 until the slot is first filled */
+    uint32_t location; /* 0 until the slot is first filled, when it holds the code 0 */
     uint16_t next;
 } slot;
 
-typedef struct call {
-    uint64_t hash; /* of the backtrace up to here */
-    uint32_t location;
-    uint32_t node;
-} call;
-
 struct uh_backtraces {
     uh_locations *locations;
-    uint32_t track;
-    uh_table origins; /* by the hash of a backtrace and a heap */
-
-    call *calls; /* the first is a root that stands for no call */
+    uint64_t *hashes; /* of the latest backtrace, up to each depth from 0 */
     size_t capacity;
     size_t depth;
-    size_t known; /* the depth up to which they have their nodes */
 
     slot slots[SLOTS];
     uint64_t codes[SLOTS];
 };
 
-uh_backtraces *uh_backtraces_new(uh_locations *locations, uint32_t track)
+uh_backtraces *uh_backtraces_new(uh_locations *locations)
 {
     uh_backtraces *b = g_new0(uh_backtraces, 1);
     b->locations = locations;
-    b->track = track;
     b->capacity = 1;
-    b->calls = g_new0(call, b->capacity);
+    b->hashes = g_new0(uint64_t, b->capacity);
     return b;
 }
 
 void uh_backtraces_free(uh_backtraces *backtraces)
 {
-    uh_table_clear(&backtraces->origins);
-    g_free(backtraces->calls);
+    g_free(backtraces->hashes);
     g_free(backtraces);
 }
 
@@ -69,8 +55,19 @@ static inline uint64_t extend(uint64_t hash, uint32_t number)
     return hash ^ hash >> 32;
 }
 
-/* Writes the calls of one item after `depth`, and returns the depth of the last. */
-static inline size_t take_item(uh_backtraces *b, size_t depth, uint16_t *latest, uh_fields *fields)
+/* Makes room for one more item, after `depth` and `count` locations of the list. */
+static inline void make_room(uh_backtraces *b, size_t depth, uh_backtrace_list *list, size_t count)
+{
+    if (!UH_LIKELY(depth + LONGEST_ITEM < b->capacity))
+        b->hashes = g_renew(uint64_t, b->hashes, b->capacity = 2 * (depth + LONGEST_ITEM));
+    if (!UH_LIKELY(count + LONGEST_ITEM <= list->location_capacity))
+        list->locations = g_renew(uint32_t, list->locations,
+                                  list->location_capacity = 2 * (count + LONGEST_ITEM));
+}
+
+/* Writes an item's locations, and a hash for each after the one given. Returns how many. */
+static inline size_t take_item(uh_backtraces *b, uint16_t *latest, uh_fields *fields,
+                               uint32_t *locations, uint64_t *hashes)
 {
     uint64_t item = uh_take_field(fields, 2);
     uint16_t index = b->slots[*latest].next = (uint16_t)(item >> TAG_BITS);
@@ -83,59 +80,38 @@ static inline size_t take_item(uh_backtraces *b, size_t depth, uint16_t *latest,
         run = uh_take_field(fields, 1);
     }
 
-    if (!UH_LIKELY(depth + LONGEST_ITEM < b->capacity)) {
-        b->capacity = 2 * (depth + LONGEST_ITEM);
-        b->calls = g_renew(call, b->calls, b->capacity);
-    }
-    call *calls = b->calls + depth;
-    uint64_t hash = calls->hash;
+    uint64_t hash = *hashes;
     for (uint64_t i = 0; i <= run; i++) {
         slot s = b->slots[index];
-        hash = extend(hash, s.location);
-        calls[i + 1].hash = hash;
-        calls[i + 1].location = s.location;
+        locations[i] = UH_LIKELY(s.location) ? s.location : uh_location_of(b->locations, 0);
+        hashes[i + 1] = hash = extend(hash, locations[i]);
         *latest = index;
         index = s.next;
     }
-    return MIN(depth + run + 1, UH_MAX_DEPTH);
+    return run + 1;
 }
 
 /* A writer that has run out of room for a backtrace still counts on all of it for the next. That
  * one cannot be known then, and only its effect on the cache is kept. */
-void uh_take_backtrace(uh_backtraces *backtraces, uint64_t keep, size_t count, uh_fields *fields)
+void uh_take_backtrace(uh_backtraces *backtraces, uint64_t keep, size_t items, uint32_t heap,
+                       uh_fields *fields, uh_backtrace_list *list)
 {
-    bool is_known = keep <= backtraces->depth;
-    size_t depth = is_known ? keep : backtraces->depth;
-    backtraces->known = MIN(backtraces->known, depth);
+    size_t kept = MIN(keep, backtraces->depth);
+    size_t depth = kept;
     uint16_t latest = 0;
-    for (size_t i = 0; i < count && !fields->cursor.failed; i++)
-        depth = take_item(backtraces, depth, &latest, fields);
-    if (is_known)
-        backtraces->depth = depth;
-}
-
-static uint32_t find_origin(uh_backtraces *b, uint32_t heap)
-{
-    uh_stacks *stacks = b->locations->stacks;
-    for (; b->known < b->depth; b->known++) {
-        call *c = &b->calls[b->known + 1];
-        uint32_t location = c->location ? c->location : uh_location_of(b->locations, 0);
-        c->node = uh_stacks_call(stacks, c[-1].node, location);
+    for (size_t i = 0; i < items && !fields->cursor.failed; i++) {
+        size_t count = list->location_count + depth - kept;
+        make_room(backtraces, depth, list, count);
+        depth += take_item(backtraces, &latest, fields, list->locations + count,
+                           backtraces->hashes + depth);
+        depth = MIN(depth, UH_MAX_DEPTH);
     }
-    return uh_stacks_origin(stacks, (struct uh_origin_record){.heap = heap,
-                                                              .track = b->track,
-                                                              .stack = b->calls[b->depth].node});
-}
+    backtraces->depth = depth = keep == kept ? depth : kept;
 
-uint32_t uh_backtrace_origin(uh_backtraces *backtraces, uint32_t heap)
-{
-    uint64_t key = extend(backtraces->calls[backtraces->depth].hash, heap) | 1;
-    uint32_t origin = (uint32_t)uh_table_get(&backtraces->origins, key);
-    if (UH_LIKELY(origin))
-        return origin;
-    origin = find_origin(backtraces, heap);
-    uint64_t *place = uh_table_place(&backtraces->origins, key);
-    if (place)
-        *place = origin;
-    return origin;
+    if (list->count == list->capacity)
+        list->backtraces =
+            g_renew(uh_backtrace, list->backtraces, list->capacity = 2 * list->count + 1);
+    list->backtraces[list->count++] = (uh_backtrace){extend(backtraces->hashes[depth], heap) | 1,
+                                                     (uint32_t)kept, (uint32_t)depth};
+    list->location_count += depth - kept;
 }

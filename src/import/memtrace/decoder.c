@@ -1,7 +1,7 @@
 #include "import/memtrace/decoder.h"
 
 #include "import/error.h"
-#include "import/memtrace/backtraces.h"
+#include "import/memtrace/origins.h"
 
 constexpr uint64_t TIME_MASK = (1 << UH_TIME_BITS) - 1;
 constexpr uint64_t MAX_US = UH_MAX_TIME / UH_MEMTRACE_UNIT_NS;
@@ -18,6 +18,7 @@ typedef struct domain {
     int64_t clock_reversals; /* in the latest packet */
     GHashTable *quiet;       /* when the packets since the last allocation began */
     uh_backtraces *backtraces;
+    uh_origins origins;
     uh_recent_names names;
 } domain;
 
@@ -28,6 +29,7 @@ static void free_domain(void *data)
     domain *d = data;
     g_hash_table_unref(d->quiet);
     uh_backtraces_free(d->backtraces);
+    uh_origins_free(&d->origins);
     g_free(d);
 }
 
@@ -47,6 +49,8 @@ void uh_decoder_free(uh_decoder *decoder)
     g_hash_table_unref(decoder->domains);
     uh_locations_free(&decoder->locations);
     g_free(decoder->deeds);
+    g_free(decoder->backtraces.backtraces);
+    g_free(decoder->backtraces.locations);
     g_free(decoder);
 }
 
@@ -69,8 +73,9 @@ static domain *domain_of(uh_decoder *decoder, uint16_t number)
     d = g_new0(domain, 1);
     d->now_us = decoder->process.start_us;
     d->quiet = g_hash_table_new_full(g_int64_hash, g_int64_equal, g_free, nullptr);
-    d->backtraces = uh_backtraces_new(
-        &decoder->locations, decoder->process.has_domains ? add_track(decoder, number) : 0);
+    d->backtraces = uh_backtraces_new(&decoder->locations);
+    d->origins.stacks = decoder->locations.stacks;
+    d->origins.track = decoder->process.has_domains ? add_track(decoder, number) : 0;
     g_hash_table_insert(decoder->domains, GUINT_TO_POINTER(number), d);
     return d;
 }
@@ -111,8 +116,8 @@ static inline int64_t time_of(const uh_decoder *decoder, domain *d, const uh_pac
 }
 
 /* Returns false if its figures are impossible. */
-static inline bool take_allocation(const uh_decoder *decoder, domain *d, uint64_t kind,
-                                   uh_fields *fields, uh_heap_deed *deed)
+static inline bool take_allocation(uh_decoder *decoder, domain *d, uint64_t kind, uh_fields *fields,
+                                   uh_heap_deed *deed)
 {
     bool is_short = kind != UH_EVENT_ALLOCATES;
     int64_t words = is_short ? (int64_t)kind - UH_EVENT_ONE_WORD + 1 : uh_take_elastic(fields);
@@ -124,11 +129,11 @@ static inline bool take_allocation(const uh_decoder *decoder, domain *d, uint64_
         heap > UH_MEMTRACE_EXTERNAL || keep < 0)
         return fields->cursor.failed;
 
-    uh_take_backtrace(d->backtraces, (uint64_t)keep, count, fields);
+    uh_take_backtrace(d->backtraces, (uint64_t)keep, count, (uint32_t)heap, fields,
+                      &decoder->backtraces);
     deed->kind = UH_HEAP_ALLOCATES;
     deed->key = ++d->next_id;
     deed->heap = (uint32_t)heap;
-    deed->origin = uh_backtrace_origin(d->backtraces, deed->heap);
     deed->size = (uint64_t)words * decoder->process.word_bytes;
     deed->samples = (uint64_t)samples;
     return true;
@@ -149,6 +154,7 @@ static bool take_deeds(uh_decoder *decoder, domain *d, const uh_packet *packet, 
     if (most > decoder->deed_capacity)
         decoder->deeds = g_renew(uh_heap_deed, decoder->deeds, decoder->deed_capacity = most);
 
+    decoder->backtraces.count = decoder->backtraces.location_count = 0;
     uh_heap_deed *deed = decoder->deeds;
     for (; uh_cursor_more(&fields.cursor); deed++) {
         uint64_t word = uh_take_field(&fields, 4);
@@ -210,6 +216,7 @@ uh_packet_verdict uh_decode_packet(uh_decoder *decoder, uh_packet *packet, GErro
     d->clock_reversals = 0;
     if (!take_deeds(decoder, d, packet, error))
         return UH_PACKET_DAMAGED;
+    uh_find_origins(&d->origins, &decoder->backtraces, decoder->deeds);
     if (decoder->deed_count > 0)
         take_note(decoder, d, packet);
     return agrees ? UH_PACKET_SOUND : UH_PACKET_BAD_STACKS;

@@ -3,7 +3,7 @@
 #ifndef UH_IMPORT_MEMTRACE_DECODER_H
 #define UH_IMPORT_MEMTRACE_DECODER_H
 
-#include "import/memtrace/locations.h"
+#include "import/memtrace/backtraces.h"
 #include "import/memtrace/process.h"
 
 typedef enum uh_packet_verdict {
@@ -26,6 +26,7 @@ typedef struct uh_decoder {
 
     /* Its own. */
     size_t deed_capacity;
+    uh_backtrace_list backtraces; /* of the latest packet */
     uh_memtrace_process process;
     uh_locations locations;
     GHashTable *domains;

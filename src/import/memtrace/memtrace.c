@@ -92,6 +92,7 @@ static bool take_first_packet(uh_memtrace *m, GError **error)
         !uh_take_process(&packet, m->writer, m->keeper, &process, &cause))
         return uh_import_fail(error, "the memtrace file cannot be read from offset 0: %s",
                               cause ? cause->message : "its first packet is cut off");
+    uh_bookkeeper_trust_keys(m->keeper);
     m->decoder = uh_decoder_new(process, &m->stacks);
     m->reading.to = m->merging.from = process.has_domains ? AFTER_READING : 1;
     return true;
@@ -132,8 +133,7 @@ static bool take_packet(uh_memtrace *m, uh_packet *packet, GError **error)
 
     if (decoder->process.has_domains)
         return uh_deed_backlog_add(&m->backlog, decoder->deeds, decoder->deed_count, error);
-    for (size_t i = 0; i < decoder->deed_count; i++)
-        uh_bookkeeper_add(m->keeper, &decoder->deeds[i]);
+    uh_bookkeeper_add(m->keeper, decoder->deeds, decoder->deed_count);
     return true;
 }
 

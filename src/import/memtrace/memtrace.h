@@ -2,7 +2,7 @@
  *
  *     packets -> decoder -+-> backlog -+-> bookkeeper
  *                   |     +------------+
- *                   +-> backtraces, locations -> stacks
+ *                   +-> locations, backtraces -> origins -> stacks
  */
 #ifndef UH_IMPORT_MEMTRACE_MEMTRACE_H
 #define UH_IMPORT_MEMTRACE_MEMTRACE_H

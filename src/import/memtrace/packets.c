@@ -8,7 +8,7 @@ enum {
     LAST_VERSION = 3,
     SHORTEST_HEADER = 66,
     DOMAIN_SIZE = 2,
-    MAX_PACKET = 1 << 20, /* 32 times what memtrace itself writes */
+    MAX_PACKET = 1 << 17, /* four times what memtrace itself writes */
 };
 
 bool uh_is_packet(uh_span head)
