@@ -9,6 +9,8 @@ add_executable(bench-chrome-json chrome_json.c)
 add_executable(bench-churn churn.c)
 target_link_libraries(bench-churn PRIVATE bench_clock)
 
+add_executable(bench-memtrace memtrace.c memtrace_pen.c)
+
 add_executable(bench-make-trace make_trace.c pen.c shapes.c)
 target_link_libraries(bench-make-trace PRIVATE uh_reader)
 

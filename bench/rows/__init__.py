@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from typing import Callable
 
 from harness import Bench
-from rows import accuracy, allocations, analysis, engines, reading, recording, viewer
+from rows import accuracy, allocations, analysis, engines, memtrace, reading, recording, viewer
 from table import Row
 
 MEASUREMENTS: dict[str, Callable[[Bench], Iterator[Row]]] = {
@@ -23,6 +23,7 @@ MEASUREMENTS: dict[str, Callable[[Bench], Iterator[Row]]] = {
     "python": allocations.python,
     "stats": reading.stats,
     "json": reading.chrome_json,
+    "memtrace": memtrace.memtrace,
     "causes": accuracy.causes,
     "noise": accuracy.noise,
     "large": analysis.large,
