@@ -125,6 +125,8 @@ def test_trees_and_folded_stacks_agree_with_the_model(unhitch, modelled):
                         lambda block: tuple(f[0] for f in shown_stack(block, chosen.hidden)))
         tree = unhitch.json("memory-tree", path, *options)
         assert paths_of(tree["nodes"]) == stacks, options
+        assert unhitch.json("memory-tree", path, "--depth", 2, *options)["nodes"] == [
+            node for node in tree["nodes"] if node["depth"] < 2]
         assert all(row["bytes"] == sum(size for s, size in stacks.items() if row["function"] in s)
                    for row in tree["functions"])
         assert [row["bytes"] for row in tree["stacks"] if row["bytes"]] == sorted(
@@ -153,10 +155,13 @@ def test_a_chart_gives_each_block_to_the_first_series_that_takes_it(unhitch, mod
         dice, chosen, window, options = draw(seed, model)
         series = [model.random_filter(dice) for _ in range(3)]
         model.prepare(window, chosen, *series)
-        chart = unhitch.json("memory-chart", path, "--width", 7, *options,
+        chart = unhitch.json("memory-chart", path, "--width", 7, *options, *["--peak"][:seed % 2],
                              *(word for each in series for word in ("--series", each.text)))
         times = [row["time_ns"] for row in chart["times"]]
         assert (times[0], times[-1]) == (window[0], min(window[1] - 1, model.end))
+        assert times == sorted(times)
+        if seed % 2 and not any("peak" in each.text for each in [chosen, *series]):
+            assert unhitch.json("memory", path, *options)["peak_ns"] in times
         expected = [[0] * len(times) for _ in range(4)]
         for block, _, (begin, end) in model.stays(chosen):
             spans = [[live for *_, live in model.stays(each, [block])] for each in series]
@@ -179,6 +184,14 @@ def test_generated_filters_share_out_all_allocations(unhitch, modelled, by):
     assert (chart["rest"]["allocations"], chart["all"]["allocations"]) == (0, len(model.blocks))
     fewer = unhitch.json("memory-filters", path, *by, "--min", counts[0])["filters"]
     assert len(fewer) == counts.count(counts[0])
+
+
+@pytest.mark.parametrize("measure", ["peak", "live"])
+def test_generated_filters_follow_a_ranking(unhitch, modelled, measure):
+    path, _ = modelled
+    made = unhitch.json("memory-filters", path, "--by", "function", "--measure", measure)["filters"]
+    sites = unhitch.json("memory", path, "--by", "function", "--sort", measure)["sites"]
+    assert sites and [row["name"] for row in made] == [site["function"] for site in sites]
 
 
 def test_convert_keeps_memory_whole_or_in_part(unhitch, modelled, tmp_path):

@@ -34,6 +34,7 @@ typedef struct uh_request {
     const char *const *callers;
     const char *const *callees;
     bool zones;        /* stand in for call stacks */
+    bool peak;         /* is among a chart's times */
     int64_t longer_ns; /* -1 if not given, as are all that follow */
     int64_t shorter_ns;
     int64_t index; /* of a frame */

@@ -1,5 +1,6 @@
 /* The `memory-chart` query: live bytes over time, shared out among an ordered list of filters. */
 #include "query/memory/measures.h"
+#include "query/memory/peak.h"
 
 enum {
     MOST_SERIES = 256
@@ -51,6 +52,7 @@ typedef struct drawing {
     size_t count;          /* of those. The rest has the row after theirs, and all has the next. */
     uint16_t *first_taker; /* by origin: no earlier series accepts it */
     int64_t step_ns;
+    int64_t extra_ns; /* a time to be put among the even ones, or INT64_MAX */
     size_t points;
     size_t row_size;
     double *rows[UH_MAX_WORKERS];
@@ -64,12 +66,17 @@ typedef struct entry {
     double sign;
 } entry;
 
+/* The first that is not before a time. */
+static int64_t point_at(const drawing *d, int64_t time_ns)
+{
+    int64_t since_ns = uh_max(time_ns - d->survey->window.from_ns, 0);
+    return (since_ns + d->step_ns - 1) / d->step_ns + (time_ns > d->extra_ns);
+}
+
 static void change(const entry *e, double *row, int64_t time_ns, double bytes)
 {
-    uh_window window = e->drawing->survey->window;
-    int64_t step_ns = e->drawing->step_ns;
-    if (time_ns < window.to_ns)
-        row[FIRST_POINT + (uh_max(time_ns - window.from_ns, 0) + step_ns - 1) / step_ns] += bytes;
+    if (time_ns < e->drawing->survey->window.to_ns)
+        row[FIRST_POINT + point_at(e->drawing, time_ns)] += bytes;
 }
 
 static void book(const entry *e, size_t series, uh_window live)
@@ -163,9 +170,12 @@ static const chart *finish(const drawing *d)
     uh_report *report = d->survey->question->report;
     uh_window window = d->survey->window;
     int64_t *times = uh_report_alloc(report, d->points * sizeof *times);
-    for (size_t i = 0; i < d->points; i++)
-        times[i] =
-            window.from_ns + uh_min((int64_t)i * d->step_ns, window.to_ns - 1 - window.from_ns);
+    for (size_t i = 0, even = 0; i < d->points; i++) {
+        bool is_extra = d->extra_ns < INT64_MAX && (int64_t)i == point_at(d, d->extra_ns);
+        times[i] = is_extra
+                       ? d->extra_ns
+                       : uh_min(window.from_ns + (int64_t)even++ * d->step_ns, window.to_ns - 1);
+    }
     GArray *rows = g_array_new(FALSE, FALSE, sizeof(series_row));
     for (size_t i = 0; i < d->count; i++) {
         series_row row =
@@ -178,6 +188,14 @@ static const chart *finish(const drawing *d)
     return result;
 }
 
+/* The survey's own peak is that of all allocations if any series depends on their fate. */
+static int64_t peak_time(const uh_survey *survey)
+{
+    const uh_sieve *sieve = survey->selection;
+    uh_moment peak = sieve->needs_fate ? survey->peak : uh_find_peak(survey, sieve, survey->window);
+    return uh_is_within(survey->window, peak.time_ns) ? peak.time_ns : INT64_MAX;
+}
+
 static const void *answer(const uh_question *question, GError **error)
 {
     int64_t width = uh_request_width(question->request, error);
@@ -185,11 +203,13 @@ static const void *answer(const uh_question *question, GError **error)
     drawing d = {.survey = survey};
     if (!survey || !add_series(&d, survey, error))
         return nullptr;
-    uh_survey_prepare(survey, false);
+    bool wants_peak = question->request->peak;
+    uh_survey_prepare(survey, wants_peak && survey->selection->needs_fate);
+    d.extra_ns = wants_peak ? peak_time(survey) : INT64_MAX;
 
     int64_t span_ns = survey->window.to_ns - 1 - survey->window.from_ns;
     d.step_ns = uh_max((span_ns + width - 1) / width, 1);
-    d.points = (size_t)((span_ns + d.step_ns - 1) / d.step_ns) + 1;
+    d.points = (size_t)((span_ns + d.step_ns - 1) / d.step_ns) + 1 + (d.extra_ns < INT64_MAX);
     d.row_size = FIRST_POINT + d.points;
     for (unsigned worker = 0; worker < uh_worker_count(); worker++)
         d.rows[worker] =
@@ -202,11 +222,14 @@ static const uh_parameter series = {
     "series", "FILTER", "Draw what this takes, and no earlier series has; may be repeated",
     UH_PARAMETER_TEXTS, offsetof(uh_request, series)};
 
+static const uh_parameter peak = {"peak", nullptr, "Add the time of the peak to the even ones",
+                                  UH_PARAMETER_FLAG, offsetof(uh_request, peak)};
+
 const uh_query uh_query_memory_chart = {
     .name = "memory-chart",
     .summary = "Give live bytes over time, for each of a list of filters and for the rest",
     .parameters =
-        (const uh_parameter *const[]){&series, &uh_parameter_width, &uh_parameter_filter,
+        (const uh_parameter *const[]){&series, &peak, &uh_parameter_width, &uh_parameter_filter,
                                       &uh_parameter_zones, &uh_parameter_from, &uh_parameter_to,
                                       &uh_parameter_thread, &uh_parameter_track, nullptr},
     .fields = fields,

@@ -121,14 +121,15 @@ static const void *make_row(void *context, size_t index)
 }
 
 /* Text has rows of its own, as it shows fewer and has to choose them. */
-static void list_nodes(memory_tree *t, const uh_outline *outline, int64_t top)
+static void list_nodes(memory_tree *t, const uh_outline *outline, int64_t top, size_t shallow)
 {
     uh_rows *rows[] = {&t->nodes, &t->lines};
-    size_t unless_told[] = {outline->count, UH_TEXT_ROWS};
+    size_t unless_told[] = {shallow, UH_TEXT_ROWS};
     for (size_t i = 0; i < UH_COUNT(rows); i++) {
-        uint32_t *order = uh_outline_top(outline, top < 0 ? unless_told[i] : (size_t)top);
+        size_t wanted = top < 0 ? unless_told[i] : (size_t)top;
+        uint32_t *order = uh_outline_top(outline, wanted == 0 ? shallow : MIN(wanted, shallow));
         t->listings[i] = (listing){t, uh_report_keep(t->report, order, g_free)};
-        *rows[i] = (uh_rows){.count = outline->count, .make = make_row, .context = &t->listings[i]};
+        *rows[i] = (uh_rows){.count = shallow, .make = make_row, .context = &t->listings[i]};
     }
 }
 
@@ -212,13 +213,17 @@ static memory_tree *describe(const uh_question *question, const uh_stack_tree *t
         .label = uh_report_keep(report, g_string_new(nullptr), free_label),
     };
     int64_t *weights = g_new0(int64_t, paths->count);
+    int64_t levels = question->request->depth;
+    size_t shallow = 0;
     for (size_t path = 1; path < paths->count; path++) {
         uint32_t parent = paths->all[path].parent;
         t->depths[path] = parent ? t->depths[parent] + 1 : 0;
-        weights[path] = uh_ranked_weight(tree, totals[path]);
+        bool is_shallow = levels <= 0 || t->depths[path] < levels;
+        weights[path] = is_shallow ? uh_ranked_weight(tree, totals[path]) : -1;
+        shallow += is_shallow;
     }
     uh_outline outline = uh_outline_by(paths, weights);
-    list_nodes(t, &outline, question->request->top);
+    list_nodes(t, &outline, question->request->top, shallow);
     t->functions = uh_report_rows(report, list_functions(t, &outline));
     t->stacks = uh_report_rows(report, list_stacks(t, &outline));
     uh_outline_free(&outline);
@@ -267,10 +272,13 @@ static const uh_parameter callees = {"callees", "FUNCTION",
                                      "Show what this calls; repeat it for a run of calls",
                                      UH_PARAMETER_TEXTS, offsetof(uh_request, callees)};
 
+static const uh_parameter depth = {"depth", "N", "Show only the first N levels; 0 for all",
+                                   UH_PARAMETER_COUNT, offsetof(uh_request, depth)};
+
 const uh_query uh_query_memory_tree = {
     .name = "memory-tree",
     .summary = "Show memory by call path, or by the callers or callees of a function",
-    .parameters = (const uh_parameter *const[]){&callers, &callees, &uh_parameter_measure,
+    .parameters = (const uh_parameter *const[]){&callers, &callees, &depth, &uh_parameter_measure,
                                                 &uh_parameter_frames_by, &uh_parameter_filter,
                                                 &uh_parameter_zones, &uh_parameter_shorter,
                                                 &uh_parameter_from, &uh_parameter_to,

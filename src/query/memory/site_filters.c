@@ -1,5 +1,6 @@
 /* The `memory-filters` query: filters to start a chart with, one for each file that allocates. */
 #include "query/memory/site_rows.h"
+#include "query/memory/stack_tree.h"
 #include "query/rank.h"
 
 typedef struct filter_row {
@@ -43,7 +44,7 @@ static filter_row row_of(uh_report *report, const uh_site_row *site)
     return (filter_row){
         uh_report_text(report, "%s", label->str), uh_report_text(report, "%s", filter->str),
         uh_report_text(report, "%s", strcmp(directory, ".") ? directory : "root files"),
-        site->allocations, site->bytes};
+        site->allocations, site->of[UH_ALLOCATED]};
 }
 
 /* A directory gets a chart of its own only if it has several filters. */
@@ -63,24 +64,26 @@ static void gather_lone_ones(GArray *rows)
     }
 }
 
-static uh_rows list_sites(const uh_survey *survey, uh_grouping grouping)
+static uh_rows list_sites(const uh_survey *survey, uh_grouping grouping, const uh_ranking *ranking)
 {
     return uh_list_sites(survey->question->report, uh_take_census(survey, grouping), grouping,
-                         &(uh_ranking){.measure = UH_ALLOCATED});
+                         ranking);
 }
 
 static const void *answer(const uh_question *question, GError **error)
 {
     const uh_request *request = question->request;
     uh_grouping grouping = UH_BY_FILE;
-    uh_survey *survey =
-        uh_choose_grouping(request, &grouping, error) ? uh_survey_new(question, error) : nullptr;
+    const uh_ranking *ranking = uh_choose_ranking(request, uh_parameter_measure.name, false, error);
+    if (!ranking || !uh_choose_grouping(request, &grouping, error))
+        return nullptr;
+    uh_survey *survey = uh_survey_new(question, error);
     if (!survey)
         return nullptr;
-    uh_survey_prepare(survey, false);
-    uh_rows sites = list_sites(survey, grouping);
+    uh_survey_prepare(survey, ranking->measure == UH_LIVE_AT_PEAK);
+    uh_rows sites = list_sites(survey, grouping, ranking);
     if (!request->by && sites.count == 1)
-        sites = list_sites(survey, UH_BY_NAME);
+        sites = list_sites(survey, UH_BY_NAME, ranking);
 
     GArray *rows = g_array_new(FALSE, FALSE, sizeof(filter_row));
     for (size_t i = 0; i < sites.count; i++) {
@@ -88,7 +91,8 @@ static const void *answer(const uh_question *question, GError **error)
         if (row.allocations >= request->count)
             g_array_append_val(rows, row);
     }
-    uh_sort_descending(rows, offsetof(filter_row, allocations));
+    if (!request->sort)
+        uh_sort_descending(rows, offsetof(filter_row, allocations));
     gather_lone_ones(rows);
     uh_rows *result = uh_report_alloc(question->report, sizeof *result);
     *result = uh_report_rows(question->report, rows);
@@ -104,9 +108,10 @@ const uh_query uh_query_memory_filters = {
     .name = "memory-filters",
     .summary = "Make a filter for each file that allocates",
     .parameters =
-        (const uh_parameter *const[]){&by, &least, &uh_parameter_filter, &uh_parameter_zones,
-                                      &uh_parameter_from, &uh_parameter_to, &uh_parameter_thread,
-                                      &uh_parameter_track, &uh_parameter_top, nullptr},
+        (const uh_parameter *const[]){&by, &least, &uh_parameter_measure, &uh_parameter_filter,
+                                      &uh_parameter_zones, &uh_parameter_from, &uh_parameter_to,
+                                      &uh_parameter_thread, &uh_parameter_track, &uh_parameter_top,
+                                      nullptr},
     .fields = fields,
     .main_rows = "filters",
     .unlisted = true,
