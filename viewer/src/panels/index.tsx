@@ -7,11 +7,11 @@ import { useView } from "../state/view.ts";
 import { Flame } from "./flame.tsx";
 import { Messages } from "./messages.tsx";
 import { Scope } from "./scope.tsx";
+import { Tabs } from "./tabs.tsx";
 import { TimerPanel } from "./timer.tsx";
 import { Timers } from "./timers.tsx";
 import { Trace } from "./trace.tsx";
 import { Why } from "./why.tsx";
-import "./panels.css";
 
 interface Panel {
   /** As the URL has it. */
@@ -50,21 +50,14 @@ export function Panels() {
   const id = useView("panel") || (frameless ? "timers" : "why");
   const open = PANELS.find((panel) => panel.id === id) ?? PANELS[0];
   return (
-    <div class="panels">
-      <nav>
-        <div role="tablist">
-          {PANELS.map((panel) => (
-            <button role="tab" aria-selected={panel === open} onClick={() => openPanel(panel.id)}>
-              {panel.title}
-              <Aside panel={panel} />
-            </button>
-          ))}
-        </div>
-        {open.scoped && <Scope />}
-      </nav>
-      <div role="tabpanel" aria-label={open.title}>
-        <open.Content />
-      </div>
-    </div>
+    <Tabs
+      tabs={PANELS}
+      open={open}
+      onOpen={openPanel}
+      aside={(panel) => <Aside panel={panel} />}
+      tools={open.scoped && <Scope />}
+    >
+      <open.Content />
+    </Tabs>
   );
 }

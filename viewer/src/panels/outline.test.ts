@@ -40,7 +40,7 @@ test("a flame's boxes are in proportion, inside their parents and apart from eac
   const slack = 1e-9;
   for (const [nodes, random] of forests()) {
     const focus = nodes[random(nodes.length + 5)] ?? { path: [], incl_ns: 1e6 };
-    const boxes = flameBoxes(nodes, 1e6, focus.path);
+    const boxes = flameBoxes(nodes, (node) => node.incl_ns, 1e6, focus.path);
     assert.deepEqual(
       boxes.map((box) => box.node),
       nodes.filter((node) => node === focus || isUnder(node, focus) || isUnder(focus, node)),

@@ -42,8 +42,9 @@ export interface Box<Node> {
  * Lays out a flame graph in which the node at `focus`, and so each of its ancestors, fills the
  * width. With an empty focus, `total` does.
  */
-export function flameBoxes<Node extends PathNode & { readonly incl_ns: number }>(
+export function flameBoxes<Node extends PathNode>(
   nodes: readonly Node[],
+  weight: (node: Node) => number,
   total: number,
   focus: readonly string[],
 ): Box<Node>[] {
@@ -53,9 +54,9 @@ export function flameBoxes<Node extends PathNode & { readonly incl_ns: number }>
   for (const node of nodes) {
     const level = node.path.length - 1;
     if (!focus.every((name, i) => i > level || name === node.path[i])) continue;
-    if (level < focus.length) whole = node.incl_ns;
+    if (level < focus.length) whole = weight(node);
     const left = nextLeft[level] ?? 0;
-    const width = level < focus.length ? 1 : whole && node.incl_ns / whole;
+    const width = level < focus.length ? 1 : whole && weight(node) / whole;
     boxes.push({ node, level, left, width });
     nextLeft[level] = left + width;
     nextLeft[level + 1] = left;

@@ -16,7 +16,7 @@ export function useFramedScope(): Options {
   return { ...useScope(), frame: useView("series")?.name };
 }
 
-function Chip(props: { text: string; undo: string; onUndo: () => void }) {
+export function Chip(props: { text: string; undo: string; onUndo: () => void }) {
   return (
     <button class="chip" title={props.undo} onClick={props.onUndo}>
       <span class="name">{props.text}</span>

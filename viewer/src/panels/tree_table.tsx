@@ -21,10 +21,13 @@ interface Props<Node> {
   columns: readonly Column<Node>[];
   /** Whether a click leaves the chosen timer as it is, as where the tree is that timer's own. */
   keepsTimer?: boolean;
+  /** For paths of other things than timers: their column's title, and what a double click does. */
+  title?: string;
+  onOpen?: (node: Node) => void;
 }
 
 export function TreeTable<Node extends PathNode>(props: Props<Node>) {
-  const { label, nodes, columns, keepsTimer } = props;
+  const { label, nodes, columns, keepsTimer, title = "Timer" } = props;
   const timer = useView("timer");
   const [folded, setFolded] = useState<readonly string[]>([]);
   const parents = useMemo(() => parentsAmong(nodes), [nodes]);
@@ -58,11 +61,11 @@ export function TreeTable<Node extends PathNode>(props: Props<Node>) {
   return (
     <Table
       label={label}
-      columns={[{ ...PATH, title: "Timer", show }, ...columns]}
+      columns={[{ ...PATH, title, show }, ...columns]}
       rows={unfolded(nodes, isFolded)}
       isChosen={(node) => !keepsTimer && nameOf(node.path) === timer}
       onChoose={(node) => keepsTimer || chooseTimer(nameOf(node.path))}
-      onOpen={(node) => openTimer(nameOf(node.path))}
+      onOpen={props.onOpen ?? ((node) => openTimer(nameOf(node.path)))}
       onFold={fold}
     />
   );
