@@ -37,11 +37,15 @@ export const INK = "#12161c";
 const CLUSTERS = ["#d55e00", "#1a85c8", "#e69f00", "#009e73", "#cc79a7", "#56b4e9"] as const;
 const OTHER_CLUSTERS = "#8f6fc4";
 
-/** Depends on the name alone, so it is the same in every panel and trace. */
-export function nameColour(name: string): string {
+export function hashOf(name: string): number {
   let hash = 0x811c9dc5;
   for (let i = 0; i < name.length; i++) hash = Math.imul(hash ^ name.charCodeAt(i), 0x01000193);
-  return FILLS[(hash >>> 8) % FILLS.length] ?? FILLS[0];
+  return hash >>> 8;
+}
+
+/** Depends on the name alone, so it is the same in every panel and trace. */
+export function nameColour(name: string): string {
+  return FILLS[hashOf(name) % FILLS.length] ?? FILLS[0];
 }
 
 /** By the index into `clusters`. */

@@ -140,7 +140,9 @@ export class Resource<T> extends Store<Answer<T>> {
       if (isGone()) throw new Error("The server is gone");
       const text = await fetchText(url, signal);
       this.heavy = text.length > HEAVY;
-      return { data: JSON.parse(text) as T, error: null };
+      // A question that is asked with `soft` has its error in place of the answer.
+      const body = JSON.parse(text) as T & { error?: string };
+      return body.error ? { data: null, error: body.error } : { data: body, error: null };
     } catch (error) {
       return { data: null, error: (error as Error).message };
     }

@@ -16,10 +16,12 @@ export interface Track {
 export interface Info {
   zones: number;
   frames: number;
+  memory_events: number | null;
   duration_ns: number;
   complete: boolean;
   lost_events: number;
   tracks: Track[];
+  heaps: { name: string }[];
   counters: { name: string }[];
   warnings: string[];
 }

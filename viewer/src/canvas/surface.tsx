@@ -11,6 +11,7 @@ export interface Picture {
   /** What it is drawn from. */
   stores: readonly Watchable[];
   gestures: Gestures;
+  /** To nothing once it has left the page. */
   resize(width: number, height: number): void;
   /**
    * Covers the canvas, and returns what becomes its data attributes. `drawn` says that no detail is
@@ -62,6 +63,7 @@ function keepPainted(canvas: HTMLCanvasElement, picture: Picture): () => void {
     unwatch();
     listening.abort();
     observer.disconnect();
+    picture.resize(0, 0);
     cancelAnimationFrame(frame);
   };
 }

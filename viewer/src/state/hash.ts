@@ -7,8 +7,47 @@ export interface SeriesChoice {
   readonly track: number | null;
 }
 
+/** A series of the memory charts. Its `text` is in the language of `--filter`. */
+export interface Filter {
+  readonly name: string;
+  readonly text: string;
+  /** An index into the palette. */
+  readonly colour: number;
+}
+
+export const CHART_STYLES = ["Lines", "Stacked", "Percent"] as const;
+
+export interface Chart {
+  readonly title: string;
+  readonly style: (typeof CHART_STYLES)[number];
+  readonly folded: boolean;
+  /** The names of the series that are switched off. */
+  readonly hidden: readonly string[];
+}
+
+/** The memory page's part. An empty text stands for the default. */
+interface MemoryView {
+  /** The filter that the whole page is kept to. */
+  only: string;
+  /** Null while they are generated, by what `generator` says. */
+  filters: readonly Filter[] | null;
+  generator: string;
+  /** Null for the one that the page starts with. */
+  charts: readonly Chart[] | null;
+  table: string;
+  measure: string;
+  /** What tells sites apart. */
+  grouping: string;
+  /** The function whose callers and callees are shown. */
+  subject: string | null;
+  /** The path that the flame graph is zoomed to. */
+  zoom: readonly string[];
+}
+
 /** Tracks are given by their `track_number`. */
-export interface View {
+export interface View extends MemoryView {
+  /** Empty for the one that suits the trace. */
+  page: string;
   /** Null for the marked series with the most frames. */
   series: SeriesChoice | null;
   /** What the timeline shows. Null for the selected frame or, while following, the trace's end. */
@@ -73,7 +112,38 @@ const series: Spelling<SeriesChoice | null> = {
     first === undefined ? null : { name: first, track: index.read(rest) },
 };
 
+/** Each item is the number of its words, and then those. A 0 stands for an empty list. */
+function listOf<T>(item: Spelling<T>): Spelling<readonly T[] | null> {
+  const counted = (words: string[]) => [String(words.length), ...words];
+  return {
+    write: (list) =>
+      list?.length === 0 ? ["0"] : (list ?? []).flatMap((each) => counted(item.write(each))),
+    read: (words) => {
+      const left = [...words];
+      const list: T[] = [];
+      for (let count; (count = index.read(left.splice(0, 1)));)
+        list.push(item.read(left.splice(0, count)));
+      return isIndex(words[0]) ? list : null;
+    },
+  };
+}
+
+const filter: Spelling<Filter> = {
+  write: ({ name, text, colour }) => [name, text, String(colour)],
+  read: ([name = "", text = "", ...rest]) => ({ name, text, colour: index.read(rest) ?? 0 }),
+};
+const chart: Spelling<Chart> = {
+  write: ({ title, style, folded, hidden }) => [title, style, folded ? "1" : "0", ...hidden],
+  read: ([title = "", style, folded, ...hidden]) => ({
+    title,
+    style: CHART_STYLES.find((known) => known === style) ?? "Stacked",
+    folded: folded === "1",
+    hidden,
+  }),
+};
+
 const SPELLINGS: { [Key in keyof View]: Spelling<View[Key]> } = {
+  page: text,
   series,
   frame: index,
   interval,
@@ -87,6 +157,15 @@ const SPELLINGS: { [Key in keyof View]: Spelling<View[Key]> } = {
   pinned: texts,
   order: texts,
   paused: flag,
+  only: text,
+  filters: listOf(filter),
+  generator: text,
+  charts: listOf(chart),
+  table: text,
+  measure: text,
+  grouping: text,
+  subject: name,
+  zoom: texts,
 };
 const KEYS = Object.keys(SPELLINGS) as (keyof View)[];
 

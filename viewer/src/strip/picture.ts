@@ -152,6 +152,6 @@ export const picture: Picture = {
   name: "strip",
   stores: [bars, widths, overall, spikes, view, sight, pointer],
   gestures,
-  resize: (width) => widths.set({ strip: Math.max(width - SCALE_WIDTH, 1) }),
+  resize: (width) => widths.set({ strip: width && Math.max(width - SCALE_WIDTH, 1) }),
   draw,
 };

@@ -160,6 +160,10 @@ function askMarksAndFrames(): void {
 export function keepSheets(): void {
   keepSheet("detail", detail);
   keepSheet("surround", surround);
+  viewport.watch(() => {
+    if (viewport.now.width === 0)
+      for (const each of [detail, surround, marks, frames]) each.ask(null);
+  });
   let timer: number | undefined;
   const askRest = () => {
     clearTimeout(timer);

@@ -1,7 +1,9 @@
 /** The whole page. */
+import { MemoryPage } from "../memory/page.tsx";
 import { Panels } from "../panels/index.tsx";
 import { info } from "../state/answers.ts";
 import { live } from "../state/live.ts";
+import { usePage } from "../state/page.ts";
 import { useStore } from "../state/store.ts";
 import { FrameStrip } from "../strip/strip.tsx";
 import { Timeline } from "../timeline/timeline.tsx";
@@ -15,21 +17,37 @@ function Opening() {
   const error = useStore(info, (now) => now.error);
   const { connection, live: growing, ended } = useStore(live, (now) => now);
   if (connection === "gone") return <Failure error="The server is gone. Run unhitch view again." />;
-  if (growing) return <Loading>Waiting for the program's first zones…</Loading>;
+  if (growing) return <Loading>Waiting for the program's first events…</Loading>;
   if (error) return <Failure error={ended ? `${ended}: ${error}` : error} />;
   return <Loading>Opening the trace…</Loading>;
 }
 
+function TimePage() {
+  return (
+    <>
+      <main>
+        <FrameStrip />
+        <Timeline />
+      </main>
+      <Dock>
+        <Panels />
+      </Dock>
+    </>
+  );
+}
+
 export function App() {
+  const Page = usePage() === "memory" ? MemoryPage : TimePage;
   const opened = useStore(info, (now) => now.data !== null);
   return (
     <div class="app">
       <Header />
-      <main>{opened ? [<FrameStrip />, <Timeline />] : <Opening />}</main>
-      {opened && (
-        <Dock>
-          <Panels />
-        </Dock>
+      {opened ? (
+        <Page />
+      ) : (
+        <main>
+          <Opening />
+        </main>
       )}
       <Help />
     </div>

@@ -5,9 +5,10 @@ import { showCountOf, showDuration } from "../format.ts";
 import { fit, togglePause } from "../state/actions.ts";
 import { info } from "../state/answers.ts";
 import { live } from "../state/live.ts";
+import { type Page, useHasMemory, usePage } from "../state/page.ts";
 import { useStore } from "../state/store.ts";
 import { theme, toggleTheme } from "../state/theme.ts";
-import { useView } from "../state/view.ts";
+import { navigate, useView } from "../state/view.ts";
 import { Icon, IconButton } from "./icon.tsx";
 import { help } from "./keys.ts";
 import { SearchBox } from "./search_box.tsx";
@@ -42,8 +43,9 @@ function Size() {
   if (!data) return null;
   const parts = [
     showDuration(data.duration_ns),
-    showCountOf(data.zones, "zone"),
-    showCountOf(data.tracks.length, "track"),
+    ...(data.zones === 0 && data.memory_events
+      ? [showCountOf(data.memory_events, "memory event")]
+      : [showCountOf(data.zones, "zone"), showCountOf(data.tracks.length, "track")]),
   ];
   return <span class="trace-size muted">{parts.join(" · ")}</span>;
 }
@@ -66,7 +68,24 @@ function Warnings() {
   );
 }
 
+function Pages() {
+  const open = usePage();
+  const button = (page: Page, title: string) => (
+    <button aria-pressed={page === open} onClick={() => navigate({ page })}>
+      {title}
+    </button>
+  );
+  if (!useHasMemory() && open === "time") return null;
+  return (
+    <nav class="pages" aria-label="Pages">
+      {button("time", "Timeline")}
+      {button("memory", "Memory")}
+    </nav>
+  );
+}
+
 export function Header() {
+  const timed = usePage() === "time";
   const name = useStore(live, (now) => now.name);
   const dark = useStore(theme, (now) => now.dark);
   useEffect(() => {
@@ -78,13 +97,14 @@ export function Header() {
         <Icon name="logo" />
         unhitch
       </span>
+      <Pages />
       <h1 title={name}>{name}</h1>
       <Status />
       <Size />
       <Warnings />
-      <SearchBox />
+      {timed ? <SearchBox /> : <span class="spacer" />}
       <SettingsButton />
-      <IconButton icon="fit" label="Fit" shortcut="F" onClick={fit} />
+      {timed && <IconButton icon="fit" label="Fit" shortcut="F" onClick={fit} />}
       <IconButton
         icon={dark ? "sun" : "moon"}
         label={dark ? "Light theme" : "Dark theme"}

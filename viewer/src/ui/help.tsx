@@ -24,6 +24,11 @@ const STRIP: readonly Line[] = [
   ["Drag", "Select the frames' range"],
 ];
 
+const MEMORY: readonly Line[] = [
+  ["Drag", "Select a range; double-click for all"],
+  ["Ctrl Wheel", "Zoom; pan as in the timeline"],
+];
+
 function Section({ title, lines }: { title: string; lines: readonly Line[] }) {
   return (
     <section>
@@ -68,6 +73,7 @@ function HelpDialog() {
           <Section title="Timeline" lines={TIMELINE} />
           <Section title="Track names" lines={TRACKS} />
           <Section title="Frame strip" lines={STRIP} />
+          <Section title="Memory charts" lines={MEMORY} />
         </div>
       </div>
     </dialog>

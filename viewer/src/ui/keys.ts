@@ -9,6 +9,7 @@ import {
   togglePause,
   zoom,
 } from "../state/actions.ts";
+import { currentPage } from "../state/page.ts";
 import { setSearch } from "../state/search.ts";
 import { Store } from "../state/store.ts";
 import { pointerShare } from "../timeline/pointer.ts";
@@ -19,6 +20,8 @@ interface Binding {
   /** As shown, and as `keyName` gives it. */
   key: string;
   does: string;
+  /** Works on the memory page too. */
+  anywhere?: boolean;
   press?: () => void;
   /** Goes on for as long as the key is down. */
   hold?: (seconds: number) => void;
@@ -46,15 +49,21 @@ export const BINDINGS: readonly Binding[] = [
   { key: "A", does: "Pan left", hold: (s) => pan(-PAN_PER_SECOND * s) },
   { key: "D", does: "Pan right", hold: (s) => pan(PAN_PER_SECOND * s) },
   { key: "F", does: "Fit the selection, then the whole trace", press: fit },
-  { key: "Space", does: "Pause or resume a live view", press: togglePause },
+  { key: "Space", does: "Pause or resume a live view", anywhere: true, press: togglePause },
   { key: "/", does: "Search for zones", press: () => document.getElementById("search")?.focus() },
-  { key: "Escape", does: "Clear the selection and the search", press: clear },
-  { key: "?", does: "Show this list", press: () => help.set({ open: !help.now.open }) },
+  { key: "Escape", does: "Clear the selection and the search", anywhere: true, press: clear },
+  {
+    key: "?",
+    does: "Show this list",
+    anywhere: true,
+    press: () => help.set({ open: !help.now.open }),
+  },
 ];
 
 function bindingOf(event: KeyboardEvent): Binding | undefined {
   const name = event.key === " " ? "Space" : event.key.replace(/^.$/, (c) => c.toUpperCase());
-  const named = (key: string) => BINDINGS.find((binding) => binding.key === key);
+  const usable = BINDINGS.filter(({ anywhere }) => anywhere || currentPage() === "time");
+  const named = (key: string) => usable.find((binding) => binding.key === key);
   return (event.shiftKey ? named(`Shift ${name}`) : undefined) ?? named(name);
 }
 
