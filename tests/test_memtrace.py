@@ -121,8 +121,8 @@ def random_run(dice):
     places = random_places(dice)
     file = File(places, dice.choice([1, 2, 3, 3]), dice.choice("<>"), 1 / dice.randrange(1, 10**6),
                 dice.choice([32, 64]))
-    domains = [Domain(file, number, dice.choice([7, 1 << 14]), block=20)
-               for number in dice.sample(range(1 << 16), dice.randint(1, 5) if file.version > 2 else 1)]
+    numbers = dice.sample(range(1 << 16), dice.randint(1, 5) if file.version > 2 else 1)
+    domains = [Domain(file, number, dice.choice([7, 1 << 14]), block=20) for number in numbers]
     events, live, stacks, time, domain = [], {}, [[]], 0, None
     for _ in range(dice.randrange(600)):
         before, domain = domain, dice.choice(domains)
@@ -164,7 +164,7 @@ def test_random_files_give_what_was_written(imported, seed):
 
 
 @pytest.mark.parametrize("seed", range(affordable(12)))
-def test_damage_never_crashes_and_spares_what_is_before_it(unhitch, imported, tmp_path, seed):
+def test_damage_never_crashes_and_spares_what_is_before_it(unhitch, tmp_path, seed):
     dice = random.Random(seed)
     file, _ = random_run(dice)
     for _ in range(5):
@@ -172,10 +172,10 @@ def test_damage_never_crashes_and_spares_what_is_before_it(unhitch, imported, tm
         data[at:at + dice.choice([1, 1, 40])] = dice.randbytes(dice.choice([0, 1, 1, 40]))
         path = tmp_path / "damaged.ctf"
         path.write_bytes(data)
-        done = unhitch("info", path, status=None)
+        done = unhitch("memory", path, status=None)
         assert done.returncode == 0 or done.returncode == 2 and at < file.offset(1)
-        for stop in re.findall(r"stops at offset (\d+)", done.stderr):
-            assert int(stop) >= max(o for o in accumulate(map(len, [b"", *file.packets])) if o <= at)
+        sound = max(end for end in accumulate(map(len, file.packets), initial=0) if end <= at)
+        assert all(int(stop) >= sound for stop in re.findall(r"stops at offset (\d+)", done.stderr))
 
 
 # ---- What a file says, and how it may come ----
@@ -213,6 +213,16 @@ def test_more_events_than_fit_in_memory_at_once_are_merged(imported):
             domain.allocate(time, [])
         domain.flush()
     assert imported(file).times() == list(range(110_000))
+
+
+def test_stacks_too_many_for_one_block_are_all_kept(unhitch):
+    domain = Domain(File(PLACES))
+    for code in 1, 2, 3:
+        domain.allocate(code, [code] * 90_000, samples=code)
+    domain.flush()
+    found = unhitch.json("memory", "-", input=bytes(domain.file))
+    assert [(site["function"], site["bytes"]) for site in found["sites"]] == [
+        ("f3", 48), ("f2", 32), ("f1", 16)]
 
 
 # ---- Flaws ----

@@ -7,18 +7,43 @@
 #include <stdio.h>
 
 enum {
-    BLOCK_BYTES = 256 << 10
+    BLOCK_BYTES = 256 << 10,
+    MOST_BLOCK_BYTES = 2 << 20,
 };
+
+static void fail(uh_stacks *stacks, int error)
+{
+    if (stacks->writer)
+        uh_writer_fail(stacks->writer, error);
+    else
+        stacks->records.failed = true;
+}
+
+/* As many whole records as suit one block. */
+static uh_span take_records(uh_cursor *cursor)
+{
+    const uint8_t *first = cursor->at;
+    if (cursor->end - first <= MOST_BLOCK_BYTES)
+        cursor->at = cursor->end;
+    while (uh_cursor_more(cursor) && cursor->at - first < MOST_BLOCK_BYTES) {
+        uh_take_varint(cursor);
+        uh_take_span(cursor);
+    }
+    return (uh_span){first, (size_t)(cursor->at - first)};
+}
 
 void uh_stacks_flush(uh_stacks *stacks)
 {
-    if (stacks->records.failed)
-        uh_writer_fail(stacks->writer, ENOMEM);
-    if (stacks->records.size == 0)
+    if (!stacks->writer)
         return;
-    uh_columns columns = {0};
-    columns.of[UH_COLUMN_RECORDS] = uh_buffer_span(&stacks->records);
-    uh_writer_add_block(stacks->writer, (uh_block){.kind = UH_BLOCK_STACKS}, &columns);
+    if (stacks->records.failed)
+        fail(stacks, ENOMEM);
+    uh_cursor cursor = uh_cursor_over(uh_buffer_span(&stacks->records));
+    while (uh_cursor_more(&cursor)) {
+        uh_columns columns = {0};
+        columns.of[UH_COLUMN_RECORDS] = take_records(&cursor);
+        uh_writer_add_block(stacks->writer, (uh_block){.kind = UH_BLOCK_STACKS}, &columns);
+    }
     stacks->records.size = 0;
 }
 
@@ -33,7 +58,7 @@ static uint32_t next_id(uh_stacks *stacks, uint32_t *count)
 {
     if (*count < UH_MAX_STACK_ID)
         return ++*count;
-    uh_writer_fail(stacks->writer, EOVERFLOW);
+    fail(stacks, EOVERFLOW);
     return 0;
 }
 
@@ -43,7 +68,7 @@ static uint32_t remember(uh_stacks *stacks, uh_table *table, uint64_t key, uint3
     if (place)
         *place = id;
     else
-        uh_writer_fail(stacks->writer, ENOMEM);
+        fail(stacks, ENOMEM);
     return id;
 }
 
@@ -78,7 +103,7 @@ static uint32_t extend_chain(uh_stacks *stacks, uint32_t step)
     if (stacks->nodes >= stacks->chain_capacity &&
         !uh_grow(&stacks->chain, &stacks->chain_capacity, (size_t)stacks->nodes + 1,
                  sizeof *stacks->chain)) {
-        uh_writer_fail(stacks->writer, ENOMEM);
+        fail(stacks, ENOMEM);
         return 0;
     }
     stacks->chain[stacks->nodes] = step;

@@ -1,7 +1,8 @@
 /* The stacks of a trace: gives each distinct one an id, and writes it once. Its memory follows
  * their number. One thread at a time. With `writer` set and the rest zeroed, it is ready.
  *
- * Errors go to the writer, and ids are then 0. */
+ * Errors go to the writer, and ids are then 0. With no writer, records gather until the caller
+ * moves them to stacks that have one, and an error marks them as failed. */
 #ifndef UH_WRITER_STACKS_H
 #define UH_WRITER_STACKS_H
 

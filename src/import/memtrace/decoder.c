@@ -33,12 +33,13 @@ static void free_domain(void *data)
     g_free(d);
 }
 
-uh_decoder *uh_decoder_new(uh_memtrace_process process, uh_stacks *stacks)
+uh_decoder *uh_decoder_new(uh_memtrace_process process)
 {
     uh_decoder *decoder = g_new(uh_decoder, 1);
     *decoder = (uh_decoder){
         .process = process,
-        .locations = uh_locations_new(stacks),
+        .domain_numbers = g_array_new(false, false, sizeof(uint16_t)),
+        .locations = uh_locations_new(&decoder->stacks),
         .domains = g_hash_table_new_full(nullptr, nullptr, nullptr, free_domain),
     };
     return decoder;
@@ -48,21 +49,12 @@ void uh_decoder_free(uh_decoder *decoder)
 {
     g_hash_table_unref(decoder->domains);
     uh_locations_free(&decoder->locations);
-    g_free(decoder->deeds);
+    uh_stacks_close(&decoder->stacks);
+    g_array_unref(decoder->domain_numbers);
+    g_free(decoder->deeds.deeds);
     g_free(decoder->backtraces.backtraces);
     g_free(decoder->backtraces.locations);
     g_free(decoder);
-}
-
-static uint32_t add_track(const uh_decoder *decoder, uint16_t number)
-{
-    uint32_t id = UH_MEMTRACE_TRACK + 1 + g_hash_table_size(decoder->domains);
-    g_autofree char *name = g_strdup_printf("domain %u", number);
-    struct uh_track_record track = {id, UH_MEMTRACE_PROCESS, UH_TRACK_THREAD,
-                                    .name = uh_text(name)};
-    uh_writer_define(decoder->locations.stacks->writer,
-                     &(uh_record){UH_RECORD_TRACK, .track = track});
-    return id;
 }
 
 static domain *domain_of(uh_decoder *decoder, uint16_t number)
@@ -74,8 +66,11 @@ static domain *domain_of(uh_decoder *decoder, uint16_t number)
     d->now_us = decoder->process.start_us;
     d->quiet = g_hash_table_new_full(g_int64_hash, g_int64_equal, g_free, nullptr);
     d->backtraces = uh_backtraces_new(&decoder->locations);
-    d->origins.stacks = decoder->locations.stacks;
-    d->origins.track = decoder->process.has_domains ? add_track(decoder, number) : 0;
+    d->origins.stacks = &decoder->stacks;
+    if (decoder->process.has_domains) {
+        d->origins.track = UH_MEMTRACE_FIRST_DOMAIN + decoder->domain_numbers->len;
+        g_array_append_val(decoder->domain_numbers, number);
+    }
     g_hash_table_insert(decoder->domains, GUINT_TO_POINTER(number), d);
     return d;
 }
@@ -91,7 +86,7 @@ static bool is_repeat(const domain *d, const uh_packet *packet)
 
 static void take_note(uh_decoder *decoder, domain *d, const uh_packet *packet)
 {
-    decoder->latest = uh_max(decoder->latest, decoder->deeds[decoder->deed_count - 1].time);
+    decoder->latest = uh_max(decoder->latest, (int64_t)(d->now_us - decoder->process.start_us));
     decoder->clock_reversals += d->clock_reversals;
     if (packet->end_id > packet->first_id)
         g_hash_table_remove_all(d->quiet);
@@ -150,12 +145,13 @@ static inline void take_fate(const domain *d, uint64_t kind, uh_fields *fields, 
 static bool take_deeds(uh_decoder *decoder, domain *d, const uh_packet *packet, GError **error)
 {
     uh_fields fields = packet->events;
-    size_t most = (size_t)(fields.cursor.end - fields.cursor.at) / SHORTEST_DEED + 1;
-    if (most > decoder->deed_capacity)
-        decoder->deeds = g_renew(uh_heap_deed, decoder->deeds, decoder->deed_capacity = most);
+    uh_deed_list *list = &decoder->deeds;
+    size_t most = list->count + (size_t)(fields.cursor.end - fields.cursor.at) / SHORTEST_DEED + 1;
+    if (most > list->capacity)
+        list->deeds = g_renew(uh_heap_deed, list->deeds, list->capacity = 2 * most);
 
     decoder->backtraces.count = decoder->backtraces.location_count = 0;
-    uh_heap_deed *deed = decoder->deeds;
+    uh_heap_deed *deed = list->deeds + list->count;
     for (; uh_cursor_more(&fields.cursor); deed++) {
         uint64_t word = uh_take_field(&fields, 4);
         uint64_t kind = word >> UH_TIME_BITS;
@@ -175,7 +171,7 @@ static bool take_deeds(uh_decoder *decoder, domain *d, const uh_packet *packet, 
         return uh_import_fail(error, "an event runs past the end of the packet there");
     if (d->next_id != packet->end_id || packet->first_id >= MAX_ID)
         return uh_import_fail(error, "the packet there has other allocations than its header says");
-    decoder->deed_count = (size_t)(deed - decoder->deeds);
+    list->count = (size_t)(deed - list->deeds);
     return true;
 }
 
@@ -197,7 +193,6 @@ static bool take_locations(uh_decoder *decoder, domain *d, uh_fields *fields)
 
 uh_packet_verdict uh_decode_packet(uh_decoder *decoder, uh_packet *packet, GError **error)
 {
-    decoder->deed_count = 0;
     domain *d = packet->pid == decoder->process.pid ? domain_of(decoder, packet->domain) : nullptr;
     if (!d || is_repeat(d, packet)) {
         decoder->has_forked = true;
@@ -214,10 +209,11 @@ uh_packet_verdict uh_decode_packet(uh_decoder *decoder, uh_packet *packet, GErro
     }
     d->next_id = packet->first_id;
     d->clock_reversals = 0;
+    size_t first = decoder->deeds.count;
     if (!take_deeds(decoder, d, packet, error))
         return UH_PACKET_DAMAGED;
-    uh_find_origins(&d->origins, &decoder->backtraces, decoder->deeds);
-    if (decoder->deed_count > 0)
+    uh_find_origins(&d->origins, &decoder->backtraces, decoder->deeds.deeds + first);
+    if (decoder->deeds.count > first)
         take_note(decoder, d, packet);
     return agrees ? UH_PACKET_SOUND : UH_PACKET_BAD_STACKS;
 }

@@ -1,4 +1,4 @@
-/* The decoder turns a memtrace file's packets into deeds, and writes the stacks that they name. One
+/* The decoder turns a memtrace file's packets into deeds and the stacks that they name. One
  * thread at a time. */
 #ifndef UH_IMPORT_MEMTRACE_DECODER_H
 #define UH_IMPORT_MEMTRACE_DECODER_H
@@ -15,17 +15,23 @@ typedef enum uh_packet_verdict {
     UH_PACKET_VERDICTS,
 } uh_packet_verdict;
 
-typedef struct uh_decoder {
-    /* Those of the latest packet. Their times never fall within a domain. */
+typedef struct uh_deed_list {
     uh_heap_deed *deeds;
-    size_t deed_count;
+    size_t count;
+    size_t capacity;
+} uh_deed_list;
+
+typedef struct uh_decoder {
+    /* These gather until the caller takes them. Times never fall within a domain. */
+    uh_deed_list deeds;
+    uh_stacks stacks;       /* with no writer */
+    GArray *domain_numbers; /* uint16_t, in the order of their tracks */
 
     /* Among all deeds so far. */
     int64_t latest;
     int64_t clock_reversals;
 
     /* Its own. */
-    size_t deed_capacity;
     uh_backtrace_list backtraces; /* of the latest packet */
     uh_memtrace_process process;
     uh_locations locations;
@@ -33,8 +39,7 @@ typedef struct uh_decoder {
     bool has_forked;
 } uh_decoder;
 
-/* The stacks must outlive it. */
-uh_decoder *uh_decoder_new(uh_memtrace_process process, uh_stacks *stacks);
+uh_decoder *uh_decoder_new(uh_memtrace_process process);
 void uh_decoder_free(uh_decoder *decoder);
 
 /* Takes the next packet after the first. The error is set if it is damaged. */

@@ -1,8 +1,7 @@
 #include "import/memtrace/memtrace.h"
 
 #include "import/error.h"
-#include "import/memtrace/backlog.h"
-#include "import/memtrace/decoder.h"
+#include "import/memtrace/clerk.h"
 
 #include <inttypes.h>
 
@@ -10,13 +9,17 @@
  */
 #define AFTER_READING 0.7
 
+enum {
+    BATCH_DEEDS = 32768,
+    BATCH_RECORD_BYTES = 1 << 20,
+};
+
 struct uh_memtrace {
-    uh_writer *writer;
-    uh_stacks stacks;
-    uh_bookkeeper *keeper;
+    uh_writer *writer; /* which is the clerk's while it works */
     uh_packets packets;
     uh_decoder *decoder;
-    uh_deed_backlog backlog;
+    uh_clerk clerk;
+    guint domains; /* that are defined */
     uh_stage reading;
     uh_stage merging;
 
@@ -89,11 +92,12 @@ static bool take_first_packet(uh_memtrace *m, GError **error)
     uh_memtrace_process process;
     g_autoptr(GError) cause = nullptr;
     if (!uh_packets_next(&m->packets, &packet, &cause) ||
-        !uh_take_process(&packet, m->writer, m->keeper, &process, &cause))
+        !uh_take_process(&packet, m->writer, m->clerk.keeper, &process, &cause))
         return uh_import_fail(error, "the memtrace file cannot be read from offset 0: %s",
                               cause ? cause->message : "its first packet is cut off");
-    uh_bookkeeper_trust_keys(m->keeper);
-    m->decoder = uh_decoder_new(process, &m->stacks);
+    uh_bookkeeper_trust_keys(m->clerk.keeper);
+    m->decoder = uh_decoder_new(process);
+    m->clerk.merges = process.has_domains;
     m->reading.to = m->merging.from = process.has_domains ? AFTER_READING : 1;
     return true;
 }
@@ -102,9 +106,10 @@ uh_memtrace *uh_memtrace_begin(uh_input *input, uh_writer *writer, const uh_impo
                                GError **error)
 {
     uh_memtrace *m = g_new(uh_memtrace, 1);
-    *m = (uh_memtrace){writer, .stacks.writer = writer, .packets.input = input,
+    *m = (uh_memtrace){writer, .clerk.stacks.writer = writer, .packets.input = input,
                        .reading = {options->progress, 0, 1}, .merging = {options->progress, 1, 1}};
-    m->keeper = uh_bookkeeper_new(&m->stacks, UH_MEMTRACE_TRACK, UH_MEMTRACE_UNIT_NS, 0);
+    m->clerk.keeper =
+        uh_bookkeeper_new(&m->clerk.stacks, UH_MEMTRACE_TRACK, UH_MEMTRACE_UNIT_NS, 0);
     if (uh_writer_sound(writer, error) && take_first_packet(m, error))
         return m;
     uh_memtrace_free(m);
@@ -113,14 +118,24 @@ uh_memtrace *uh_memtrace_begin(uh_input *input, uh_writer *writer, const uh_impo
 
 void uh_memtrace_free(uh_memtrace *import)
 {
-    if (import->keeper)
-        uh_bookkeeper_close(import->keeper);
-    uh_stacks_close(&import->stacks);
+    uh_clerk_free(&import->clerk);
     g_clear_pointer(&import->decoder, uh_decoder_free);
-    uh_deed_backlog_free(&import->backlog);
     uh_packets_free(&import->packets);
     g_clear_error(&import->damage);
     g_free(import);
+}
+
+static bool pass_on(uh_memtrace *m, GError **error)
+{
+    if (!uh_clerk_wait(&m->clerk, error))
+        return false;
+    uh_decoder *decoder = m->decoder;
+    for (; m->domains < decoder->domain_numbers->len; m->domains++)
+        uh_define_domain(m->writer, m->domains,
+                         g_array_index(decoder->domain_numbers, uint16_t, m->domains));
+    if (decoder->deeds.count > 0 || decoder->stacks.records.size > 0)
+        uh_clerk_give(&m->clerk, &decoder->deeds, &decoder->stacks.records);
+    return true;
 }
 
 static bool take_packet(uh_memtrace *m, uh_packet *packet, GError **error)
@@ -130,21 +145,20 @@ static bool take_packet(uh_memtrace *m, uh_packet *packet, GError **error)
     if (m->packets_judged[verdict].count++ == 0)
         m->packets_judged[verdict].first_offset = m->packets.offset;
     uh_stage_report(&m->reading, uh_input_share(m->packets.input));
-
-    if (decoder->process.has_domains)
-        return uh_deed_backlog_add(&m->backlog, decoder->deeds, decoder->deed_count, error);
-    uh_bookkeeper_add(m->keeper, decoder->deeds, decoder->deed_count);
-    return true;
+    bool is_batch =
+        decoder->deeds.count >= BATCH_DEEDS || decoder->stacks.records.size >= BATCH_RECORD_BYTES;
+    return !is_batch || pass_on(m, error);
 }
 
-/* Damage ends the reading, but is no failure. */
+/* Damage ends the reading, but is no failure. The clerk is idle afterwards. */
 static bool read_on(uh_memtrace *m, GError **error)
 {
     for (uh_packet packet; !m->damage && uh_packets_next(&m->packets, &packet, &m->damage);) {
-        if (!take_packet(m, &packet, error) || !uh_writer_sound(m->writer, error))
+        if (!take_packet(m, &packet, error))
             return false;
     }
-    return uh_deed_backlog_settle(&m->backlog, m->keeper, &m->merging, error);
+    return pass_on(m, error) && uh_clerk_wait(&m->clerk, error) &&
+           uh_deed_backlog_settle(&m->clerk.backlog, m->clerk.keeper, &m->merging, error);
 }
 
 bool uh_memtrace_catch_up(uh_memtrace *import)
@@ -153,7 +167,7 @@ bool uh_memtrace_catch_up(uh_memtrace *import)
     uh_input_resume(import->packets.input);
     bool sound = read_on(import, nullptr) && !import->damage;
     if (import->packets.offset > offset)
-        tally_errors(import, uh_bookkeeper_flush(import->keeper));
+        tally_errors(import, uh_bookkeeper_flush(import->clerk.keeper));
     return uh_writer_flush(import->writer) == 0 && sound;
 }
 
@@ -165,8 +179,7 @@ bool uh_memtrace_is_cut(const uh_memtrace *import)
 static bool finish(uh_memtrace *m, GError **error)
 {
     int64_t end_ns = m->decoder->latest * UH_MEMTRACE_UNIT_NS;
-    tally_errors(m, uh_bookkeeper_close(g_steal_pointer(&m->keeper)));
-    uh_stacks_flush(&m->stacks);
+    tally_errors(m, uh_bookkeeper_close(g_steal_pointer(&m->clerk.keeper)));
     tally(m, UH_TALLY_CLOCK_REVERSE, m->decoder->clock_reversals);
     label_packets(m);
     uh_writer_finish(m->writer, (struct uh_finish_record){label_end(m), .end_ns = end_ns});

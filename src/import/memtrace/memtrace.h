@@ -1,8 +1,7 @@
 /* The importer of OCaml's memtrace files. docs/memtrace.md gives the rules.
  *
- *     packets -> decoder -+-> backlog -+-> bookkeeper
- *                   |     +------------+
- *                   +-> locations, backtraces -> origins -> stacks
+ *     packets -> decoder (locations, backtraces, origins) -> clerk -+-> backlog -+-> bookkeeper
+ *                                                                   +------------+
  */
 #ifndef UH_IMPORT_MEMTRACE_MEMTRACE_H
 #define UH_IMPORT_MEMTRACE_MEMTRACE_H

@@ -1,7 +1,5 @@
 #include "import/memtrace/origins.h"
 
-#include <errno.h>
-
 enum {
     LOOK_AHEAD = 8 /* backtraces */
 };
@@ -34,7 +32,7 @@ static uint32_t origin_of(uh_origins *o, const uh_backtrace *backtrace, uint32_t
 {
     uint64_t *id = uh_table_place(&o->ids, backtrace->hash);
     if (!id) {
-        uh_writer_fail(o->stacks->writer, ENOMEM);
+        o->stacks->records.failed = true;
         return 0;
     }
     if (*id == 0)

@@ -23,6 +23,14 @@ void uh_define_label(uh_writer *writer, const char *key, const char *format, ...
                          &(uh_record){UH_RECORD_LABEL, .label = {uh_text(key), uh_text(value)}});
 }
 
+void uh_define_domain(uh_writer *writer, uint32_t index, uint16_t number)
+{
+    g_autofree char *name = g_strdup_printf("domain %u", number);
+    struct uh_track_record track = {UH_MEMTRACE_FIRST_DOMAIN + index, UH_MEMTRACE_PROCESS,
+                                    UH_TRACK_THREAD, .name = uh_text(name)};
+    uh_writer_define(writer, &(uh_record){UH_RECORD_TRACK, .track = track});
+}
+
 static bool take_description(uh_packet *packet, description *d, GError **error)
 {
     /* A smaller rate would make one sample stand for more bytes than a trace can count. */

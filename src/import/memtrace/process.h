@@ -13,7 +13,8 @@ enum {
     UH_MEMTRACE_EXTERNAL,
 
     UH_MEMTRACE_PROCESS = 1,
-    UH_MEMTRACE_TRACK = 1, /* of memory; those of domains follow */
+    UH_MEMTRACE_TRACK = 1, /* of memory */
+    UH_MEMTRACE_FIRST_DOMAIN = 2,
     UH_MEMTRACE_UNIT_NS = 1000,
 };
 
@@ -27,6 +28,9 @@ typedef struct uh_memtrace_process {
 /* Reads the first packet, and defines the trace, the process, its memory and its labels. */
 bool uh_take_process(uh_packet *packet, uh_writer *writer, uh_bookkeeper *keeper,
                      uh_memtrace_process *process, GError **error);
+
+/* Defines the track of the domain that has come after `index` others. */
+void uh_define_domain(uh_writer *writer, uint32_t index, uint16_t number);
 
 /* Defines a label, unless its value is empty. */
 void uh_define_label(uh_writer *writer, const char *key, const char *format, ...)
