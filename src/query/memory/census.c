@@ -5,6 +5,7 @@ typedef struct counting {
     const uint32_t *site_of; /* by origin */
     double slices_per_ns;
     uh_census *parts[UH_MAX_WORKERS];
+    uh_census *part; /* in a worker's copy, its own */
 } counting;
 
 static const int64_t lifetime_limits[UH_TIMED_CLASSES] = {
@@ -26,11 +27,13 @@ int64_t uh_lifetime_limit(size_t class)
     return lifetime_limits[class];
 }
 
-static size_t lifetime_class(int64_t ns)
+/* Counts rather than searches, as a branch on lifetimes is hard to predict. */
+static inline size_t lifetime_class(int64_t ns)
 {
     size_t class = 0;
-    while (class < UH_TIMED_CLASSES && ns >= lifetime_limits[class])
-        class++;
+#pragma GCC unroll UH_TIMED_CLASSES
+    for (size_t i = 0; i < UH_TIMED_CLASSES; i++)
+        class += ns >= lifetime_limits[i];
     return class;
 }
 
@@ -46,32 +49,41 @@ static size_t slice_of(const counting *c, int64_t time_ns)
     return (size_t)MIN(slice, UH_SLICES - 1);
 }
 
-static void visit(void *context, unsigned worker, const uh_life *life, const uh_stay *stay,
-                  double sign)
+[[gnu::always_inline]] static inline void visit(void *context, const uh_life *life,
+                                                const uh_stay *stay, double sign)
 {
     const counting *c = context;
     uh_window window = c->survey->window;
-    uh_census *part = c->parts[worker];
+    uh_census *part = c->part;
     uh_site_tally *tally = &part->tallies[c->site_of[life->origin]];
 #pragma GCC unroll UH_MEASURES
     for (uh_measure measure = 0; measure < UH_MEASURES; measure++) {
         if (uh_counts_as(measure, c->survey, life, stay))
             uh_add_life(&tally->of[measure], life, sign);
     }
-    if (uh_is_within(window, stay->live.from_ns))
+    if (!life->is_recount && uh_is_within(window, stay->live.from_ns))
         tally->changes[slice_of(c, stay->live.from_ns)] += sign * life->estimate.bytes;
     if (uh_is_within(window, stay->live.to_ns))
         tally->changes[slice_of(c, stay->live.to_ns)] -= sign * life->estimate.bytes;
 
     bool is_freed = uh_is_within(window, stay->end_ns);
-    part->frees += is_freed ? sign : 0;
-    part->promotions += uh_is_within(window, life->promoted_ns) ? sign : 0;
+    part->frees += is_freed ? (int)sign : 0;
+    part->promotions += uh_is_within(window, life->promoted_ns) ? (int)sign : 0;
     if (!uh_is_within(window, stay->begin_ns))
         return;
-    part->is_busy[slice_of(c, stay->begin_ns)] = true;
     size_t class = is_freed ? lifetime_class(stay->end_ns - stay->begin_ns) : UH_STILL_LIVE;
     uh_add_life(&part->lifetimes[class], life, sign);
+    if (life->is_recount)
+        return;
+    part->is_busy[slice_of(c, stay->begin_ns)] = true;
     uh_add_life(&part->sizes[size_class(life->size)], life, sign);
+}
+
+static void count_block(void *context, uh_scanner *scanner, size_t index)
+{
+    counting c = *(const counting *)context;
+    c.part = c.parts[scanner->worker];
+    uh_visit_lives(c.survey, scanner, index, c.site_of, visit, &c);
 }
 
 static void add_amounts(uh_amount *sums, const uh_amount *amounts, size_t count)
@@ -135,13 +147,12 @@ const uh_census *uh_take_census(const uh_survey *survey, uh_grouping grouping)
 {
     g_autoptr(GPtrArray) sites = g_ptr_array_new();
     g_autofree uint32_t *site_of = find_sites(survey, grouping, sites);
-    counting c = {survey,
-                  site_of,
+    counting c = {survey, site_of,
                   UH_SLICES / (double)(survey->window.to_ns - survey->window.from_ns),
-                  {new_part(sites)}};
+                  .parts = {new_part(sites)}};
     for (unsigned worker = 1; worker < uh_worker_count(); worker++)
         c.parts[worker] = new_part(sites);
-    uh_survey_scan(survey, visit, &c);
+    uh_survey_scan(survey, count_block, &c);
 
     uh_census *census = uh_report_keep(survey->question->report, c.parts[0], free_part);
     for (unsigned worker = 1; worker < UH_MAX_WORKERS && c.parts[worker]; worker++) {

@@ -21,8 +21,8 @@ typedef struct uh_census {
     GPtrArray *sites;       /* the first frame of each */
     uh_site_tally *tallies; /* by site */
     uh_amount total[UH_MEASURES];
-    double frees;
-    double promotions;
+    int64_t frees;
+    int64_t promotions;
     uh_amount sizes[UH_SIZE_CLASSES]; /* this and the next are of what is allocated */
     uh_amount lifetimes[UH_STILL_LIVE + 1];
     bool is_busy[UH_SLICES]; /* something is allocated in it */

@@ -50,7 +50,7 @@ typedef struct drawing {
     const uh_survey *survey;
     const uh_sieve *sieves[MOST_SERIES];
     size_t count;          /* of those. The rest has the row after theirs, and all has the next. */
-    uint16_t *first_taker; /* by origin: no earlier series accepts it */
+    uint32_t *first_taker; /* by origin: no earlier series accepts it */
     int64_t step_ns;
     int64_t extra_ns; /* a time to be put among the even ones, or INT64_MAX */
     size_t points;
@@ -113,13 +113,20 @@ static void share_out(const entry *e, size_t series, uh_window live)
     book(e, d->count, live);
 }
 
-static void visit(void *context, unsigned worker, const uh_life *life, const uh_stay *stay,
-                  double sign)
+static void visit(void *context, const uh_life *life, const uh_stay *stay, double sign)
+{
+    entry *e = context;
+    e->life = life;
+    e->sign = sign;
+    book(e, e->drawing->count + 1, stay->live);
+    share_out(e, e->drawing->first_taker[life->origin], stay->live);
+}
+
+static void draw_block(void *context, uh_scanner *scanner, size_t index)
 {
     const drawing *d = context;
-    entry e = {d, life, d->rows[worker], sign};
-    book(&e, d->count + 1, stay->live);
-    share_out(&e, d->first_taker[life->origin], stay->live);
+    uh_visit_lives(d->survey, scanner, index, d->first_taker, visit,
+                   &(entry){d, .rows = d->rows[scanner->worker]});
 }
 
 static bool add_series(drawing *d, uh_survey *survey, GError **error)
@@ -137,7 +144,7 @@ static bool add_series(drawing *d, uh_survey *survey, GError **error)
     guint origins = survey->table.origins->len;
     d->first_taker = uh_report_alloc(survey->question->report, origins * sizeof *d->first_taker);
     for (guint origin = 0; origin < origins; origin++) {
-        uint16_t *series = &d->first_taker[origin];
+        uint32_t *series = &d->first_taker[origin];
         while (*series < d->count && !uh_sieve_takes_origin(d->sieves[*series], origin))
             ++*series;
     }
@@ -214,7 +221,7 @@ static const void *answer(const uh_question *question, GError **error)
     for (unsigned worker = 0; worker < uh_worker_count(); worker++)
         d.rows[worker] =
             uh_report_alloc(question->report, (d.count + 2) * d.row_size * sizeof(double));
-    uh_survey_scan(survey, visit, &d);
+    uh_survey_scan(survey, draw_block, &d);
     return finish(&d);
 }
 

@@ -2,7 +2,7 @@
 #ifndef UH_QUERY_MEMORY_MEASURES_H
 #define UH_QUERY_MEMORY_MEASURES_H
 
-#include "query/memory/survey.h"
+#include "query/memory/lives.h"
 #include "query/timers.h"
 
 typedef enum uh_measure {
@@ -54,13 +54,13 @@ static inline bool uh_is_live_before(const uh_stay *stay, int64_t time_ns)
     return stay->live.from_ns < time_ns && stay->live.to_ns >= time_ns;
 }
 
-static inline bool uh_counts_as(uh_measure measure, const uh_survey *survey, const uh_life *life,
-                                const uh_stay *stay)
+[[gnu::always_inline]] static inline bool uh_counts_as(uh_measure measure, const uh_survey *survey,
+                                                       const uh_life *life, const uh_stay *stay)
 {
     uh_window window = survey->window;
     switch (measure) {
     case UH_ALLOCATED:
-        return uh_is_within(window, stay->begin_ns);
+        return !life->is_recount && uh_is_within(window, stay->begin_ns);
     case UH_LIVE_AT_END:
         return uh_is_live_before(stay, window.to_ns);
     case UH_LIVE_AT_PEAK:

@@ -158,8 +158,8 @@ static void add_totals(memory *result, const uh_survey *survey, const uh_census 
     }
     if (survey->window.from_ns == 0)
         result->of[UH_LIVE_AT_START].text = nullptr;
-    result->frees = uh_whole(census->frees);
-    result->promotions = uh_whole(census->promotions);
+    result->frees = uh_max(census->frees, 0);
+    result->promotions = uh_max(census->promotions, 0);
     result->count = uh_whole(census->total[UH_ALLOCATED].estimate.count);
     result->peak_ns = survey->peak.time_ns;
     result->change_bytes = result->of[UH_LIVE_AT_END].bytes - result->of[UH_LIVE_AT_START].bytes;

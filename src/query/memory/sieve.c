@@ -209,12 +209,17 @@ static bool holds(const uh_sieve *sieve, const uh_clause *clause, const uh_life 
     }
 }
 
-bool uh_sift_by_clauses(const uh_sieve *sieve, const uh_life *life, uh_stay *stay)
+bool uh_sift_closely(const uh_sieve *sieve, uh_life life, uh_stay *stay)
 {
+    bool sees_first = !sieve->heaps || sieve->heaps[life.first_heap];
+    bool sees_last = !sieve->heaps || sieve->heaps[life.last_heap];
+    stay->begin_ns = sees_first ? life.born_ns : life.moved_ns;
+    stay->end_ns = sees_last ? life.freed_ns : life.moved_ns;
+    stay->live = (uh_window){stay->begin_ns, stay->end_ns};
     for (guint i = 0; i < sieve->clauses->len; i++) {
         const uh_clause *clause = &g_array_index(sieve->clauses, uh_clause, i);
-        if (holds(sieve, clause, life, stay) == clause->negated)
+        if (holds(sieve, clause, &life, stay) == clause->negated)
             return false;
     }
-    return true;
+    return sees_first || sees_last;
 }

@@ -13,6 +13,7 @@ typedef struct uh_life {
     uint32_t origin; /* these three ids exist */
     uint32_t first_heap;
     uint32_t last_heap;
+    bool is_recount;   /* it is one of two that cancel out in all that is known at birth */
     bool follows_peak; /* the event does */
     int64_t size;
     uh_estimate estimate;
@@ -69,21 +70,28 @@ static inline bool uh_spans_peak(uh_window live, const uh_life *life, int64_t pe
             (live.to_ns == peak_ns && life->freed_ns == peak_ns && life->follows_peak));
 }
 
-/* What uh_sift does for a sieve that has clauses. */
-bool uh_sift_by_clauses(const uh_sieve *sieve, const uh_life *life, uh_stay *stay);
+/* Whether it takes or leaves whole lives, by their origins alone. */
+static inline bool uh_sieve_is_plain(const uh_sieve *sieve)
+{
+    return !sieve->heaps && sieve->clauses->len == 0;
+}
+
+/* What uh_sift does for a sieve that is not. */
+bool uh_sift_closely(const uh_sieve *sieve, uh_life life, uh_stay *stay);
 
 /* Returns whether the sieve accepts a life, and if so gives the part that it sees. */
 static inline bool uh_sift(const uh_sieve *sieve, const uh_life *life, uh_stay *stay)
 {
+    *stay = (uh_stay){life->born_ns, life->freed_ns, {life->born_ns, life->freed_ns}};
     if (!uh_sieve_takes_origin(sieve, life->origin))
         return false;
-    bool sees_first = !sieve->heaps || sieve->heaps[life->first_heap];
-    bool sees_last = !sieve->heaps || sieve->heaps[life->last_heap];
-    stay->begin_ns = sees_first ? life->born_ns : life->moved_ns;
-    stay->end_ns = sees_last ? life->freed_ns : life->moved_ns;
-    stay->live = (uh_window){stay->begin_ns, stay->end_ns};
-    return (sees_first || sees_last) &&
-           (sieve->clauses->len == 0 || uh_sift_by_clauses(sieve, life, stay));
+    if (UH_LIKELY(uh_sieve_is_plain(sieve)))
+        return true;
+    /* Only copies leave this function, so that the quick way keeps all in registers. */
+    uh_stay part;
+    bool accepted = uh_sift_closely(sieve, *life, &part);
+    *stay = part;
+    return accepted;
 }
 
 #endif

@@ -50,25 +50,32 @@ typedef struct weighing {
     const uh_survey *survey;
     uh_measure measure;
     uh_weight *origins[UH_MAX_WORKERS];
+    uh_weight *own; /* in a worker's copy */
 } weighing;
 
-static void visit(void *context, unsigned worker, const uh_life *life, const uh_stay *stay,
-                  double sign)
+static inline void visit(void *context, const uh_life *life, const uh_stay *stay, double sign)
 {
     const weighing *w = context;
     if (uh_counts_as(w->measure, w->survey, life, stay))
-        uh_add_weight(&w->origins[worker][life->origin],
+        uh_add_weight(&w->own[life->origin],
                       (uh_weight){sign * life->estimate.bytes, sign * life->estimate.count});
+}
+
+static void weigh_block(void *context, uh_scanner *scanner, size_t index)
+{
+    weighing w = *(const weighing *)context;
+    w.own = w.origins[scanner->worker];
+    uh_visit_lives(w.survey, scanner, index, nullptr, visit, &w);
 }
 
 /* By origin. The caller frees them. */
 static uh_weight *weigh(const uh_survey *survey, uh_measure measure)
 {
     guint count = survey->table.origins->len;
-    weighing w = {survey, measure, {g_new0(uh_weight, count)}};
+    weighing w = {survey, measure, .origins = {g_new0(uh_weight, count)}};
     for (unsigned worker = 1; worker < uh_worker_count(); worker++)
         w.origins[worker] = g_new0(uh_weight, count);
-    uh_survey_scan(survey, visit, &w);
+    uh_survey_scan(survey, weigh_block, &w);
     for (unsigned worker = 1; worker < UH_MAX_WORKERS && w.origins[worker]; worker++) {
         for (guint id = 0; id < count; id++)
             uh_add_weight(&w.origins[0][id], w.origins[worker][id]);

@@ -132,7 +132,7 @@ static void seek_second_promotion(void *context, uh_scanner *scanner, size_t ind
 static bool has_second_promotions(const uh_survey *survey)
 {
     search s = {survey, false};
-    uh_parallel(survey->trace, survey->blocks->len, uh_worker_count(), seek_second_promotion, &s);
+    uh_survey_scan(survey, seek_second_promotion, &s);
     return s.found;
 }
 
@@ -159,40 +159,4 @@ void uh_survey_prepare(uh_survey *survey, bool wants_peak)
                                 needs_peak ? UH_ALL_TIME : survey->window);
     for (guint i = 0; i < survey->sieves->len; i++)
         ((uh_sieve *)g_ptr_array_index(survey->sieves, i))->peak_ns = survey->peak.time_ns;
-}
-
-typedef struct scan {
-    const uh_survey *survey;
-    uh_life_visit *visit;
-    void *context;
-    unsigned worker;
-} scan;
-
-static inline void tell(void *context, const uh_life *life, double sign)
-{
-    const scan *s = context;
-    uh_stay stay;
-    if (uh_sift(s->survey->selection, life, &stay))
-        s->visit(s->context, s->worker, life, &stay, sign);
-}
-
-static void scan_block(void *context, uh_scanner *scanner, size_t index)
-{
-    scan s = *(const scan *)context;
-    s.worker = scanner->worker;
-    uh_moment peak = s.survey->peak;
-    uh_heap_events events = uh_heap_events_of(&scanner->loader, s.survey->trace,
-                                              g_ptr_array_index(s.survey->blocks, index));
-    int64_t rank = uh_rank_of_block(index);
-    for (uh_heap_event event; uh_next_heap_event(&events, &event); rank++) {
-        bool follows_peak =
-            event.time_ns == peak.time_ns ? rank > peak.rank : event.time_ns > peak.time_ns;
-        uh_tell_lives(s.survey, &event, follows_peak, tell, &s);
-    }
-}
-
-void uh_survey_scan(const uh_survey *survey, uh_life_visit *visit, void *context)
-{
-    uh_parallel(survey->trace, survey->blocks->len, uh_worker_count(), scan_block,
-                &(scan){survey, visit, context, 0});
 }
