@@ -88,7 +88,7 @@ static void put(copying *c, uh_heap_event event)
     c->block.zones++;
 }
 
-/* The newest are the likeliest to be freed, and telling them apart by time is quickest. */
+/* In order of birth. An allocation has no padding, so its bytes settle the rest. */
 static int compare_allocations(gconstpointer left, gconstpointer right, gpointer)
 {
     int order =

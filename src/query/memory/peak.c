@@ -58,7 +58,7 @@ static inline void add(void *bytes, const uh_life *life, const uh_stay *stay, do
         *(double *)bytes += sign * life->estimate.bytes;
 }
 
-static inline double change_by(const search *s, const uh_heap_event *event)
+[[gnu::always_inline]] static inline double change_by(const search *s, const uh_heap_event *event)
 {
     static const double signs[] = {[UH_HEAP_ALLOCATES] = 1, [UH_HEAP_FREES] = -1};
     double bytes = 0;
