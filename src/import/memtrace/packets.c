@@ -85,7 +85,7 @@ static bool read_packet(uh_packets *packets, uh_packet *packet, GError **error)
 bool uh_packets_next(uh_packets *packets, uh_packet *packet, GError **error)
 {
     if (!packets->bytes)
-        packets->bytes = g_malloc(MAX_PACKET);
+        packets->bytes = g_malloc0(MAX_PACKET);
     if (packets->is_whole) {
         packets->offset += packets->size;
         packets->size = 0;
