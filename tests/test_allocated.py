@@ -47,7 +47,8 @@ def improvise(dice, track, heaps, moves, is_framed):
             track.end(now)
         elif move == "allocate":
             heap, size, count = dice.choice(heaps), dice.choice([0, 24, 2**40]), dice.randint(1, 3)
-            allocations.append(Allocation(track.number, tuple(stack), now, HEAPS[heap], size, count))
+            allocations.append(
+                Allocation(track.number, tuple(stack), now, HEAPS[heap], size, count))
             track.allocate(now, heap, size, count)
         elif move == "flush":
             track.flush()
@@ -146,6 +147,20 @@ def test_call_paths(unhitch, run, command, owners):
     for options, allocations in choices(run):
         rows = unhitch.json(command[0], run.path, *command[1:], *options)["nodes"]
         assert reported(rows, lambda row: tuple(row["path"])) == model(allocations, owners)
+
+
+def test_csv_has_a_line_for_each_heap_only_if_asked(unhitch, run):
+    def lines(*options):
+        text = unhitch("stats", run.path, "--format", "csv", *options).stdout
+        return list(csv.DictReader(io.StringIO(text)))
+
+    rows = unhitch.json("stats", run.path)["timers"]
+    assert [(line["name"], int(line["incl_bytes"])) for line in lines()] == [
+        (row["name"], row["incl_bytes"]) for row in rows]
+    assert [(line["name"], line["heap"], int(line["heap_excl_bytes"]))
+            for line in lines("--per-heap")] == [
+        (row["name"], heap["heap"], heap["heap_excl_bytes"])
+        for row in rows for heap in row["heaps"]]
 
 
 def test_a_tree_by_bytes_has_the_heaviest_sibling_first(unhitch, run):

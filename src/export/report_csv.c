@@ -34,7 +34,10 @@ void uh_write_csv(const uh_query *query, const uh_report *report, int64_t top, u
     uh_rows single = uh_rows_over(content, content != nullptr, 0);
     const uh_rows *rows = has_rows ? uh_field_in(report->answer, table) : &single;
     size_t count = has_rows ? uh_rows_to_print(table, rows, top) : rows->count;
-    uh_grid grid = uh_grid_of(table ? table->fields : fields, false, has_rows);
+    const uh_field *columns = table ? table->fields : fields;
+    uh_grid grid = uh_grid_of(columns, false, has_rows);
+    if (grid.inner && grid.inner->if_allocated && !report->per_heap)
+        grid = uh_grid_of(columns, false, false);
     text_appender *append = outlet->is_terminal ? uh_append_printable : uh_append_plain;
 
     for (size_t column = 0; column < grid.count; column++) {

@@ -79,6 +79,7 @@ typedef struct uh_report {
     const char *main_rows; /* the key of the rows that CSV holds; NULL for the answer itself */
     GPtrArray *warnings;   /* texts: what the reader must know to trust the answer */
     bool has_allocations;
+    bool per_heap;          /* CSV gives each heap of a row a line */
     const uh_field *fields; /* those of its query that it has; NULL for all */
     GArray *possessions;
     GStringChunk *texts;

@@ -21,6 +21,7 @@ typedef struct uh_request {
     const char *heap;  /* NULL for all */
     const char *table; /* the key of the rows that CSV is to hold, or NULL */
     bool verify;
+    bool per_heap;              /* CSV has a line for each heap of a row */
     bool bookmarks;             /* and no other messages */
     bool exclusive;             /* durations are exclusive times */
     const char *timer;          /* NULL if not given */

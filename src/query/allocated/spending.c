@@ -6,6 +6,9 @@
 
 const uh_parameter uh_parameter_heap = {"heap", "NAME", "Count only what this heap allocated",
                                         UH_PARAMETER_TEXT, offsetof(uh_request, heap)};
+const uh_parameter uh_parameter_per_heap = {"per-heap", nullptr,
+                                            "In CSV, give each row a line for each heap",
+                                            UH_PARAMETER_FLAG, offsetof(uh_request, per_heap)};
 
 /* ---- Choosing heaps ---- */
 
@@ -60,6 +63,7 @@ bool uh_choose_heaps(const uh_question *question, uh_heap_choice *choice, GError
     if (has_allocations(question->trace)) {
         choice->trace = question->trace;
         question->report->has_allocations = true;
+        question->report->per_heap = question->request->per_heap;
         warn_of_sampling(question->report, *choice);
     }
     return true;

@@ -39,7 +39,7 @@ typedef struct uh_heap_choice {
     const char *only;      /* the trace's own text for a name, or NULL for all */
 } uh_heap_choice;
 
-extern const uh_parameter uh_parameter_heap;
+extern const uh_parameter uh_parameter_heap, uh_parameter_per_heap;
 
 /* Takes the request's heap, or all. If the trace notes any allocation, the report gets its fields
  * for them, and a warning of each heap that is sampled. Fails if there is no such heap. */

@@ -209,8 +209,9 @@ static const void *answer(const uh_question *question, GError **error)
 const uh_query uh_query_frames = {
     .name = "frames",
     .summary = "Show frame times: percentiles, frames over budget, jitter and missed deadlines",
-    .parameters = (const uh_parameter *const[]){UH_SERIES_PARAMETERS, &uh_parameter_heap,
-                                                &uh_parameter_table, nullptr},
+    .parameters =
+        (const uh_parameter *const[]){UH_SERIES_PARAMETERS, &uh_parameter_heap,
+                                      &uh_parameter_per_heap, &uh_parameter_table, nullptr},
     .fields = fields,
     .main_rows = "frames",
     .zones_only = true,

@@ -201,7 +201,8 @@ const uh_query uh_query_stats = {
     .parameters =
         (const uh_parameter *const[]){&uh_parameter_from, &uh_parameter_to, &uh_parameter_thread,
                                       &uh_parameter_track, &uh_parameter_gpu, &uh_parameter_async,
-                                      &by, &uh_parameter_heap, &sort, &uh_parameter_top, nullptr},
+                                      &by, &uh_parameter_heap, &uh_parameter_per_heap, &sort,
+                                      &uh_parameter_top, nullptr},
     .fields = fields,
     .main_rows = "timers",
     .zones_only = true,

@@ -183,12 +183,19 @@ static const uh_parameter sort = {"sort", "time|bytes|allocations",
 
 /* `tree` takes all but the first. */
 static const uh_parameter *const parameters[] = {
-    &uh_parameter_timer, &uh_parameter_from,
-    &uh_parameter_to,    &uh_parameter_thread,
-    &uh_parameter_track, &uh_parameter_gpu,
-    &uh_parameter_async, &depth,
-    &uh_parameter_heap,  &sort,
-    &uh_parameter_top,   nullptr,
+    &uh_parameter_timer,
+    &uh_parameter_from,
+    &uh_parameter_to,
+    &uh_parameter_thread,
+    &uh_parameter_track,
+    &uh_parameter_gpu,
+    &uh_parameter_async,
+    &depth,
+    &uh_parameter_heap,
+    &uh_parameter_per_heap,
+    &sort,
+    &uh_parameter_top,
+    nullptr,
 };
 
 const uh_query uh_query_tree = {

@@ -106,6 +106,33 @@ export interface Oddity {
   time_ns: number;
 }
 
+/** A heap from which a spike allocated far more than the frames around it. */
+export interface Surge {
+  heap: string;
+  bytes: number;
+  typical_bytes: number;
+  allocations: number;
+  typical_allocations: number;
+  zone: string | null;
+  zone_bytes: number;
+  track: string;
+  time_ns: number;
+}
+
+/** What a zone, a timer or a call path allocated. Only a trace with allocations has these. */
+export interface Allocated {
+  incl_bytes?: number;
+  incl_allocations?: number;
+  excl_bytes?: number;
+  excl_allocations?: number;
+  heaps?: {
+    heap: string;
+    heap_incl_bytes: number;
+    heap_incl_allocations: number;
+    heap_excl_bytes: number;
+  }[];
+}
+
 export interface Spike {
   frame: number;
   start_ns: number;
@@ -121,6 +148,7 @@ export interface Spike {
   padding_change_ns: number | null;
   causes: Cause[];
   unusual: Oddity[];
+  allocated?: Surge[];
 }
 
 export interface ComparedNode {
@@ -220,7 +248,7 @@ export interface Flow {
   steps: Step[];
 }
 
-export interface Zone {
+export interface Zone extends Allocated {
   name: string;
   path: string[];
   start_ns: number;
@@ -231,6 +259,7 @@ export interface Zone {
   line: number | null;
   metadata: { key: string; value: Value }[];
   flows: Flow[];
+  allocated_more?: boolean;
 }
 
 export interface Instance {

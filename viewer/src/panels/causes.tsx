@@ -1,7 +1,15 @@
 /** One frame in words: how long it took, its causes, and what else was unusual in it. */
 import type { Answer } from "../api/resource.ts";
-import type { Cause, Oddity, Series, Spike, Spikes } from "../api/types.ts";
-import { showCount, showCountOf, showDuration, showPath, showTime, showValue } from "../format.ts";
+import type { Cause, Oddity, Series, Spike, Spikes, Surge } from "../api/types.ts";
+import {
+  showBytes,
+  showCount,
+  showCountOf,
+  showDuration,
+  showPath,
+  showTime,
+  showValue,
+} from "../format.ts";
 import { showInterval } from "../state/actions.ts";
 import { extentOf } from "../state/answers.ts";
 import { Empty } from "../ui/notice.tsx";
@@ -90,7 +98,25 @@ function OddityItem({ oddity }: { oddity: Oddity }) {
   );
 }
 
+function SurgeItem({ surge }: { surge: Surge }) {
+  const { typical_bytes, typical_allocations, time_ns } = surge;
+  const usually = `${showBytes(typical_bytes)} in ${showCount(typical_allocations)}`;
+  return (
+    <li>
+      <button class="card" title={`At ${showTime(time_ns)}`} onClick={() => showMoment(time_ns)}>
+        <span class="amount muted">allocated</span>
+        <span class="oddity">
+          <strong>{showBytes(surge.bytes)}</strong> in {showCountOf(surge.allocations, "block")} of{" "}
+          {surge.heap}, usually {typical_allocations ? usually : "none"};{" "}
+          {showBytes(surge.zone_bytes)} by {surge.zone ?? "no zone"} on {surge.track}
+        </span>
+      </button>
+    </li>
+  );
+}
+
 function Story({ spike, series }: { spike: Spike; series: Series }) {
+  const surges = spike.allocated ?? [];
   return (
     <div class="scrolling story">
       <ul aria-label="Causes">
@@ -107,8 +133,11 @@ function Story({ spike, series }: { spike: Spike; series: Series }) {
           <Remainder ns={spike.unexplained_ns} text="unexplained" />
         )}
       </ul>
-      {spike.unusual.length > 0 && (
+      {surges.length + spike.unusual.length > 0 && (
         <ul aria-label="Unusual">
+          {surges.map((surge) => (
+            <SurgeItem surge={surge} />
+          ))}
           {spike.unusual.map((oddity) => (
             <OddityItem oddity={oddity} />
           ))}

@@ -1,5 +1,6 @@
 /** The kinds of column that tables have. A column's key is the one in the command's JSON and CSV. */
 import type { ComponentChildren } from "preact";
+import type { Allocated } from "../api/types.ts";
 import { showBytes, showCount, showDuration, showTime } from "../format.ts";
 import { toCsv, type Value } from "./csv.ts";
 import { SiteOf } from "./culprit.tsx";
@@ -54,6 +55,21 @@ export function site<Row extends Site>(more?: Partial<Column<Row>>): Column<Row>
     { key: "file", value: (row) => row.file, title: "Site", width: 140, show, ...more },
     { key: "line", value: (row) => row.line },
   ];
+}
+
+/** No columns, unless the trace has allocations. Where room is short, the bytes stay. */
+export function allocated<Row extends Allocated>(rows: readonly Row[]): Column<Row>[] {
+  if (rows[0]?.heaps === undefined) return [];
+  type Figures = Required<Omit<Allocated, "heaps">>;
+  const size = { group: "Allocated", width: 80 };
+  const most = rows.reduce((max, row) => Math.max(max, row.incl_allocations ?? 0), 0);
+  const number = { ...size, width: most < 1e5 ? 62 : 100, minor: true };
+  return [
+    bytes<Figures>("incl_bytes", "inclusive", size),
+    count<Figures>("incl_allocations", "blocks", number),
+    bytes<Figures>("excl_bytes", "exclusive", size),
+    count<Figures>("excl_allocations", "blocks", number),
+  ] as Column<Allocated>[];
 }
 
 export function csvOf<Row>(columns: readonly Column<Row>[], rows: readonly Row[]): string {

@@ -1,9 +1,10 @@
 /** The selection's zones as a flame graph. */
+import { useMemo } from "preact/hooks";
 import { useQuery } from "../api/resource.ts";
 import { showCountOf, showDuration } from "../format.ts";
 import { useView } from "../state/view.ts";
 import { openTimer, useChoice } from "./choices.ts";
-import { column, site } from "./columns.tsx";
+import { allocated, column, site } from "./columns.tsx";
 import { FlameGraph, type FlameKind } from "./flame_graph.tsx";
 import { REFRESH_MS } from "./parts.tsx";
 import { useScope } from "./scope.tsx";
@@ -29,9 +30,13 @@ export function Flame() {
   const options = { ...useScope(), top: MOST_NODES, depth: MOST_LEVELS };
   const answer = useQuery<Tree>("tree", options, REFRESH_MS);
   const [focus, setFocus] = useChoice("flameFocus");
+  const kind = useMemo(
+    () => ({ ...TIME, columns: [...TIME.columns, ...allocated(answer.data?.nodes ?? [])] }),
+    [answer.data],
+  );
   return (
     <FlameGraph
-      kind={TIME}
+      kind={kind}
       answer={answer}
       total={answer.data?.total_ns ?? 0}
       levels={MOST_LEVELS}

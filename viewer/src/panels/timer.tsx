@@ -6,7 +6,16 @@ import { showInterval } from "../state/actions.ts";
 import { useView } from "../state/view.ts";
 import { Empty } from "../ui/notice.tsx";
 import { useChoice } from "./choices.ts";
-import { type Column, column, count, duration, ordinal, site, time } from "./columns.tsx";
+import {
+  allocated,
+  type Column,
+  column,
+  count,
+  duration,
+  ordinal,
+  site,
+  time,
+} from "./columns.tsx";
 import { Distribution } from "./distribution.tsx";
 import { History } from "./history.tsx";
 import { Answered, Check, CopyCsv, Pane, REFRESH_MS, Switch, Warnings } from "./parts.tsx";
@@ -47,6 +56,7 @@ function Relatives({ timer, name }: { timer: string; name: "Callers" | "Callees"
     duration<TreeNode>("incl_ns", "Inclusive", { width: 96, share: (n) => n.incl_ns / total_ns }),
     duration<TreeNode>("excl_ns", "Exclusive"),
     ...site<TreeNode>({ minor: true }),
+    ...allocated(nodes),
   ];
   const tools = (
     <>

@@ -6,7 +6,7 @@ import { chooseTimer } from "../state/actions.ts";
 import { useView } from "../state/view.ts";
 import { Empty } from "../ui/notice.tsx";
 import { openTimer, useChoice } from "./choices.ts";
-import { type Column, column, count, duration, site, sorted } from "./columns.tsx";
+import { allocated, type Column, column, count, duration, site, sorted } from "./columns.tsx";
 import { Answered, Check, CopyCsv, Filter, Name, Pane, REFRESH_MS, Warnings } from "./parts.tsx";
 import { useScope } from "./scope.tsx";
 import { useSize } from "./size.ts";
@@ -47,6 +47,7 @@ function columnsFor(timers: readonly Timer[], bySite: boolean): Column<Timer>[] 
     ...timeColumns("excl", timers),
     count<Timer>("open", "Open", timers.some((timer) => timer.open) ? { width: 60 } : hidden),
     ...site<Timer>(bySite ? {} : hidden),
+    ...allocated(timers),
   ];
 }
 

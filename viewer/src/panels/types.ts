@@ -1,5 +1,5 @@
 /** The answers that only the panels read. Times are nanoseconds. */
-import type { Info, Value } from "../api/types.ts";
+import type { Allocated, Info, Value } from "../api/types.ts";
 
 export interface Site {
   file: string | null;
@@ -8,9 +8,10 @@ export interface Site {
 
 export const FIGURES = ["total", "min", "max", "mean", "median"] as const;
 
-export type Timer = Site & { name: string; count: number; open: number } & {
-  [Key in `${"incl" | "excl"}_${(typeof FIGURES)[number]}_ns`]: number;
-};
+export type Timer = Site &
+  Allocated & { name: string; count: number; open: number } & {
+    [Key in `${"incl" | "excl"}_${(typeof FIGURES)[number]}_ns`]: number;
+  };
 
 export interface Stats {
   zones: number;
@@ -18,7 +19,7 @@ export interface Stats {
   warnings: string[];
 }
 
-export interface TreeNode extends Site {
+export interface TreeNode extends Site, Allocated {
   path: string[];
   count: number;
   incl_ns: number;

@@ -5,6 +5,7 @@ import { useAnswer } from "../api/resource.ts";
 import type { Flow, Zone } from "../api/types.ts";
 import { nameColour } from "../colours.ts";
 import {
+  showBytes,
   showCount,
   showCountOf,
   showDuration,
@@ -29,6 +30,7 @@ import type { Row, Span } from "./spans.ts";
 const LINGER_MS = 40;
 const MOST_METADATA = 12;
 const MOST_FLOWS = 4;
+const MOST_HEAPS = 4;
 const MOST_CALLERS = 4;
 
 function callersOf({ path }: Zone): string {
@@ -45,6 +47,19 @@ function flowFacts(flows: readonly Flow[]): Fact[] {
     ]);
   const hidden = flows.length - facts.length;
   return [...facts, ["…", hidden > 0 && showCountOf(hidden, "more flow")]];
+}
+
+function heapFacts({ heaps = [], allocated_more }: Zone): Fact[] {
+  const facts = heaps.slice(0, MOST_HEAPS).map((each): Fact => {
+    const { heap_incl_bytes: all, heap_excl_bytes: own, heap_incl_allocations: blocks } = each;
+    const amount = `${showBytes(all)} in ${showCountOf(blocks, "block")}`;
+    return [
+      `Allocated from ${each.heap}`,
+      `${allocated_more ? "at least " : ""}${amount}, ${showBytes(own)} exclusive`,
+    ];
+  });
+  const hidden = heaps.length - facts.length;
+  return [...facts, ["…", hidden > 0 && showCountOf(hidden, "more heap")]];
 }
 
 /** Has `hovered` ask for a zone once the pointer lingers on it, and gives the answer. */
@@ -85,6 +100,7 @@ function SpanFacts({ row, span }: { row: Row; span: Span }) {
     <>
       <Heading colour={spanColour(span)}>{span.name}</Heading>
       <Facts facts={own} />
+      <Facts facts={zone ? heapFacts(zone) : []} />
       <Facts facts={metadata} />
       <Facts facts={flowFacts(zone?.flows ?? [])} />
     </>
