@@ -50,16 +50,11 @@ uint32_t uh_setting_find(const uh_settings *settings, uh_setting_kind kind, uh_s
     return 0;
 }
 
-static bool is_named(uh_setting_kind kind)
-{
-    return kind == UH_SETTING_HIDDEN || kind == UH_SETTING_BUDGET;
-}
-
 uint32_t uh_setting_slot(uh_settings *settings, uh_setting_kind kind, uh_span name)
 {
     name = uh_text_cut(name, UH_SETTING_NAME_MAX);
     uint64_t key = key_of(kind, name);
-    uint32_t end = UH_SETTING_SLOTS - (is_named(kind) ? UNNAMED_SETTINGS : 0);
+    uint32_t end = UH_SETTING_SLOTS - (uh_setting_is_named(kind) ? UNNAMED_SETTINGS : 0);
     for (uint32_t slot = 1; slot < end; slot++) {
         uint64_t found = peek(&settings->keys[slot]);
         bool taken = found == 0 && atomic_compare_exchange_strong_explicit(
