@@ -11,7 +11,7 @@ import pytest
 from conftest import SHARED, affordable
 from memory_model import NEVER, Model, play, read_blocks, shown_stack, site_of
 from puppet import Script
-from trace_reader import MEMORY, STACKS, Trace
+from trace_reader import HEADER, MEMORY, STACKS, Trace, checksum
 
 MEMTRACE = SHARED / "memtrace"
 needs_samples = pytest.mark.skipif(not MEMTRACE.exists(), reason="needs the sample traces")
@@ -42,7 +42,7 @@ def test_memtrace_files_give_their_expected_figures(unhitch, path):
     assert max(int(node.partition(",")[0]) for node in nodes) + 1 == expected["max_frames"]
 
 
-@pytest.fixture(scope="module", params=["zones", "promoted twice", "sampled stacks"])
+@pytest.fixture(scope="module", params=["zones", "promoted twice", "processes", "sampled stacks"])
 def modelled(request, unhitch, program, tmp_path_factory):
     """A trace, and its model."""
     path = tmp_path_factory.mktemp("memory") / "run.unhitch"
@@ -59,7 +59,13 @@ def modelled(request, unhitch, program, tmp_path_factory):
     else:
         script = Script(program("puppet.c"))
         play(random.Random(request.param), script, request.param == "promoted twice")
-        script.run(UNHITCH_OUTPUT=path)
+        if request.param != "processes":
+            script.run(UNHITCH_OUTPUT=path)
+        else:  # their waits take no real time, so they overlap
+            calls = path.with_name("calls")
+            calls.write_text("".join(script.lines))
+            script.run(unhitch.path, "record", "-o", path, "--", "sh", "-c",
+                       f'"$0" <{calls} & "$0" <{calls} & "$0" <{calls}; wait')
     return path, Model(read_blocks(path, sample_bytes), unhitch.json("info", path)["duration_ns"])
 
 
@@ -82,7 +88,7 @@ def weigh(blocks, key):
 
 def test_filters_and_rankings_agree_with_the_model(unhitch, modelled):
     path, model = modelled
-    for seed in range(affordable(50)):
+    for seed in range(affordable(40)):
         dice, chosen, window, options = draw(seed, model)
         model.prepare(window, chosen)
         taken = model.measured(chosen, window)
@@ -332,6 +338,29 @@ def test_damage_costs_only_its_block(unhitch, trace, kind):
     assert not unhitch.json("info", trace)["complete"]
     assert unhitch.json("memory-tree", trace)["bytes"] > 0
     assert unhitch.json("memory-chart", trace)["all"]["allocations"] == report["allocations"]
+
+
+def test_nonsense_with_sound_checksums_is_survived(unhitch, script, trace, tmp_path):
+    play(random.Random(0), script, True)
+    script.run(UNHITCH_OUTPUT=trace)
+    read, sound = Trace(trace), trace.read_bytes()
+    for seed in range(affordable(40)):
+        dice, data = random.Random(seed), bytearray(sound)
+        block = dice.choice(read.of_kind(MEMORY) + read.of_kind(STACKS))
+        payload = block.offset + HEADER
+        for _ in range(dice.choice([1, 3, 10])):
+            at = payload + dice.randrange(block.size - 9)
+            junk = dice.choice([bytes([dice.randrange(128)])] * 5 + [b"\xff" * 8 + b"\x7f"])
+            data[at:at + len(junk)] = junk
+        struct.pack_into("<I", data, payload - 8, checksum(data[payload:payload + block.size]))
+        struct.pack_into("<I", data, payload - 4, checksum(data[block.offset:payload - 4]))
+        trace.write_bytes(data)
+        report = unhitch.json("memory", trace, "--filter", "heap != pool and zones = (** ai **)")
+        assert report["allocations"] <= sum(each.zones for each in read.of_kind(MEMORY))
+        unhitch("memory", trace)
+        unhitch("memory-tree", trace, "--measure", "peak")
+        unhitch("memory-chart", trace, "--series", "age > 1ms", "--series", "heap = old")
+        unhitch("convert", trace, "--from", "50ms", "-o", tmp_path / "part.unhitch", "--force")
 
 
 @needs_samples

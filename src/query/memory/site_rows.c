@@ -32,6 +32,7 @@ const uh_field uh_site_fields[] = {
 const uh_field uh_growing_fields[] = {
     UH_FRAME_NAME_FIELDS(uh_site_row),
     UH_FIELD(uh_site_row, bytes, "growth_bytes", "steady\ngrowth", BYTES),
+    UH_FIELD(uh_site_row, of[UH_LIVE_AT_PEAK], "peak_bytes", "live at\npeak", BYTES),
     UH_FIELD(uh_site_row, of[UH_LIVE_AT_END], "live_bytes", "live at\nend", BYTES),
     UH_FIELD(uh_site_row, of[UH_ALLOCATED], "allocated_bytes", "allocated", BYTES),
     NAME_COLUMNS("keeps growing"),
@@ -44,7 +45,10 @@ uh_frame_name uh_name_frame(uh_report *report, const uh_source_site *frame, uh_g
         return (uh_frame_name){nullptr, frame->file, UH_ABSENT, *frame->file ? frame->file : "??"};
     if (grouping == UH_BY_NAME)
         return (uh_frame_name){frame->name, frame->file, UH_ABSENT, nullptr};
-    return (uh_frame_name){frame->name, frame->file, frame->line, uh_place_of(report, frame).text};
+    /* Code without debugging information has a module in place of a file, and no line. */
+    const char *slash = strrchr(frame->file, '/');
+    const char *place = frame->line == 0 && slash ? slash + 1 : uh_place_of(report, frame).text;
+    return (uh_frame_name){frame->name, frame->file, frame->line, place};
 }
 
 static uh_site_row row_of(uh_report *report, const uh_census *census, uh_grouping grouping,

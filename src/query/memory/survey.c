@@ -1,6 +1,8 @@
 #include "query/memory/survey.h"
 
+#include "query/caveats.h"
 #include "query/memory/peak.h"
+#include "query/units.h"
 
 const uh_parameter uh_parameter_filter = {
     "filter", "FILTER",
@@ -96,6 +98,13 @@ uh_survey *uh_survey_new(const uh_question *question, GError **error)
         return nullptr;
     }
 
+    int64_t unseen = uh_tally_total(trace, UH_TALLY_UNSEEN_ALLOCATION);
+    if (unseen > 0)
+        uh_report_warn(question->report,
+                       "the figures leave out %s freed block%s whose allocation was before the "
+                       "trace, or in a gap",
+                       uh_show_count(unseen).text, uh_plural(unseen));
+
     uh_survey *survey = uh_report_keep(question->report, g_new(uh_survey, 1), free_survey);
     *survey = (uh_survey){question, trace, question->request->window, uh_stack_table_load(trace),
                           .sieves = g_ptr_array_new()};
@@ -110,7 +119,8 @@ uh_survey *uh_survey_new(const uh_question *question, GError **error)
 }
 
 typedef struct search {
-    const uh_survey *survey;
+    uh_trace *trace;
+    const GPtrArray *blocks;
     atomic_bool found; /* relaxed: joining the threads orders it */
 } search;
 
@@ -119,8 +129,8 @@ static void seek_second_promotion(void *context, uh_scanner *scanner, size_t ind
     search *s = context;
     if (atomic_load_explicit(&s->found, memory_order_relaxed))
         return;
-    uh_heap_events events = uh_heap_events_of(&scanner->loader, s->survey->trace,
-                                              g_ptr_array_index(s->survey->blocks, index));
+    uh_heap_events events =
+        uh_heap_events_of(&scanner->loader, s->trace, g_ptr_array_index(s->blocks, index));
     for (uh_heap_event event; uh_next_heap_event(&events, &event);) {
         if (event.kind == UH_HEAP_PROMOTES && event.allocation.moved_to)
             atomic_store_explicit(&s->found, true, memory_order_relaxed);
@@ -129,10 +139,11 @@ static void seek_second_promotion(void *context, uh_scanner *scanner, size_t ind
 
 /* An event tells only of its allocation's first and last heap, so any between those would be lost
  * to a filter. */
-static bool has_second_promotions(const uh_survey *survey)
+static bool has_second_promotions(uh_trace *trace)
 {
-    search s = {survey, false};
-    uh_survey_scan(survey, seek_second_promotion, &s);
+    g_autoptr(GPtrArray) blocks = uh_heap_blocks(trace, UH_NEVER);
+    search s = {trace, blocks, false};
+    uh_parallel(trace, blocks->len, uh_worker_count(), seek_second_promotion, &s);
     return s.found;
 }
 
@@ -148,7 +159,7 @@ void uh_survey_prepare(uh_survey *survey, bool wants_peak)
         needs_heaps |= sieve->heaps != nullptr;
     }
     survey->blocks = uh_heap_blocks(survey->trace, needs_fate ? UH_NEVER : survey->window.to_ns);
-    survey->splits_lives = needs_heaps && has_second_promotions(survey);
+    survey->splits_lives = needs_heaps && has_second_promotions(survey->trace);
     survey->peak = (uh_moment){-1, -1};
     if (!wants_peak && !needs_peak)
         return;
