@@ -123,7 +123,8 @@ def test_each_new_counts_once_even_after_one_has_thrown(record, tmp_path, librar
 
 
 def test_new_in_a_plugin_of_a_c_program(record, allocator, tmp_path):
-    run = record(allocator, "plugins", build("operators.cpp", tmp_path / "p.so", "-shared", "-fPIC"))
+    plugin = build("operators.cpp", tmp_path / "plugin.so", "-shared", "-fPIC")
+    run = record(allocator, "plugins", plugin)
     assert run.story(USE_ALL) == pairs(*EVERY_NEW) and run.adds_up()
 
 
@@ -147,8 +148,8 @@ def test_zones_take_the_place_of_stacks(record, program):
     ["sed", "-nE", r"s/(\w+) (\w+)$/\2/p", ROOT / "LICENSE"],
     ["readelf", "--wide", "--all", "/bin/sh"]], ids=["sed", "readelf"])
 def test_real_programs_agree_with_valgrind(record, command):
-    said = subprocess.run(["valgrind", "--run-libc-freeres=no", "--undef-value-errors=no", *command],
-                          capture_output=True, text=True, check=True).stderr.replace(",", "")
+    said = subprocess.run(["valgrind", "--run-libc-freeres=no", *command], capture_output=True,
+                          text=True, check=True).stderr.replace(",", "")
     totals = re.search(r"usage: (\d+) allocs (\d+) frees (\d+) bytes", said).groups()
     events = record(*command).events
     sizes = [e.size for e in events if e.kind == "allocate"]
@@ -222,12 +223,14 @@ def test_a_library_in_the_place_of_one_that_was_unloaded(record, allocator, tmp_
         assert functions(event.stack)[-4:-1] == ["main", "plugins", "enter"]
 
 
-def test_a_librarys_destructors_are_recorded_at_exit(record, tmp_path):
+def test_a_library_that_starts_before_the_interposer_and_ends_after_it(record, tmp_path):
     library = build("plugin.c", tmp_path / "libfirst.so", "-shared", "-fPIC")
     game = tmp_path / "game"
     (tmp_path / "main.c").write_text("void enter(void); int main(void) { enter(); }")
     subprocess.run(["cc", tmp_path / "main.c", library, "-o", game], check=True)
-    assert record(game).story("first") == pairs(200)
+    run = record(game, timeout=20)
+    assert run.story("first") == pairs(200) and run.adds_up()
+    assert {e.kind for e in run.events if "arrive" in functions(e.stack)} == {"allocate", "free"}
 
 
 def test_fork_exec_and_sudden_death(record, allocator):
@@ -248,7 +251,8 @@ def functions_so_far(path):
 
 
 def test_names_reach_the_trace_while_the_program_runs(unhitch, allocator, start, trace):
-    process = start(unhitch.path, "record", "-o", trace, "--memory=exact", "--", allocator, "waiting")
+    process = start(unhitch.path, "record", "-o", trace, "--memory=exact", "--", allocator,
+                    "waiting")
     expect(process, "allocated")
     deadline = time.monotonic() + 60
     while "inlined" not in functions_so_far(trace):

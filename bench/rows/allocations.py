@@ -37,7 +37,9 @@ def run_once(bench: Bench, way: str, command: list[object], least: int) -> Outco
 
 
 def run_in_turns(bench: Bench, modes: list[str], command: list[object], least: int) -> Runs:
-    ways = ["alone", *modes] + (["heaptrack"] if shutil.which("heaptrack") else [])
+    # With its viewer installed, heaptrack opens that after each run and waits for it.
+    has_peer = shutil.which("heaptrack") and not shutil.which("heaptrack_gui")
+    ways = ["alone", *modes] + (["heaptrack"] if has_peer else [])
     turns = bench.repeat(lambda: [run_once(bench, way, command, least) for way in ways])
     return {way: [turn[i] for turn in turns] for i, way in enumerate(ways)}
 
@@ -53,7 +55,8 @@ def against_heaptrack(work: str, runs: Runs, unit: Unit, per: float) -> Row:
 def malloc(bench: Bench) -> Iterator[Row]:
     """--memory on a malloc and free 10 calls deep"""
     pairs = bench.scaled(PAIRS)
-    runs = run_in_turns(bench, ["exact", "zones"], [bench.shell.build / "bench-churn", pairs], pairs)
+    program = bench.shell.build / "bench-churn"
+    runs = run_in_turns(bench, ["exact", "zones"], [program, pairs], pairs)
     yield against_heaptrack("--memory=exact: CPU added to a malloc and free", runs, NANOSECONDS,
                             pairs)
     alone, zones = (median(run.json()["thread_cpu_ns"] for run in runs[way])
@@ -66,7 +69,8 @@ def python(bench: Bench) -> Iterator[Row]:
     """--memory on Python parsing JSON"""
     parses = bench.scaled(PARSES)
     script = Path(__file__).parent.parent / "parse_json.py"
-    runs = run_in_turns(bench, ["sampled", "exact"], [sys.executable, script, parses], 5000 * parses)
+    runs = run_in_turns(bench, ["sampled", "exact"], [sys.executable, script, parses],
+                        5000 * parses)
     yield against_heaptrack("--memory=exact: CPU added to Python, over its own", runs, TIMES,
                             median(run.cpu_ns for run in runs["alone"]))
     slowdown = {way: median(a.wall_ns / b.wall_ns for a, b in zip(runs[way], runs["alone"]))

@@ -99,10 +99,14 @@ static void sum_up(const uh_destination *destination, const uh_recorded *recorde
     struct stat file;
     if (fstat(destination->draft.file.fd, &file) != 0 || !S_ISREG(file.st_mode))
         return;
-    uh_say("wrote %s: %s zone%s and %s frame%s in %s, %s", destination->draft.path,
-           uh_show_count(recorded->zones).text, uh_plural(recorded->zones),
-           uh_show_count(recorded->frames).text, uh_plural(recorded->frames),
-           uh_show_duration(recorded->duration_ns).text, uh_show_bytes(file.st_size).text);
+    g_autofree char *allocations =
+        g_strdup_printf("%s allocation%s, ", uh_show_count(recorded->allocations).text,
+                        uh_plural(recorded->allocations));
+    uh_say("wrote %s: %s%s zone%s and %s frame%s in %s, %s", destination->draft.path,
+           recorded->allocations ? allocations : "", uh_show_count(recorded->zones).text,
+           uh_plural(recorded->zones), uh_show_count(recorded->frames).text,
+           uh_plural(recorded->frames), uh_show_duration(recorded->duration_ns).text,
+           uh_show_bytes(file.st_size).text);
     if (recorded->flawed)
         uh_say("warning: some events were lost or repaired; `unhitch info` says which");
 }

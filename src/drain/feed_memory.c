@@ -75,6 +75,7 @@ static void owe(run *r, uint64_t size, uint64_t samples_word)
     uh_estimate estimate = uh_estimate_of(r->heap->sampling, size, samples);
     if (feed->owed_heap != r->heap->id)
         uh_feed_note_allocated(feed);
+    feed->process->ledger->recorded.allocations++;
     feed->owed_heap = r->heap->id;
     feed->owed.count += estimate.count;
     feed->owed.bytes += estimate.bytes;

@@ -10,6 +10,7 @@
 typedef struct uh_recorded {
     int64_t zones;
     int64_t frames;
+    int64_t allocations;
     int64_t duration_ns;
     bool flawed; /* events were lost or repaired */
 } uh_recorded;

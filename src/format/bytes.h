@@ -15,9 +15,11 @@
 #if defined(__GNUC__)
 #define UH_LIKELY(condition) __builtin_expect(!!(condition), 1)
 #define UH_PREFETCH(address) __builtin_prefetch(address)
+#define UH_APART __attribute__((noinline)) /* so that its caller's quick path needs no frame */
 #else
 #define UH_LIKELY(condition) (condition)
 #define UH_PREFETCH(address) ((void)(address))
+#define UH_APART
 #endif
 
 #define UH_COUNT(array) (sizeof(array) / sizeof((array)[0]))

@@ -11,14 +11,13 @@
 void free_sized(void *ptr, size_t size);
 void free_aligned_sized(void *ptr, size_t alignment, size_t size);
 
-/* This and the next are apart, so that a call that passes needs no frame. */
-[[gnu::noinline]] static void *watch_malloc(size_t size, uintptr_t caller)
+UH_APART static void *watch_malloc(size_t size, uintptr_t caller)
 {
     uh_call call = uh_call_begin();
     return uh_call_end(call, uh_heap.malloc(size), size, caller);
 }
 
-[[gnu::noinline]] static void watch_free(void *block)
+UH_APART static void watch_free(void *block)
 {
     uh_call call = uh_call_begin();
     uh_call_frees(call, block);
@@ -37,10 +36,12 @@ static inline void release(void *block)
 static void *resize(void *block, size_t size, uintptr_t caller)
 {
     uh_call call = uh_call_begin();
-    bool was_recorded = uh_call_may_free(call, block);
+    uintptr_t taken = uh_call_takes(call, block) ? (uintptr_t)block : 0;
+    if (taken)
+        uh_watch_put_aside(taken);
     void *resized = uh_heap.realloc(block, size);
-    if (was_recorded)
-        uh_call_settle(block, resized || size == 0);
+    if (taken)
+        uh_watch_settle(taken, resized || size == 0);
     return uh_call_end(call, resized, size, caller);
 }
 

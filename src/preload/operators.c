@@ -1,4 +1,6 @@
-/* Each operator goes on to the one that it hides, since the program may have replaced some that
+/* Every form of C++'s new and delete, as the program finds them.
+ *
+ * Each operator goes on to the one that it hides, since the program may have replaced some that
  * others are built on. What comes next is one of three things:
  *
  * - the C++ library's, which calls malloc or free, where the call is recorded;
@@ -6,12 +8,11 @@
  * - nothing, as when only a plugin uses C++, and then malloc and free stand in.
  *
  * An exception may pass through these frames, so none is thrown inside a uh_call. */
-#include "preload/operators.h"
-
 #include "preload/next.h"
 #include "preload/watch.h"
 
 #include <dlfcn.h>
+#include <errno.h>
 #include <stdlib.h>
 
 /* How an operator differs from the plain one. */
@@ -63,6 +64,8 @@ typedef struct next_operator {
 static next_operator news[] = {EACH_NEW(NAME)};
 static next_operator deletes[] = {EACH_DELETE(NAME)};
 
+static atomic_bool are_found; /* it publishes those */
+
 static void find(next_operator *operators, size_t count)
 {
     for (next_operator *o = operators; o < operators + count; o++) {
@@ -71,13 +74,29 @@ static void find(next_operator *operators, size_t count)
     }
 }
 
-void uh_find_next_operators(void)
+/* Not from the first malloc, as libc may call that under the lock that dlerror takes. The
+ * constructors of libraries come before this one, and may use an operator. */
+[[gnu::constructor]] static void find_operators(void)
 {
+    if (are_found)
+        return;
+    int saved_errno = errno;
+    uh_call call = uh_call_begin();
     find(news, UH_COUNT(news));
     find(deletes, UH_COUNT(deletes));
     /* A search that fails leaves a message: this takes it, and then has it freed. */
     while (dlerror())
         continue;
+    are_found = true;
+    uh_call_end(call, nullptr, 0, 0);
+    errno = saved_errno;
+}
+
+static inline uh_function *function_of(const next_operator *next)
+{
+    if (!UH_LIKELY(atomic_load_explicit(&are_found, memory_order_acquire)))
+        find_operators();
+    return next->function;
 }
 
 /* The operator that the caller's module would have used, which knows how to fail. */
@@ -91,7 +110,7 @@ static new_function *callers_own(form f, uintptr_t caller)
         return nullptr;
     uh_function *function = uh_find_function(handle, news[f].name);
     dlclose(handle);
-    return uh_in_same_module(function, uh_find_next_operators) ? nullptr : (new_function *)function;
+    return uh_in_same_module(function, find_operators) ? nullptr : (new_function *)function;
 }
 
 /* Allocates, records and never throws. */
@@ -112,10 +131,7 @@ static inline void *allocate(form f, size_t size, uintptr_t second, uintptr_t th
 {
     /* One operator may be built on another. */
     caller = uh_watcher_.new_caller ? uh_watcher_.new_caller : caller;
-    /* The first call of all may come here. */
-    if (!UH_LIKELY(news[f].function))
-        uh_call_end(uh_call_begin(), nullptr, 0, 0);
-    new_function *next = (new_function *)news[f].function;
+    new_function *next = (new_function *)function_of(&news[f]);
     if (!next || news[f].is_allocators) {
         void *block = attempt(f, size, second, caller);
         if (UH_LIKELY(block))
@@ -134,7 +150,7 @@ static inline void *allocate(form f, size_t size, uintptr_t second, uintptr_t th
 
 static inline void release(form f, void *block, uintptr_t second, uintptr_t third)
 {
-    delete_function *next = (delete_function *)deletes[f].function;
+    delete_function *next = (delete_function *)function_of(&deletes[f]);
     if (!next) {
         free(block);
     } else if (!deletes[f].is_allocators || uh_free_passes(block)) {

@@ -8,7 +8,7 @@ typedef struct slot {
     struct slot *next;
 } slot;
 
-atomic_uint uh_sampled_counts[UH_SAMPLED_BUCKETS];
+_Atomic uint16_t uh_sampled_counts[UH_SAMPLED_BUCKETS];
 
 /* Acquire and release: each publishes its first slot. */
 static _Atomic(slot *) chains[UH_SAMPLED_BUCKETS];
@@ -27,6 +27,9 @@ static bool replace(size_t bucket, uintptr_t old, uintptr_t new)
 bool uh_sampled_add(uintptr_t address)
 {
     size_t bucket = uh_sampled_bucket(address);
+    /* Half of what a count can hold, as many threads may pass this at once. */
+    if (atomic_load_explicit(&uh_sampled_counts[bucket], memory_order_relaxed) > INT16_MAX)
+        return false;
     if (!replace(bucket, 0, address)) {
         slot *s = uh_arena_take(sizeof *s);
         if (!s)

@@ -11,12 +11,12 @@ constexpr size_t UH_SAMPLED_BUCKETS = 1 << 16;
 
 /* How many each bucket holds. Relaxed, as is all that concerns one address: whatever hands a block
  * to the thread that frees it puts these in order too. */
-extern atomic_uint uh_sampled_counts[UH_SAMPLED_BUCKETS];
+extern _Atomic uint16_t uh_sampled_counts[UH_SAMPLED_BUCKETS];
 
 /* Neighbours have buckets side by side, so the counts take little of the cache. */
 static inline size_t uh_sampled_bucket(uintptr_t address)
 {
-    return (address >> 8 ^ address >> 24) % UH_SAMPLED_BUCKETS;
+    return (address >> 10 ^ address >> 26) % UH_SAMPLED_BUCKETS;
 }
 
 static inline bool uh_may_be_sampled(uintptr_t address)
@@ -25,7 +25,7 @@ static inline bool uh_may_be_sampled(uintptr_t address)
                                 memory_order_relaxed) != 0;
 }
 
-/* Returns false if memory runs out. */
+/* Returns false if there is no room. */
 bool uh_sampled_add(uintptr_t address);
 
 /* Returns whether it was there. */

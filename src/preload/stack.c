@@ -83,7 +83,7 @@ static inline frame read_entry(entry *e)
                    atomic_load_explicit(&e->rule, memory_order_relaxed)};
 }
 
-[[gnu::noinline]] static frame look_up(uintptr_t address)
+UH_APART static frame look_up(uintptr_t address)
 {
     bool remembers = unloading == 0;
     entry *e = remembers ? entry_for(address) : nullptr;
@@ -207,7 +207,7 @@ static _Unwind_Reason_Code visit(struct _Unwind_Context *context, void *state)
 }
 
 /* If that never gets to the caller, then the caller is all that is known. */
-[[gnu::noinline]] static uh_stack walk_by_libgcc(uintptr_t caller, uint64_t *places)
+UH_APART static uh_stack walk_by_libgcc(uintptr_t caller, uint64_t *places)
 {
     walk w = {.caller = caller, .places = places};
     _Unwind_Backtrace(visit, &w);

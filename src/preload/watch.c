@@ -2,9 +2,7 @@
 
 #include "drain/host.h"
 #include "preload/next.h"
-#include "preload/operators.h"
 #include "preload/stack.h"
-#include "recorder/engine.h"
 #include "recorder/os.h"
 
 #include <errno.h>
@@ -14,12 +12,7 @@
 #include <unistd.h>
 
 UH_THREAD_LOCAL uh_watcher uh_watcher_;
-size_t uh_sample_interval;
-
-/* These are set before there is a second thread, as starting one allocates. */
-static bool is_ready;
-static bool is_on;
-static bool takes_stacks;
+uh_watch_mode uh_watch;
 
 static uh_site heap = {.name = "malloc"};
 
@@ -31,19 +24,21 @@ static void forget_dice(void)
     uh_watcher_.to_sample = 0;
 }
 
-static void get_ready(void)
+/* The first call may come from anywhere, even under a lock of libc's. */
+void uh_watch_get_ready(void)
 {
+    int saved_errno = errno;
     if (!uh_heap.pvalloc)
         uh_find_next_allocator();
     /* The loader may allocate before libc has set itself up. */
-    if (!environ)
-        return;
-    uh_find_next_operators();
-    const char *mode = uh_os_setting(UH_MEMORY_VARIABLE);
-    is_ready = true;
-    is_on = mode != nullptr;
-    takes_stacks = mode && strcmp(mode, UH_MEMORY_ZONES) != 0;
-    uh_sample_interval = mode ? strtoul(mode, nullptr, 10) : 0;
+    if (environ) {
+        const char *mode = uh_os_setting(UH_MEMORY_VARIABLE);
+        uh_watch = (uh_watch_mode){.interval = mode ? strtoul(mode, nullptr, 10) : 0,
+                                   .is_ready = true,
+                                   .is_on = mode != nullptr,
+                                   .takes_stacks = mode && strcmp(mode, UH_MEMORY_ZONES) != 0};
+    }
+    errno = saved_errno;
 }
 
 /* A copy of the recorder that has followers goes on after its own destructors, which come before
@@ -67,19 +62,18 @@ static size_t draw_distance(void)
         self->dice = uh_mix((uint64_t)uh_monotonic_ns()) ^ uh_os_thread_id();
     self->dice += UH_GOLDEN_RATIO;
     double uniform = (double)((uh_mix(self->dice) >> 11) + 1) * 0x1p-53;
-    return 1 + (size_t)(log(uniform) / log1p(-1 / (double)uh_sample_interval));
+    return 1 + (size_t)(log(uniform) / log1p(-1 / (double)uh_watch.interval));
 }
 
-static uint64_t count_samples(uh_call *call, size_t size)
+static uint64_t count_samples(size_t size)
 {
+    size_t distance = uh_watcher_.to_sample ? uh_watcher_.to_sample : draw_distance();
     uint64_t samples = 0;
-    if (call->to_sample == 0)
-        call->to_sample = draw_distance();
-    for (; size >= call->to_sample; samples++) {
-        size -= call->to_sample;
-        call->to_sample = draw_distance();
+    for (; size >= distance; samples++) {
+        size -= distance;
+        distance = draw_distance();
     }
-    call->to_sample -= size;
+    uh_watcher_.to_sample = distance - size;
     return samples;
 }
 
@@ -91,92 +85,50 @@ static inline void record(uh_payload_type type, const uint64_t *words, size_t co
                                type == UH_PAYLOAD_PROMOTION ? &heap : nullptr);
 }
 
-/* Not inlined, so that other calls do without its room on the stack. */
-[[gnu::noinline]] static void record_with_stack(uintptr_t block, size_t size, uint64_t samples,
-                                                uintptr_t caller)
+UH_APART static void record_with_stack(uintptr_t block, size_t size, uintptr_t caller)
 {
+    uint64_t samples = size < uh_watch.interval ? count_samples(size) : 0;
+    if ((size < uh_watch.interval && samples == 0) || (uh_watch.interval && !uh_sampled_add(block)))
+        return;
     uint64_t words[UH_WORD_PLACES + UH_STACK_LIMIT];
     uh_stack stack = uh_take_stack(uh_watcher_.new_caller ? uh_watcher_.new_caller : caller,
                                    words + UH_WORD_PLACES);
     words[UH_WORD_ADDRESS] = block;
     words[UH_WORD_SIZE] = size;
-    words[UH_WORD_SAMPLES] = (uint64_t)uh_sample_interval << 32 | samples;
+    words[UH_WORD_SAMPLES] = (uint64_t)uh_watch.interval << 32 | samples;
     words[UH_WORD_STACK] = stack.hash | 1;
     record(UH_PAYLOAD_ALLOCATION, words, UH_WORD_PLACES + stack.count);
 }
 
-static void note_allocation(uh_call *call, uintptr_t block, size_t size, uintptr_t caller)
+void uh_watch_allocation(uintptr_t block, size_t size, uintptr_t caller)
 {
-    uint64_t samples = size < uh_sample_interval ? count_samples(call, size) : 0;
-    if (size < uh_sample_interval && samples == 0)
-        return;
-    if (uh_sample_interval && !uh_sampled_add(block))
-        return;
-    if (takes_stacks)
-        record_with_stack(block, size, samples, caller);
+    if (uh_watch.takes_stacks)
+        record_with_stack(block, size, caller);
     else
         record(UH_PAYLOAD_ALLOCATION, (uint64_t[]){block, size}, 2);
 }
 
-uh_call uh_call_begin(void)
+void uh_watch_free(uintptr_t block)
 {
-    uh_watcher *self = &uh_watcher_;
-    if (self->in_call)
-        return (uh_call){.nested = true};
-    uh_call call = {.to_sample = self->to_sample};
-    self->in_call = true;
-    self->to_sample = 0;
-    if (!UH_LIKELY(is_ready)) {
-        int saved_errno = errno;
-        get_ready();
-        errno = saved_errno;
-    }
-    call.counts = is_on && uh_may_record();
-    return call;
-}
-
-void *uh_call_end(uh_call call, void *block, size_t size, uintptr_t caller)
-{
-    if (call.nested)
-        return block;
-    if (block && call.counts)
-        note_allocation(&call, (uintptr_t)block, size, caller);
-    uh_watcher_.new_caller = 0;
-    uh_watcher_.to_sample = call.to_sample;
-    uh_watcher_.in_call = false;
-    return block;
-}
-
-static bool was_recorded(uh_call call, uintptr_t block)
-{
-    return block && call.counts && (!uh_sample_interval || uh_sampled_remove(block));
-}
-
-void uh_call_frees(uh_call call, const void *block)
-{
-    if (was_recorded(call, (uintptr_t)block))
-        record(UH_PAYLOAD_FREE, (uint64_t[]){(uintptr_t)block}, 1);
+    record(UH_PAYLOAD_FREE, (uint64_t[]){block}, 1);
 }
 
 /* Another thread may be given the block's address before realloc returns. So for that long the
  * block goes by one that is this thread's alone, which in the trace is no event. */
-static uintptr_t limbo(void)
+static uintptr_t aside(void)
 {
     return (uintptr_t)&uh_watcher_ + 1;
 }
 
-bool uh_call_may_free(uh_call call, const void *block)
+void uh_watch_put_aside(uintptr_t block)
 {
-    if (!was_recorded(call, (uintptr_t)block))
-        return false;
-    record(UH_PAYLOAD_PROMOTION, (uint64_t[]){(uintptr_t)block, limbo()}, 2);
-    return true;
+    record(UH_PAYLOAD_PROMOTION, (uint64_t[]){block, aside()}, 2);
 }
 
-void uh_call_settle(const void *block, bool freed)
+void uh_watch_settle(uintptr_t block, bool freed)
 {
-    if (freed || (uh_sample_interval && !uh_sampled_add((uintptr_t)block)))
-        record(UH_PAYLOAD_FREE, (uint64_t[]){limbo()}, 1);
+    if (freed || (uh_watch.interval && !uh_sampled_add(block)))
+        uh_watch_free(aside());
     else
-        record(UH_PAYLOAD_PROMOTION, (uint64_t[]){limbo(), (uintptr_t)block}, 2);
+        record(UH_PAYLOAD_PROMOTION, (uint64_t[]){aside(), block}, 2);
 }

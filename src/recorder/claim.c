@@ -49,9 +49,15 @@ static uint32_t progress_of(const uh_ring *ring)
 
 bool uh_claim_now(uh_claim *claim, uh_ring *ring, uh_need need)
 {
+    /* While the drain frees nothing, all before the thread's last block is still taken. */
+    uint32_t count = choices[need].count;
+    uint32_t last = (claim->block + UH_RING_BLOCKS - choices[need].first) % UH_RING_BLOCKS;
+    uint32_t rank =
+        need == UH_NEED_BUSY && claim->was_busy && !uh_claim_has_news(claim, ring) ? last : 0;
+    claim->was_busy = need == UH_NEED_BUSY;
     claim->progress = progress_of(ring);
-    for (uint32_t rank = 0; rank < choices[need].count; rank++) {
-        uint32_t block = choice(need, rank);
+    for (uint32_t tried = 0; tried < count; tried++) {
+        uint32_t block = choice(need, rank + tried);
         uint64_t free = 0;
         /* Acquire: the drain has finished reading what was there. */
         if (glance(ring, block) == free &&

@@ -9,6 +9,7 @@ typedef struct uh_claim {
     uh_owner owner; /* of the thread's block, or of its next if it has none */
     uint32_t block;
     uint32_t progress; /* the ring's, when the thread last searched it */
+    bool was_busy;     /* in that search */
 } uh_claim;
 
 typedef enum uh_need {

@@ -251,12 +251,11 @@ static void write_with_stack(const visit *v, uint32_t id, const uint64_t *words,
         atomic_store_explicit(slot, mark, memory_order_relaxed);
 }
 
-void uh_record_memory(uh_site *heap, uh_payload_type type, const uint64_t *words, size_t count,
-                      uh_site *to_heap)
+UH_APART static void visit_for_memory(uh_site *heap, uh_payload_type type, const uint64_t *words,
+                                      size_t count, uh_site *to_heap)
 {
-    /* Under that lock, what comes by way of the interposer is the recorder's own. */
     visit v;
-    if (uh_own_local()->in_control || !enter_for(&v, heap))
+    if (!enter_for(&v, heap))
         return;
     uint32_t id = id_of(&v, heap, UH_SITE_KEY);
     if (to_heap)
@@ -269,6 +268,17 @@ void uh_record_memory(uh_site *heap, uh_payload_type type, const uint64_t *words
     leave(&v);
     if (v.local->has_exited)
         uh_record_exit();
+}
+
+void uh_record_memory(uh_site *heap, uh_payload_type type, const uint64_t *words, size_t count,
+                      uh_site *to_heap)
+{
+    uh_local *local = uh_own_local();
+    uint32_t id = uh_site_id(heap);
+    /* Under that lock, what comes by way of the interposer is the recorder's own. */
+    if (!local->in_control &&
+        !UH_LIKELY(id && !to_heap && uh_thread_try_words(local, id, type, words, count)))
+        visit_for_memory(heap, type, words, count, to_heap);
 }
 
 void uh_record_switch(const void *fiber, const char *name)

@@ -149,6 +149,32 @@ static size_t event_words(uh_payload_type type, size_t payload_size)
     return type ? 2 + uh_words_for(payload_size) : 1;
 }
 
+UH_APART static void put_long_payload(uint64_t *event, uh_payload_type type, uh_span payload)
+{
+    event[1] = uh_payload_head(type, payload);
+    memcpy(event + 2, payload.data, payload.size);
+}
+
+static inline void put_event(uh_thread_cursor *cursor, uint64_t word, uh_payload_type type,
+                             uh_span payload)
+{
+    uint64_t *block = cursor->block;
+    volatile uint64_t *event = block + (uint32_t)cursor->commit;
+    uint64_t commit = cursor->commit += event_words(type, payload.size);
+    event[0] = word;
+    /* Volatile, or the compiler makes the loop a call too, which reads wider than the caller has
+     * just written and so has to wait. */
+    if (!uh_payload_is_short(payload.size)) {
+        put_long_payload((uint64_t *)event, type, payload);
+    } else if (type) {
+        event[1] = uh_payload_head(type, payload);
+        for (size_t i = 0; i < payload.size / sizeof word; i++)
+            event[2 + i] = uh_load_u64(payload.data + i * sizeof word);
+    }
+    /* Release, as in the inlined path. */
+    atomic_store_explicit(uh_shared(block), commit, memory_order_release);
+}
+
 /* Fails if the block cannot hold the event. */
 static inline bool try_write(uh_local *local, uint32_t tag, uh_payload_type type, uh_span payload)
 {
@@ -163,21 +189,7 @@ static inline bool try_write(uh_local *local, uint32_t tag, uh_payload_type type
     if (ticks >> UH_EVENT_TICK_BITS)
         return false;
 
-    uint64_t *event = cursor->block + (uint32_t)cursor->commit;
-    event[0] = ticks << UH_EVENT_TICK_SHIFT | tag;
-    if (type)
-        event[1] = uh_payload_head(type, payload);
-    if (uh_payload_is_short(payload.size)) {
-        /* Volatile, or the compiler makes this a call too, which reads wider than the caller has
-         * just written and so has to wait. */
-        for (size_t i = 0; i < payload.size / sizeof *event; i++)
-            ((volatile uint64_t *)event)[2 + i] = uh_load_u64(payload.data + i * sizeof *event);
-    } else {
-        memcpy(event + 2, payload.data, payload.size);
-    }
-    cursor->commit += words;
-    /* Release, as in the inlined path. */
-    atomic_store_explicit(uh_shared(cursor->block), cursor->commit, memory_order_release);
+    put_event(cursor, ticks << UH_EVENT_TICK_SHIFT | tag, type, payload);
     return true;
 }
 
@@ -327,6 +339,26 @@ void uh_thread_write(uh_local *local, uh_ring *ring, uint32_t site, uint32_t kin
         open_block(local, ring);
     } while (!try_write(local, tag, type, payload));
     errno = saved_errno;
+}
+
+/* The fences are those of the inlined path. Relaxed: the gate guards no data. */
+bool uh_thread_try_words(uh_local *local, uint32_t site, uh_payload_type type,
+                         const uint64_t *words, size_t count)
+{
+    uh_thread_cursor *cursor = &local->cursor;
+    uint32_t gate = (uint32_t)atomic_load_explicit(uh_shared(&uh_gate_), memory_order_relaxed);
+    if (!UH_LIKELY(gate >= UH_GATE_INLINE && cursor->state == gate && count <= UH_SHORT_WORDS))
+        return false;
+    cursor->state = UH_CURSOR_BUSY;
+    atomic_signal_fence(memory_order_seq_cst);
+    uint64_t ticks = uh_ticks(true) - cursor->base;
+    bool fits = cursor->limit - cursor->commit >= 2 + count && ticks >> UH_EVENT_TICK_BITS == 0;
+    if (UH_LIKELY(fits))
+        put_event(cursor, ticks << UH_EVENT_TICK_SHIFT | site << UH_EVENT_KIND_BITS | UH_EVENT_LONG,
+                  type, (uh_span){(const uint8_t *)words, count * sizeof *words});
+    atomic_signal_fence(memory_order_seq_cst);
+    cursor->state = gate;
+    return fits;
 }
 
 void uh_thread_tell_name(uh_local *local, uh_ring *ring)

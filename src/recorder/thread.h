@@ -47,6 +47,11 @@ void uh_thread_write(uh_local *local, uh_ring *ring, uint32_t site, uint32_t kin
  * that is not busy. Returns false if the edge needs more than a place in the block. */
 bool uh_thread_try_edge(const uh_site *site, uh_edge_kind kind);
 
+/* Writes a payload of up to UH_SHORT_WORDS as the inlined path writes an edge, or else returns
+ * false. For this one the cursor need not be busy. */
+bool uh_thread_try_words(uh_local *local, uint32_t site, uh_payload_type type,
+                         const uint64_t *words, size_t count);
+
 /* Writes the name that the program gave or, failing that, the one that the OS has. */
 void uh_thread_tell_name(uh_local *local, uh_ring *ring);
 

@@ -1,5 +1,6 @@
 /* Builds of this with another NAME and ROOM have their calls at the same addresses, in frames of
  * different sizes. */
+#include <locale.h>
 #include <stdlib.h>
 
 #ifndef NAME
@@ -8,6 +9,7 @@
 #endif
 
 static void *volatile kept;
+static locale_t locale;
 
 [[gnu::noinline]] static void NAME(void)
 {
@@ -24,7 +26,15 @@ void enter(void)
     kept = kept;
 }
 
+/* In a program that is linked to this, the first malloc of all comes under a lock of libc's. */
+[[gnu::constructor]] static void arrive(void)
+{
+    locale = newlocale(LC_ALL_MASK, "POSIX", nullptr);
+    freelocale(duplocale(locale));
+}
+
 [[gnu::destructor]] static void leave(void)
 {
     free(kept);
+    freelocale(locale);
 }
