@@ -66,7 +66,7 @@ static void add_allocated(GArray **allocated, struct uh_allocated_note note)
     while (i < (*allocated)->len && g_array_index(*allocated, typeof(note), i).heap != note.heap)
         i++;
     if (i == (*allocated)->len)
-        g_array_append_vals(*allocated, &(typeof(note)){.heap = note.heap}, 1);
+        g_array_append_vals(*allocated, &(struct uh_allocated_note){.heap = note.heap}, 1);
     struct uh_allocated_note *sum = &g_array_index(*allocated, typeof(note), i);
     sum->count = uh_add_capped(sum->count, uh_max(note.count, 0));
     sum->bytes = uh_add_capped(sum->bytes, uh_max(note.bytes, 0));

@@ -40,17 +40,17 @@ typedef struct uh_field {
     const char *key;     /* in JSON and CSV; NULL leaves the field out of those */
     const char *heading; /* in text; NULL leaves it out of that. Both NULL ends a list. */
     uh_field_type type;
+    bool if_allocated; /* only a report that has allocations has it */
     size_t offset;
     const struct uh_field *fields;
-    bool if_allocated; /* only a report that has allocations has it */
 } uh_field;
 
 #define UH_FIELD(owner, member, key, heading, type)                                                \
-    {key, heading, UH_FIELD_##type, offsetof(owner, member), nullptr, false}
+    {key, heading, UH_FIELD_##type, false, offsetof(owner, member), nullptr}
 #define UH_NESTED(owner, member, key, heading, type, fields)                                       \
-    {key, heading, UH_FIELD_##type, offsetof(owner, member), fields, false}
+    {key, heading, UH_FIELD_##type, false, offsetof(owner, member), fields}
 #define UH_IF_ALLOCATED(owner, member, key, heading, type, fields)                                 \
-    {key, heading, UH_FIELD_##type, offsetof(owner, member), fields, true}
+    {key, heading, UH_FIELD_##type, true, offsetof(owner, member), fields}
 
 /* What a counter or a zone's metadata holds. It is absent if it is a text, and that is NULL. */
 typedef struct uh_value {

@@ -62,22 +62,24 @@ void uh_statement_free(uh_statement *statement);
 
 extern const uh_field uh_account_fields[];
 
-/* The fields of a row's uh_statement: with keys, and with headings. */
-#define UH_STATEMENT_FIELDS(owner, member)                                                         \
-    UH_IF_ALLOCATED(owner, member.total.inclusive.bytes, "incl_bytes", nullptr, BYTES, nullptr),   \
-        UH_IF_ALLOCATED(owner, member.total.inclusive.count, "incl_allocations", nullptr, COUNT,   \
-                        nullptr),                                                                  \
-        UH_IF_ALLOCATED(owner, member.total.exclusive.bytes, "excl_bytes", nullptr, BYTES,         \
-                        nullptr),                                                                  \
-        UH_IF_ALLOCATED(owner, member.total.exclusive.count, "excl_allocations", nullptr, COUNT,   \
-                        nullptr),                                                                  \
-        UH_IF_ALLOCATED(owner, member.heaps, "heaps", nullptr, ALL_ROWS, uh_account_fields)
-#define UH_STATEMENT_COLUMNS(owner, member)                                                        \
-    UH_IF_ALLOCATED(owner, member.total.inclusive.bytes, nullptr, "inclusive\nbytes", BYTES,       \
+/* The fields of the uh_statement that a row has as `allocated`: with keys, and with headings. */
+#define UH_STATEMENT_FIELDS(owner)                                                                 \
+    UH_IF_ALLOCATED(owner, allocated.total.inclusive.bytes, "incl_bytes", nullptr, BYTES,          \
                     nullptr),                                                                      \
-        UH_IF_ALLOCATED(owner, member.total.inclusive.count, nullptr, "allocs", COUNT, nullptr),   \
-        UH_IF_ALLOCATED(owner, member.total.exclusive.bytes, nullptr, "exclusive\nbytes", BYTES,   \
+        UH_IF_ALLOCATED(owner, allocated.total.inclusive.count, "incl_allocations", nullptr,       \
+                        COUNT, nullptr),                                                           \
+        UH_IF_ALLOCATED(owner, allocated.total.exclusive.bytes, "excl_bytes", nullptr, BYTES,      \
                         nullptr),                                                                  \
-        UH_IF_ALLOCATED(owner, member.total.exclusive.count, nullptr, "allocs", COUNT, nullptr)
+        UH_IF_ALLOCATED(owner, allocated.total.exclusive.count, "excl_allocations", nullptr,       \
+                        COUNT, nullptr),                                                           \
+        UH_IF_ALLOCATED(owner, allocated.heaps, "heaps", nullptr, ALL_ROWS, uh_account_fields)
+#define UH_STATEMENT_COLUMNS(owner)                                                                \
+    UH_IF_ALLOCATED(owner, allocated.total.inclusive.bytes, nullptr, "inclusive\nbytes", BYTES,    \
+                    nullptr),                                                                      \
+        UH_IF_ALLOCATED(owner, allocated.total.inclusive.count, nullptr, "allocs", COUNT,          \
+                        nullptr),                                                                  \
+        UH_IF_ALLOCATED(owner, allocated.total.exclusive.bytes, nullptr, "exclusive\nbytes",       \
+                        BYTES, nullptr),                                                           \
+        UH_IF_ALLOCATED(owner, allocated.total.exclusive.count, nullptr, "allocs", COUNT, nullptr)
 
 #endif

@@ -193,7 +193,7 @@ uh_rows uh_sum_frame_outlays(uh_frame_outlays *outlays, uh_rows wanted, uh_repor
         count_frame(outlays, series->first_shown + i, rows);
     for (guint i = 0; i < rows->len; i++) {
         heap_row *row = &g_array_index(rows, heap_row, i);
-        row->mean_bytes = row->total.bytes / (int64_t)series->shown;
+        row->mean_bytes = row->total.bytes / (int64_t)MAX(series->shown, 1);
     }
     g_array_sort(rows, by_bytes_then_name);
     return uh_report_rows(report, rows);

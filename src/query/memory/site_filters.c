@@ -20,7 +20,7 @@ static const uh_field filter_fields[] = {
     {0},
 };
 
-static const uh_field fields[] = {{"filters", "", UH_FIELD_ROWS, 0, filter_fields, false}, {0}};
+static const uh_field fields[] = {{"filters", "", UH_FIELD_ROWS, false, 0, filter_fields}, {0}};
 
 static filter_row row_of(uh_report *report, const uh_site_row *site)
 {

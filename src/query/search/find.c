@@ -14,7 +14,7 @@ static const uh_field bucket_fields[] = {UH_BUCKET_FIELDS("count"), {0}};
 static const uh_field fields[] = {
     UH_FIELD(uh_found, zones, "zones", nullptr, COUNT),
     UH_FIELD(uh_found, left_out, "left_out", nullptr, COUNT),
-    {"summary", "", UH_FIELD_GROUP, 0, summary_fields, false},
+    {"summary", "", UH_FIELD_GROUP, false, 0, summary_fields},
     UH_NESTED(uh_found, durations.histogram, "histogram", "", ALL_ROWS, bucket_fields),
     UH_NESTED(uh_found, instances, "instances", "", ROWS, uh_instance_fields),
     UH_NESTED(uh_found, shown_frames, nullptr, "", ROWS, uh_history_fields),

@@ -30,10 +30,10 @@ static const uh_field timer_fields[] = {
     UH_FIELD(timer_row, figures.exclusive.max_ns, "excl_max_ns", "max", DURATION),
     UH_FIELD(timer_row, figures.exclusive.mean_ns, "excl_mean_ns", "mean", DURATION),
     UH_FIELD(timer_row, figures.exclusive.median_ns, "excl_median_ns", "median", DURATION),
-    UH_STATEMENT_COLUMNS(timer_row, allocated),
+    UH_STATEMENT_COLUMNS(timer_row),
     UH_FIELD(timer_row, figures.open, "open", "open", COUNT_IF_ANY),
     UH_PLACE_FIELDS(timer_row),
-    UH_STATEMENT_FIELDS(timer_row, allocated),
+    UH_STATEMENT_FIELDS(timer_row),
     UH_FIELD(timer_row, name, nullptr, "timer", TEXT), /* last in text, where it can be long */
     {0},
 };

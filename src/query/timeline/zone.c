@@ -34,7 +34,7 @@ static const uh_field fields[] = {
     UH_FIELD(details, exclusive_ns, "excl_ns", "exclusive", DURATION),
     UH_FIELD(details, unfinished, "unfinished", "unfinished", FLAG),
     UH_PLACE_FIELDS(details),
-    UH_STATEMENT_FIELDS(details, allocated),
+    UH_STATEMENT_FIELDS(details),
     UH_IF_ALLOCATED(details, allocated.total.inclusive.bytes, nullptr, "inclusive bytes", BYTES,
                     nullptr),
     UH_IF_ALLOCATED(details, allocated.total.exclusive.bytes, nullptr, "exclusive bytes", BYTES,

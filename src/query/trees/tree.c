@@ -29,7 +29,7 @@ static const uh_field node_fields[] = {
     UH_FIELD(node_row, calls.inclusive_ns, "incl_ns", nullptr, DURATION),
     UH_FIELD(node_row, calls.exclusive_ns, "excl_ns", nullptr, DURATION),
     UH_PLACE_FIELDS(node_row),
-    UH_STATEMENT_FIELDS(node_row, allocated),
+    UH_STATEMENT_FIELDS(node_row),
     {0},
 };
 
@@ -38,7 +38,7 @@ static const uh_field line_fields[] = {
     UH_FIELD(node_row, calls.inclusive_ns, nullptr, "inclusive", DURATION),
     UH_FIELD(node_row, calls.exclusive_ns, nullptr, "exclusive", DURATION),
     UH_FIELD(node_row, calls.count, nullptr, "count", COUNT),
-    UH_STATEMENT_COLUMNS(node_row, allocated),
+    UH_STATEMENT_COLUMNS(node_row),
     UH_PLACE_FIELDS(node_row),
     UH_FIELD(node_row, label, nullptr, "timer", TEXT),
     {0},
