@@ -11,7 +11,7 @@ import time
 from collections import Counter
 
 import pytest
-from conftest import BUILD, ROOT, SANITIZER, expect, resume
+from conftest import BUILD, ROOT, SANITIZER, resume
 from memory_reader import memory_events
 from trace_reader import STACKS, Cursor, Trace, read_blocks
 
@@ -250,16 +250,28 @@ def functions_so_far(path):
         return []
 
 
-def test_names_reach_the_trace_while_the_program_runs(unhitch, allocator, start, trace):
-    process = start(unhitch.path, "record", "-o", trace, "--memory=exact", "--", allocator,
-                    "waiting")
-    expect(process, "allocated")
-    deadline = time.monotonic() + 60
-    while "inlined" not in functions_so_far(trace):
-        assert time.monotonic() < deadline
-        time.sleep(0.1)
-    resume(process)
+@pytest.mark.parametrize("build_id", ["sha1", "none"])
+def test_names_come_while_the_program_runs_and_reloads(unhitch, allocator, start, trace, build_id):
+    plugin = trace.with_name("plugin.so")
+    process = None
+    for name, room in ("first", 200), ("other", 4000):
+        shutil.copyfile(build("plugin.c", trace.with_name("new.so"), "-shared", "-fPIC",
+                              f"-DNAME={name}", f"-DROOM={room}", f"-Wl,--build-id={build_id}"),
+                        plugin)
+        if process:
+            resume(process)
+        else:
+            process = start(unhitch.path, "record", "-o", trace, "--memory=exact", "--", allocator,
+                            "reloading", plugin)
+        assert process.stdout.readline()
+        deadline = time.monotonic() + 60
+        while not {name, "enter", "arrive"} <= set(functions_so_far(trace)):
+            assert time.monotonic() < deadline
+            time.sleep(0.05)
+    process.stdin.close()
     assert process.wait() == 0
+    named = {(e.stack[-1][0], e.size) for e in memory_events(Trace(trace))}
+    assert {pair for pair in named if pair[1] in (200, 4000)} == {("first", 200), ("other", 4000)}
 
 
 # ---- The command ----

@@ -1,6 +1,7 @@
 #include "collect/module.h"
 
-#include "format/bytes.h"
+#include "drain/host.h"
+#include "format/ring.h"
 
 #include <dlfcn.h>
 #include <dwarf.h>
@@ -27,6 +28,7 @@ typedef struct range {
 } range;
 
 struct uh_module {
+    struct stat file; /* when it was opened */
     Dwfl *session;
     Dwarf_Addr bias;       /* of the debug information */
     GArray *symbols;       /* ranges */
@@ -121,13 +123,15 @@ static int find_debug_file(Dwfl_Module *m, void **data, const char *name, Dwarf_
     return fd;
 }
 
-static bool has_build_id(Dwfl_Module *m, const char *build_id)
+static bool has_build_id(Dwfl_Module *m, const char *path, const char *build_id)
 {
+    char text[UH_BUILD_ID_SIZE];
+    uh_stamp_file(path, text, sizeof text);
     const unsigned char *bytes;
-    g_autoptr(GString) text = g_string_new("");
-    for (int i = 0, size = dwfl_module_build_id(m, &bytes, &(GElf_Addr){}); i < size; i++)
-        g_string_append_printf(text, "%02x", bytes[i]);
-    return strcmp(text->str, build_id) == 0;
+    int size = dwfl_module_build_id(m, &bytes, &(GElf_Addr){});
+    for (int i = 0; i < size && 2 * i + 2 < UH_BUILD_ID_SIZE; i++)
+        g_snprintf(text + 2 * i, 3, "%02x", bytes[i]);
+    return strcmp(text, build_id) == 0;
 }
 
 static Dwfl_Module *load(uh_module *module, const char *path, const char *build_id)
@@ -140,7 +144,7 @@ static Dwfl_Module *load(uh_module *module, const char *path, const char *build_
     if (fd >= 0 && !m)
         close(fd);
     dwfl_report_end(module->session, nullptr, nullptr);
-    return m && has_build_id(m, build_id) ? m : nullptr;
+    return m && has_build_id(m, path, build_id) ? m : nullptr;
 }
 
 static void index_symbols(uh_module *module, Dwfl_Module *m)
@@ -175,6 +179,7 @@ uh_module *uh_module_open(const char *path, const char *build_id)
     module->units = new_ranges();
     module->functions =
         g_hash_table_new_full(nullptr, nullptr, nullptr, (GDestroyNotify)g_array_unref);
+    stat(path, &module->file);
     g_autofree char *debug_file = debug_file_for(build_id);
     Dwfl_Module *m = load(module, path, build_id);
     if (m || (m = load(module, debug_file, build_id))) {
@@ -182,6 +187,15 @@ uh_module *uh_module_open(const char *path, const char *build_id)
         index_units(module, m);
     }
     return module;
+}
+
+bool uh_module_is_overwritten(const uh_module *module, const char *path)
+{
+    const struct stat *then = &module->file;
+    struct stat now;
+    return stat(path, &now) == 0 && now.st_ino == then->st_ino &&
+           (now.st_size != then->st_size ||
+            memcmp(&now.st_mtim, &then->st_mtim, sizeof now.st_mtim) != 0);
 }
 
 void uh_module_free(uh_module *module)

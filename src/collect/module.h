@@ -15,10 +15,13 @@ typedef struct uh_source_frame {
     int line;
 } uh_source_frame;
 
-/* `build_id` is in hexadecimal, and empty if there is none. A file that is missing or has another
- * makes a module that knows nothing, unless its debug information is installed. */
+/* `build_id` is in hexadecimal or, if there is none, from uh_stamp_file. A file that is missing or
+ * has another makes a module that knows nothing, unless its debug information is installed. */
 uh_module *uh_module_open(const char *path, const char *build_id);
 void uh_module_free(uh_module *module);
+
+/* The file is mapped, so once something is copied over it the module must not be read. */
+bool uh_module_is_overwritten(const uh_module *module, const char *path);
 
 /* The functions at an address as the file has it: one, and then those inlined there, outermost
  * first. The caller frees the array of uh_source_frame. */

@@ -23,7 +23,7 @@ static void answer(void *data, void *context)
     symbolizer *self = context;
     g_autofree char *key = g_strjoin(" ", q->build_id, q->path, nullptr);
     uh_module *module = g_hash_table_lookup(self->modules, key);
-    if (!module) {
+    if (!module || uh_module_is_overwritten(module, q->path)) {
         module = uh_module_open(q->path, q->build_id);
         g_hash_table_insert(self->modules, g_steal_pointer(&key), module);
     }

@@ -44,6 +44,9 @@ void uh_reset_locks(void);
 /* The start of a small file as a C string, which is empty if it cannot be read. */
 void uh_read_text(const char *path, char *text, size_t size);
 
+/* For a file without a build id: a word that changes when the file does, or an empty string. */
+void uh_stamp_file(const char *path, char *text, size_t size);
+
 /* How many processes have a System V segment attached, or 0 if it is gone. */
 uint64_t uh_segment_users(int segment);
 

@@ -8,6 +8,7 @@
 #include <stdio.h>
 #include <string.h>
 #include <sys/shm.h>
+#include <sys/stat.h>
 #include <sys/syscall.h>
 #include <time.h>
 #include <unistd.h>
@@ -84,6 +85,15 @@ void uh_os_thread_name(int64_t pid, uint32_t thread, char *name, size_t size)
     snprintf(path, sizeof path, "/proc/%" PRId64 "/task/%" PRIu32 "/comm", pid, thread);
     uh_read_text(path, name, size);
     name[strcspn(name, "\n")] = '\0';
+}
+
+void uh_stamp_file(const char *path, char *text, size_t size)
+{
+    struct stat file;
+    *text = '\0';
+    if (stat(path, &file) == 0)
+        snprintf(text, size, "%llu@%lld.%09ld", (unsigned long long)file.st_size,
+                 (long long)file.st_mtim.tv_sec, (long)file.st_mtim.tv_nsec);
 }
 
 uint64_t uh_segment_users(int segment)

@@ -248,8 +248,8 @@ typedef enum uh_payload_type {
 
     /* These are words, and their site is a key: the name of a heap. */
     UH_PAYLOAD_ALLOCATION, /* as below */
-    UH_PAYLOAD_FREE,      /* an address */
-    UH_PAYLOAD_PROMOTION, /* an address, the new one, and the id of the new heap's site */
+    UH_PAYLOAD_FREE,       /* an address */
+    UH_PAYLOAD_PROMOTION,  /* an address, the new one, and the id of the new heap's site */
 
     UH_PAYLOAD_MESSAGE,  /* text; this and the next have no site */
     UH_PAYLOAD_BOOKMARK, /* text */
@@ -276,8 +276,8 @@ enum {
 };
 
 /* A place is an address within a call, as its module's file has it, under the id of a site whose
- * name is the module's build id, a space and its path. So it means the same whenever it is read,
- * whatever has been unloaded since. The first two have no module. */
+ * name is the module's build id or its file's stamp, a space and its path. So it means the same
+ * whenever it is read, whatever has been unloaded since. The first two have no module. */
 enum {
     UH_PLACE_UNKNOWN,
     UH_PLACE_DEEPER, /* stands for the outer calls of a stack that is too deep */

@@ -1,5 +1,6 @@
 #include "preload/module_name.h"
 
+#include "drain/host.h"
 #include "recorder/engine.h"
 #include "recorder/os_linux.h"
 #include "recorder/registry.h"
@@ -13,7 +14,6 @@
 
 /* Too large for the stack of a fiber. */
 typedef struct workspace {
-    char build_id[UH_BUILD_ID_SIZE];
     char lines[2 * UH_PATH_SIZE];
     char name[UH_BUILD_ID_SIZE + 2 * UH_PATH_SIZE];
 } workspace;
@@ -72,13 +72,16 @@ uint32_t uh_module_site(const struct dl_find_object *module)
     workspace *w = uh_os_map(sizeof *w, true);
     if (!w)
         return 0;
-    struct dl_phdr_info segments = segments_of(module);
-    uh_read_build_id(&segments, w->build_id);
     /* The loader has no name for the executable, and a relative one may be from another folder. */
     const char *path = module->dlfo_link_map->l_name;
     const char *mapped = *path == '/' ? nullptr : mapped_file(w, (uintptr_t)module->dlfo_map_start);
-    char *end = stpcpy(stpcpy(w->name, w->build_id), " ");
-    end = stpncpy(end, mapped ? mapped : path, UH_PATH_SIZE);
+    path = mapped ? mapped : path;
+
+    struct dl_phdr_info segments = segments_of(module);
+    uh_read_build_id(&segments, w->name);
+    if (!*w->name)
+        uh_stamp_file(path, w->name, UH_BUILD_ID_SIZE);
+    char *end = stpncpy(stpcpy(strchr(w->name, '\0'), " "), path, UH_PATH_SIZE);
     uh_site *site =
         uh_leader()->named_site(nullptr, w->name, (size_t)(end - w->name), UH_NAMING_UTF8);
     uh_os_unmap(w, sizeof *w);

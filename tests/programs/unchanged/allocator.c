@@ -252,14 +252,6 @@ APART void crashing(void)
     raise(SIGKILL);
 }
 
-APART void waiting(void)
-{
-    leaf(1);
-    printf("allocated %d\n", getpid());
-    fflush(stdout);
-    getchar();
-}
-
 /* Runs each operand's `enter` from another folder, prints where that was, and unloads it. */
 APART void plugins(void)
 {
@@ -275,6 +267,15 @@ APART void plugins(void)
     }
 }
 
+/* The same for one plugin, again and again, as a game does that reloads its code. */
+APART void reloading(void)
+{
+    do {
+        plugins();
+        fflush(stdout);
+    } while (getchar() != EOF);
+}
+
 int main(int argc, char **argv)
 {
 #define SCENARIO(name)                                                                             \
@@ -284,9 +285,9 @@ int main(int argc, char **argv)
     static const struct {
         const char *name;
         void (*run)(void);
-    } scenarios[] = {SCENARIO(family),  SCENARIO(stray),  SCENARIO(trading), SCENARIO(passing),
-                     SCENARIO(mixture), SCENARIO(stacks), SCENARIO(forking), SCENARIO(crashing),
-                     SCENARIO(waiting), SCENARIO(plugins)};
+    } scenarios[] = {SCENARIO(family),  SCENARIO(stray),    SCENARIO(trading), SCENARIO(passing),
+                     SCENARIO(mixture), SCENARIO(stacks),   SCENARIO(forking), SCENARIO(crashing),
+                     SCENARIO(plugins), SCENARIO(reloading)};
     CHECK(argc > 1 && !dlerror());
     operands = argv + 2;
     for (size_t i = 0; i < sizeof scenarios / sizeof *scenarios; i++) {
