@@ -34,6 +34,9 @@ def memory_events(trace):
     for node in (r for r in records if r["what"] == "node"):
         zone = (trace.sites[node["site"]]["name"],) if node["site"] else ()
         nodes[node["id"]] = nodes[node["parent"]] + frames[node["location"]] + zone
+        latest, descendants = node["id"], Cursor(node["descendants"])
+        while descendants:
+            nodes[latest + 1], latest = nodes[latest] + frames[descendants.varint()], latest + 1
     origins = {r["id"]: (heaps[r["heap"]], r["track"], nodes[r["stack"]], nodes[r["zones"]])
                for r in records if r["what"] == "origin"}
 

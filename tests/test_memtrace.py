@@ -215,12 +215,13 @@ def test_more_events_than_fit_in_memory_at_once_are_merged(imported):
     assert imported(file).times() == list(range(110_000))
 
 
-def test_stacks_too_many_for_one_block_are_all_kept(unhitch):
+def test_stacks_too_many_for_one_block_are_all_kept(unhitch, trace):
     domain = Domain(File(PLACES))
     for code in 1, 2, 3:
-        domain.allocate(code, [code] * 90_000, samples=code)
+        domain.allocate(code, [code] * 750_000, samples=code)
     domain.flush()
-    found = unhitch.json("memory", "-", input=bytes(domain.file))
+    unhitch("convert", "-", "-o", trace, input=bytes(domain.file))
+    found = unhitch.json("memory", trace)
     assert [(site["function"], site["bytes"]) for site in found["sites"]] == [
         ("f3", 48), ("f2", 32), ("f1", 16)]
 

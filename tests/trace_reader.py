@@ -27,7 +27,7 @@ RECORDS = {
     9: ("setting", "kind value 'name process time"),
     11: ("heap", "id process 'name sample_bytes header_bytes"),
     12: ("frame", "location line 'function 'file 'module"),
-    13: ("node", "id parent location site"),
+    13: ("node", "id parent location site *descendants"),
     14: ("origin", "id heap track stack zones"),
     32: ("counter", "site type number"),
     33: ("argument", "'key type number 'text"),
@@ -74,8 +74,8 @@ class Cursor:
         record = {"what": what}
         for name in names.split():
             is_text = name.startswith("'")
-            value = fields.bytes().decode(errors="replace") if is_text else fields.signed()
-            record[name.lstrip("'")] = value
+            value = fields.bytes() if name[0] in "'*" else fields.signed()
+            record[name.lstrip("'*")] = value.decode(errors="replace") if is_text else value
         return record
 
     def records(self):

@@ -214,7 +214,8 @@ typedef struct uh_record {
             int64_t id;
             int64_t parent; /* or 0 */
             int64_t location;
-            int64_t site; /* if `location` is 0 */
+            int64_t site;        /* if `location` is 0 */
+            uh_span descendants; /* a varint location for each further node, child of the last */
         } node;
         struct uh_origin_record { /* where allocations come from; all but the first two may be 0 */
             int64_t id;

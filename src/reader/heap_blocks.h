@@ -30,7 +30,7 @@ static inline bool uh_next_heap_event(uh_heap_events *events, uh_heap_event *eve
 }
 
 /* Hands over each frame, node and origin, in the order of writing. Its ids are possible ones, but
- * need not be defined. Its texts last for the call. */
+ * need not be defined. Its texts last for the call, and descendants come as nodes of their own. */
 void uh_read_stack_records(uh_trace *trace, void (*take)(void *context, const uh_record *record),
                            void *context);
 

@@ -8,6 +8,7 @@
 
 enum {
     BLOCK_BYTES = 256 << 10,
+    LINE_BYTES = 16 << 10,
     MOST_BLOCK_BYTES = 2 << 20,
 };
 
@@ -32,8 +33,20 @@ static uh_span take_records(uh_cursor *cursor)
     return (uh_span){first, (size_t)(cursor->at - first)};
 }
 
+static void end_line(uh_stacks *stacks)
+{
+    if (stacks->eldest.id == 0)
+        return;
+    stacks->eldest.descendants = uh_buffer_span(&stacks->descendants);
+    uh_put_record(&stacks->records, &(uh_record){UH_RECORD_NODE, .node = stacks->eldest});
+    stacks->records.failed |= stacks->descendants.failed;
+    stacks->eldest.id = 0;
+    stacks->descendants.size = 0;
+}
+
 void uh_stacks_flush(uh_stacks *stacks)
 {
+    end_line(stacks);
     if (!stacks->writer)
         return;
     if (stacks->records.failed)
@@ -49,6 +62,7 @@ void uh_stacks_flush(uh_stacks *stacks)
 
 static void put(uh_stacks *stacks, const uh_record *record)
 {
+    end_line(stacks);
     uh_put_record(&stacks->records, record);
     if (stacks->records.size >= BLOCK_BYTES)
         uh_stacks_flush(stacks);
@@ -125,7 +139,13 @@ static uint32_t node(uh_stacks *stacks, uint32_t parent, uint32_t location, uint
             return id;
         id = remember(stacks, &stacks->branches, key, next_id(stacks, &stacks->nodes));
     }
-    put(stacks, &(uh_record){UH_RECORD_NODE, .node = {id, parent, location, site}});
+    if (location && stacks->eldest.id && id == parent + 1 &&
+        stacks->descendants.size < LINE_BYTES) {
+        uh_put_varint(&stacks->descendants, location);
+    } else {
+        end_line(stacks);
+        stacks->eldest = (struct uh_node_record){id, parent, location, .site = site};
+    }
     return id;
 }
 
@@ -164,4 +184,5 @@ void uh_stacks_close(uh_stacks *stacks)
     uh_table_clear(&stacks->branches);
     uh_table_clear(&stacks->origin_ids);
     uh_buffer_free(&stacks->records);
+    uh_buffer_free(&stacks->descendants);
 }

@@ -19,6 +19,11 @@ typedef struct uh_stacks {
     uint32_t nodes;
     uint32_t origins;
     uh_buffer records; /* that are in no block yet */
+
+    /* The latest nodes, each the child of the last, which have no record until an origin follows.
+     */
+    struct uh_node_record eldest; /* whose id is 0 if there are none */
+    uh_buffer descendants;
 } uh_stacks;
 
 /* An id for a place in the code, whose frames may be added at any later time. */
