@@ -26,7 +26,8 @@ static filter_row row_of(uh_report *report, const uh_site_row *site)
 {
     const uh_frame_name *name = &site->name;
     g_autoptr(GString) filter = g_string_new("site = ");
-    g_autoptr(GString) label = g_string_new(name->function ? name->function : name->place);
+    g_autofree char *base = name->function ? nullptr : g_path_get_basename(name->place);
+    g_autoptr(GString) label = g_string_new(base ? base : name->function);
     if (name->function) {
         uh_append_quoted(filter, name->function);
         g_string_append_c(filter, '@');

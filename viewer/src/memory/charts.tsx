@@ -5,8 +5,10 @@ import { Surface } from "../canvas/surface.tsx";
 import { showBytes, showTime } from "../format.ts";
 import { Answered, Switch } from "../panels/parts.tsx";
 import { type Chart, CHART_STYLES, type Filter } from "../state/hash.ts";
+import { isFollowing, live } from "../state/live.ts";
 import { useStore } from "../state/store.ts";
 import { theme } from "../state/theme.ts";
+import { useView } from "../state/view.ts";
 import { IconButton } from "../ui/icon.tsx";
 import { Empty } from "../ui/notice.tsx";
 import { Heading, Tooltip } from "../ui/tooltip.tsx";
@@ -168,6 +170,8 @@ interface Props {
 
 export function Charts({ filters: { data: filters, error }, summary }: Props) {
   const charts = useCharts();
+  useView("paused");
+  const following = useStore(live, isFollowing);
   const { bar, text } = useStore(theme, (now) => now);
   const options = filters && {
     width: POINTS,
@@ -176,14 +180,16 @@ export function Charts({ filters: { data: filters, error }, summary }: Props) {
   };
   const answer = useMemory<Curves>("memory-chart", options, CHART_REFRESH_MS);
   const curves = answer.data;
+  // The totals are refreshed less often than the charts, which would soon rise above their peak.
+  const settled = following ? null : summary;
   const data = useMemo(
     () =>
       curves && {
         times: curves.times.map(({ time_ns }) => time_ns),
         series: seriesOf(curves, filters ?? [], bar, text),
-        peak: summary?.peak_bytes ? { ns: summary.peak_ns, bytes: summary.peak_bytes } : null,
+        peak: settled?.peak_bytes ? { ns: settled.peak_ns, bytes: settled.peak_bytes } : null,
       },
-    [curves, filters, bar, text, summary],
+    [curves, filters, bar, text, settled],
   );
   const none = (
     <Empty>

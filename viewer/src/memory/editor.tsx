@@ -6,6 +6,7 @@ import { showBytes, showCountOf } from "../format.ts";
 import { REFRESH_MS } from "../panels/parts.tsx";
 import { info } from "../state/answers.ts";
 import type { Filter } from "../state/hash.ts";
+import { useView } from "../state/view.ts";
 import { IconButton } from "../ui/icon.tsx";
 import { useSettled } from "../ui/settled.ts";
 import { both, COLOURS, isTaken, newFilter, quoted } from "./filter_list.ts";
@@ -33,10 +34,21 @@ function examples(heap: string): readonly (readonly [clause: string, meaning: st
   ];
 }
 
-/** Asks what a filter takes of the whole trace. An empty one needs no asking. */
-function useVerdict(text: string) {
+/** Returns the field's new text. */
+function append(field: HTMLInputElement, example: string): string {
+  const [before = "", inside = "", ...after] = example.split("|");
+  const start = both(field.value, before);
+  field.value = start + inside + after.join("");
+  field.focus();
+  field.setSelectionRange(start.length, start.length + inside.length);
+  return field.value;
+}
+
+/** Asks what a filter takes of the whole trace, within another. An empty one needs no asking. */
+function useVerdict(text: string, within: string | null) {
   const typed = useSettled(text.trim(), TYPING_MS);
-  const options = typed ? { filter: typed, width: 1, soft: true } : null;
+  const zones = useView("zones");
+  const options = typed ? { filter: [within, typed], zones, width: 1, soft: true } : null;
   const { data, error, loading } = useQuery<Curves>("memory-chart", options, REFRESH_MS);
   const known = typed !== null && !loading;
   const refusal = error?.replace(`--filter '${typed}'`, "The filter").replace(/^--filter/, "It");
@@ -74,9 +86,24 @@ function Examples({ onPick }: { onPick: (clause: string) => void }) {
   );
 }
 
+/** Enter may come before the verdict, and then takes effect once that is there. */
+function useSubmit(ready: boolean, act: () => void): (event: Event) => void {
+  const [waiting, setWaiting] = useState(false);
+  useLayoutEffect(() => {
+    if (!waiting || !ready) return;
+    setWaiting(false);
+    act();
+  }, [waiting, ready, act]);
+  return (event) => {
+    event.preventDefault();
+    setWaiting(true);
+  };
+}
+
 interface Props {
   title: string;
   text: string;
+  within?: string;
   /** Further fields, and whether they stand in the way of saving. */
   children?: ComponentChildren;
   blocked?: boolean;
@@ -88,33 +115,18 @@ export function Editor({ title, children, blocked, onSave, onClose, ...props }: 
   const dialog = useRef<HTMLDialogElement>(null);
   const input = useRef<HTMLInputElement>(null);
   const [text, setText] = useState(props.text);
-  const [saving, setSaving] = useState(false);
-  const verdict = useVerdict(text);
+  const verdict = useVerdict(text, props.within || null);
   useLayoutEffect(() => {
     dialog.current?.showModal();
     input.current?.focus();
   }, []);
-  // Enter may come before the verdict.
-  useLayoutEffect(() => {
-    if (!saving || !verdict.known) return;
-    setSaving(false);
+  const submit = useSubmit(verdict.known, () => {
     if (verdict.refusal || blocked) return;
     onSave(text.trim());
     onClose();
-  }, [saving, verdict, blocked, text, onSave, onClose]);
+  });
 
-  const pick = (clause: string) => {
-    const [before = "", inside = "", ...after] = clause.split("|");
-    const start = both(text, before);
-    const field = input.current as HTMLInputElement;
-    setText((field.value = start + inside + after.join("")));
-    field.focus();
-    field.setSelectionRange(start.length, start.length + inside.length);
-  };
-  const submit = (event: Event) => {
-    event.preventDefault();
-    setSaving(true);
-  };
+  const pick = (example: string) => setText(append(input.current as HTMLInputElement, example));
   return (
     <dialog
       ref={dialog}
@@ -171,6 +183,7 @@ export function NamedEditor({ filter, others, onSave, onClose }: NamedProps) {
     <Editor
       title={filter ? "Edit the filter" : "New filter"}
       text={filter?.text ?? ""}
+      within={useView("only")}
       blocked={taken}
       onSave={(text) =>
         onSave({ ...newFilter(name.trim() || text || "Any", text, others), colour })

@@ -16,9 +16,9 @@ export const COLOURS = [
   { name: "Sky", value: "#6cc3f0" },
   { name: "Red", value: "#d55e00" },
   { name: "Yellow", value: "#ddcc55" },
-  { name: "Violet", value: "#6a55c0" },
+  { name: "Violet", value: "#7a62d0" },
   { name: "Mint", value: "#88d5b8" },
-  { name: "Wine", value: "#a8386c" },
+  { name: "Wine", value: "#b03f72" },
 ] as const;
 
 export function colourOf({ colour }: Filter): string {

@@ -10,7 +10,7 @@ import { Choice } from "./choice.tsx";
 import { NamedEditor } from "./editor.tsx";
 import { colourOf, moved } from "./filter_list.ts";
 
-const GENERATORS = { "": "By file", function: "By function", line: "By line" };
+const GENERATORS = { "": "Top sites", file: "By file", function: "By function", line: "By line" };
 const OWN = "own";
 
 interface RowProps {

@@ -1,5 +1,8 @@
 /** The memory page: totals, filters and charts, over the tables of the selection. */
+import { useAnswer } from "../api/resource.ts";
+import { Check } from "../panels/parts.tsx";
 import { Tabs } from "../panels/tabs.tsx";
+import { info } from "../state/answers.ts";
 import { useHasMemory } from "../state/page.ts";
 import { navigate, useView } from "../state/view.ts";
 import { Dock } from "../ui/dock.tsx";
@@ -22,21 +25,31 @@ const TABLES = [
   { id: "spread", title: "Sizes and lifetimes", Content: Spread },
 ] as const;
 
-function Everything() {
+function Weighing() {
+  const hasZones = Boolean(useAnswer(info).data?.zones);
+  const zones = useView("zones");
+  return (
+    <div class="scope">
+      {hasZones && (
+        <Check label="Zones for stacks" value={zones} onChange={(on) => navigate({ zones: on })} />
+      )}
+      <Choice
+        label="Measure"
+        titles={MEASURES}
+        value={useMeasure()}
+        onChange={(measure) => navigate({ measure })}
+      />
+    </div>
+  );
+}
+
+function Content() {
   const measure = useMeasure();
   const table = useView("table");
   const options = { sort: measure, by: useView("grouping") || null, top: MOST_SITES };
   const summary = useMemory<Memory>("memory", options);
   const filters = useFilters();
   const open = TABLES.find(({ id }) => id === table) ?? TABLES[0];
-  const ranking = open.id !== "spread" && (
-    <Choice
-      label="Measure"
-      titles={MEASURES}
-      value={measure}
-      onChange={(chosen) => navigate({ measure: chosen })}
-    />
-  );
   return (
     <>
       <main>
@@ -49,7 +62,12 @@ function Everything() {
         </div>
       </main>
       <Dock>
-        <Tabs tabs={TABLES} open={open} onOpen={(id) => navigate({ table: id })} tools={ranking}>
+        <Tabs
+          tabs={TABLES}
+          open={open}
+          onOpen={(id) => navigate({ table: id })}
+          tools={open.id !== "spread" && <Weighing />}
+        >
           <open.Content summary={summary} filters={filters.data} />
         </Tabs>
       </Dock>
@@ -58,7 +76,7 @@ function Everything() {
 }
 
 export function MemoryPage() {
-  if (useHasMemory()) return <Everything />;
+  if (useHasMemory()) return <Content />;
   return (
     <main>
       <Empty>

@@ -29,6 +29,9 @@ const SHORTEST_NS = 1000;
 const PERCENTS = [0, 25, 50, 75, 100];
 const UNSTRESSED = 0.2;
 
+/** The pointer takes the peak from this many pixels away, as it may be narrower than one. */
+const REACH = 4;
+
 export interface Drawing {
   times: readonly number[];
   layers: readonly Layer[];
@@ -105,9 +108,10 @@ export class Plot implements Picture {
   /** The index of the time under the pointer. */
   pointed(): number | null {
     const { at } = this.pointer.now;
-    const { times, layers } = this.drawing.now;
+    const { times, layers, peak } = this.drawing.now;
     if (!at || layers.length === 0) return null;
-    const ns = this.timeAt(at);
+    const isAtPeak = peak && Math.abs(MARGIN.left + this.axis().x(peak.ns) - at.x) <= REACH;
+    const ns = isAtPeak ? peak.ns : this.timeAt(at);
     const distances = times.map((time) => Math.abs(time - ns));
     return distances.indexOf(Math.min(...distances));
   }
@@ -179,12 +183,15 @@ export class Plot implements Picture {
 
   private drawMarks(pen: Pen, { x, y }: Scales): void {
     const { theme } = pen;
-    const { times, peak } = this.drawing.now;
+    const { times, layers, percent, peak } = this.drawing.now;
     const { dragged } = this.pointer.now;
     const rule = (colour: string, ns: number, alpha = 1) =>
       pen.box(colour, x(ns), MARGIN.top, 1, y(0) - MARGIN.top, alpha);
     if (peak && contains(this.window(), { from: peak.ns, to: peak.ns })) {
+      const at = times.indexOf(peak.ns);
+      const highest = Math.max(0, ...layers.map(({ top }) => top[at] ?? 0));
       rule(theme.muted, peak.ns, 0.35);
+      if (highest > 0 && !percent) pen.pointer(theme.text, x(peak.ns) + 0.5, y(highest), 6);
       pen.tag(theme.hover, theme.text, `Peak ${showBytes(peak.bytes)}`, x(peak.ns), 10);
     }
     const pointed = times[this.pointed() ?? -1];

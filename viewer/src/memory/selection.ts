@@ -16,10 +16,10 @@ const MOST_GENERATED = 8;
 export const MEASURES = {
   peak: "Live at the peak",
   live: "Live at the end",
-  change: "Change in live bytes",
+  change: "Change",
   allocated: "Allocated",
   churn: "Short-lived",
-  count: "Blocks allocated",
+  count: "Blocks",
 } as const;
 
 export type Measure = keyof typeof MEASURES;
@@ -44,7 +44,12 @@ export function useTreeMeasure(): Measure {
  * slip of the user's, and so is kept out of the browser's console.
  */
 export function useMemory<T>(query: string, options: Options | null, refreshMs = REFRESH_MS) {
-  const selection = { ...useScope(), filter: useView("only") || null, soft: true };
+  const selection = {
+    ...useScope(),
+    filter: useView("only") || null,
+    zones: useView("zones"),
+    soft: true,
+  };
   return useQuery<T>(query, options && { ...selection, ...options }, refreshMs);
 }
 

@@ -42,7 +42,10 @@ function Offers({ place, filters }: { place: Place; filters: TableProps["filters
       class="quiet link details"
       title={title}
       onDblClick={(event) => event.stopPropagation()}
-      onClick={act}
+      onClick={(event) => {
+        event.stopPropagation();
+        act();
+      }}
     >
       {label}
     </button>
@@ -98,7 +101,7 @@ function PlaceTable<Row extends Place>(props: {
     <Table
       {...props}
       isChosen={(row) => subject !== null && row.function === subject}
-      onChoose={() => {}}
+      onChoose={(row) => navigate({ subject: row.function })}
       onOpen={(row) => row.function !== null && openCallers(row.function)}
     />
   );

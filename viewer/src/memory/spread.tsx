@@ -59,7 +59,7 @@ function Classes<Row extends Class>({ name, summary, first, pick }: Props<Row>) 
 
 export function Spread({ summary }: TableProps) {
   return (
-    <div class="memory-pair">
+    <div class="memory-spread">
       <Classes name="Sizes" summary={summary} first={SIZE} pick={(m) => m.sizes} />
       <Classes name="Lifetimes" summary={summary} first={LIFETIME} pick={(m) => m.lifetimes} />
     </div>

@@ -82,8 +82,9 @@ export function Totals({ summary }: { summary: Answer<Memory> }) {
   const figures = summary.data && figuresOf(summary.data);
   // From the trace's start, the change is what is live at the end.
   const startsLater = Boolean(useView("range")?.from);
+  const chosen = useMeasure();
   const measures = (Object.keys(MEASURES) as Measure[]).filter(
-    (measure) => measure !== "change" || startsLater,
+    (measure) => measure !== "change" || startsLater || measure === chosen,
   );
   return (
     <header class="memory-top">

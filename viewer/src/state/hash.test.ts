@@ -34,6 +34,7 @@ test("every view comes back from a URL", () => {
       paused: random(2) === 1,
       page: maybe(name()) ?? "",
       only: maybe(name()) ?? "",
+      zones: random(2) === 1,
       filters: maybe(some(() => ({ name: name(), text: maybe(name()) ?? "", colour: random(9) }))),
       generator: maybe(name()) ?? "",
       charts: maybe(some(chart)),

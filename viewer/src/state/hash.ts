@@ -29,6 +29,8 @@ export interface Chart {
 interface MemoryView {
   /** The filter that the whole page is kept to. */
   only: string;
+  /** Paths of zones stand in for call stacks. */
+  zones: boolean;
   /** Null while they are generated, by what `generator` says. */
   filters: readonly Filter[] | null;
   generator: string;
@@ -158,6 +160,7 @@ const SPELLINGS: { [Key in keyof View]: Spelling<View[Key]> } = {
   order: texts,
   paused: flag,
   only: text,
+  zones: flag,
   filters: listOf(filter),
   generator: text,
   charts: listOf(chart),

@@ -15,16 +15,20 @@ const LEAK = { zone: "<b>remember</b>", bytes: 1000 };
 const PEAK_BYTES = 20 * LEAK.bytes + 5000 + 2 ** 20;
 const FRAMES = 80;
 
-function hoard(t) {
-  const program = scratchFile(t, "hoard");
-  const sources = [join(ROOT, "tests/programs/hoard.c"), join(BUILD, "libunhitch.a")];
+function compiled(t, name) {
+  const program = scratchFile(t, name);
+  const sources = [join(ROOT, `tests/programs/${name}.c`), join(BUILD, "libunhitch.a")];
   execFileSync("cc", [`-I${ROOT}/include`, ...sources, "-pthread", "-o", program]);
   return program;
 }
 
+function record(...words) {
+  execFileSync(join(BUILD, "unhitch"), ["record", ...words], { stdio: "pipe" });
+}
+
 async function openRecorded(t, hash) {
   const trace = scratchFile(t, "hoard.unhitch");
-  commandOn("-o").text("record", trace, "--", hoard(t), FRAMES);
+  record("-o", trace, "--", compiled(t, "hoard"), String(FRAMES));
   return { ...(await view(t, [trace], hash)), command: commandOn(trace) };
 }
 
@@ -173,7 +177,7 @@ test("filters and charts are edited, and the URL holds them", async (t) => {
 });
 
 test("the page follows a running program", async (t) => {
-  const operands = ["-o", scratchFile(t, "hoard.unhitch"), "--", hoard(t), "1000000"];
+  const operands = ["-o", scratchFile(t, "hoard.unhitch"), "--", compiled(t, "hoard"), "1000000"];
   const { tab } = await view(t, operands);
   await tab.drawn("timeline");
   await tab.button("Memory").click();
@@ -190,6 +194,16 @@ test("the page follows a running program", async (t) => {
   await tab.page.getByText("Paused, still recording").waitFor();
   await tab.button("Timeline").click();
   await tab.drawn("timeline");
+});
+
+test("an unchanged allocator's blocks go by their stacks, or by their zones", async (t) => {
+  const trace = scratchFile(t, "zoned.unhitch");
+  record("--memory=exact", "-o", trace, "--", compiled(t, "zoned_malloc"));
+  const { tab } = await view(t, [trace], "#page=memory&measure=allocated");
+  await checkFigures(tab, commandOn(trace), "allocated");
+  await tab.page.getByLabel("Zones for stacks").check();
+  await checkFigures(tab, commandOn(trace), "allocated", ["--zones"]);
+  assert.equal(await tab.heading("Sites"), "load allocates the most");
 });
 
 test("a trace without allocations offers no such page", async (t) => {
