@@ -61,12 +61,17 @@ def modelled(request, unhitch, program, tmp_path_factory):
         play(random.Random(request.param), script, request.param == "promoted twice")
         if request.param != "processes":
             script.run(UNHITCH_OUTPUT=path)
-        else:  # their waits take no real time, so they overlap
-            calls = path.with_name("calls")
-            calls.write_text("".join(script.lines))
-            script.run(unhitch.path, "record", "-o", path, "--", "sh", "-c",
-                       f'"$0" <{calls} & "$0" <{calls} & "$0" <{calls}; wait')
-    return path, Model(read_blocks(path, sample_bytes), unhitch.json("info", path)["duration_ns"])
+        else:  # `record` keeps real time, so real pauses make the three overlap
+            script.lines = [line for line in script.lines if not line.startswith("wait")]
+            script.run(unhitch.path, "record", "-o", path, "--", "sh", "-c", """
+                split -l 60 - "$CALLS"
+                for process in 1 2 3; do
+                    for part in "$CALLS"*; do cat "$part"; sleep 0.01; done | "$0" &
+                done
+                wait""", CALLS=path.with_name("calls"))
+    info = unhitch.json("info", path)
+    assert info["lost_events"] == 0 and info["memory_events"] > 300
+    return path, Model(read_blocks(path, sample_bytes), info["duration_ns"])
 
 
 def draw(seed, model):
