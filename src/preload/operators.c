@@ -119,7 +119,7 @@ static void *attempt(form f, size_t size, size_t alignment, uintptr_t caller)
     uh_call call = uh_call_begin();
     const next_operator *next = &news[f | NOTHROW];
     void *block;
-    if (next->is_allocators)
+    if (next->function && next->is_allocators)
         block = ((new_function *)next->function)(size, alignment, 0);
     else
         block = f & ALIGNED ? uh_heap.memalign(alignment, size) : uh_heap.malloc(size);
