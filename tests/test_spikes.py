@@ -106,10 +106,14 @@ def test_spikes_of_chromium(unhitch):
 
 def test_hitches_of_the_demo_are_explained(unhitch, trace):
     unhitch("record", "-o", trace, "--", BUILD / "unhitch-demo")
-    causes = {spike["frame"]: spike["causes"][0]["path"]
-              for spike in unhitch.json("spikes", trace)["spikes"]}
+    spikes = {spike["frame"]: spike for spike in unhitch.json("spikes", trace)["spikes"]}
+    causes = {frame: spike["causes"][0]["path"] for frame, spike in spikes.items()}
     assert "spawn rock" in causes[80] and "load level" in causes[160]
-    assert len(unhitch.json("info", trace)["tracks"]) == 3
+    assert [spikes[frame]["allocated"][0]["zone"] for frame in (80, 160)] == [
+        "add body", "read file"]
+    info = unhitch.json("info", trace)
+    assert [track["kind"] for track in info["tracks"]].count("thread") == 3
+    assert info["anomalies"] == 0
 
 
 def test_csv_of_spikes_has_a_line_for_each_cause(unhitch, tmp_path):
