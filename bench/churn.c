@@ -1,5 +1,5 @@
 /* Allocates and frees, 10 calls deep, in a program that knows nothing of any profiler. It prints
- * the CPU time that this took its thread.
+ * the CPU time that this took its thread, and the floor.
  *
  *     bench-churn PAIRS */
 #include "clock.h"
@@ -34,6 +34,7 @@ int main(int argc, char **argv)
     }
     double start_ns = thread_cpu_ns();
     descend(DEPTH, pairs);
-    printf("{\"thread_cpu_ns\": %.0f}\n", thread_cpu_ns() - start_ns);
+    double taken_ns = thread_cpu_ns() - start_ns;
+    printf("{\"thread_cpu_ns\": %.0f, \"floor_ns\": %.2f}\n", taken_ns, measure_floor_ns());
     return EXIT_SUCCESS;
 }

@@ -59,10 +59,10 @@ def malloc(bench: Bench) -> Iterator[Row]:
     runs = run_in_turns(bench, ["exact", "zones"], [program, pairs], pairs)
     yield against_heaptrack("--memory=exact: CPU added to a malloc and free", runs, NANOSECONDS,
                             pairs)
-    alone, zones = (median(run.json()["thread_cpu_ns"] for run in runs[way])
+    alone, zones = (median(report["thread_cpu_ns"] / report["floor_ns"]
+                           for report in map(Outcome.json, runs[way]))
                     for way in ("alone", "zones"))
-    yield Row("--memory=zones: the same, on the thread", FLOORS,
-              (zones - alone) / pairs / bench.clock()["floor_ns"], 2)
+    yield Row("--memory=zones: the same, on the thread", FLOORS, (zones - alone) / pairs, 2)
 
 
 def python(bench: Bench) -> Iterator[Row]:

@@ -238,17 +238,29 @@ void uh_record_long(uh_site *site, uh_payload_type type, uh_span payload)
 
 /* A stack's places are written once for each reader and track, as far as this table remembers. Any
  * thread may take any slot. Relaxed: a thread only believes what it has stored itself. */
-static void write_with_stack(const visit *v, uint32_t id, const uint64_t *words, size_t count)
+static _Atomic uint64_t *told_slot(uint64_t mark)
 {
     static _Atomic uint64_t told[1 << 14];
-    uint64_t audience = (uint64_t)v->self->claim.owner.thread << 32 | uh_process.generation;
-    uint64_t mark = words[UH_WORD_STACK] ^ uh_mix(uh_mix(audience) + (uintptr_t)v->local->fiber);
-    _Atomic uint64_t *slot = &told[(mark >> 32) % UH_COUNT(told)];
-    bool is_told = atomic_load_explicit(slot, memory_order_relaxed) == mark;
-    write_long(v, id, UH_PAYLOAD_ALLOCATION, words,
-               (is_told ? UH_WORD_PLACES : count) * sizeof *words);
-    if (!is_told && v->self->lost == 0)
-        atomic_store_explicit(slot, mark, memory_order_relaxed);
+    return &told[(mark >> 32) % UH_COUNT(told)];
+}
+
+static uint64_t stack_mark(const uh_local *local, const uint64_t *words)
+{
+    uint64_t audience = (uint64_t)local->thread->claim.owner.thread << 32 | uh_process.generation;
+    return words[UH_WORD_STACK] ^ uh_mix(uh_mix(audience) + (uintptr_t)local->fiber);
+}
+
+static bool is_told(uint64_t mark)
+{
+    return atomic_load_explicit(told_slot(mark), memory_order_relaxed) == mark;
+}
+
+static void tell_stack(const visit *v, uint32_t id, const uint64_t *words, size_t count)
+{
+    uint64_t mark = stack_mark(v->local, words);
+    write_long(v, id, UH_PAYLOAD_ALLOCATION, words, count * sizeof *words);
+    if (v->self->lost == 0)
+        atomic_store_explicit(told_slot(mark), mark, memory_order_relaxed);
 }
 
 UH_APART static void visit_for_memory(uh_site *heap, uh_payload_type type, const uint64_t *words,
@@ -262,7 +274,7 @@ UH_APART static void visit_for_memory(uh_site *heap, uh_payload_type type, const
         write_long(&v, id, type, (uint64_t[]){words[0], words[1], id_of(&v, to_heap, UH_SITE_KEY)},
                    3 * sizeof *words);
     else if (count > UH_WORD_PLACES)
-        write_with_stack(&v, id, words, count);
+        tell_stack(&v, id, words, count);
     else
         write_long(&v, id, type, words, count * sizeof *words);
     leave(&v);
@@ -275,6 +287,8 @@ void uh_record_memory(uh_site *heap, uh_payload_type type, const uint64_t *words
 {
     uh_local *local = uh_own_local();
     uint32_t id = uh_site_id(heap);
+    if (count > UH_WORD_PLACES && local->thread && is_told(stack_mark(local, words)))
+        count = UH_WORD_PLACES;
     /* Under that lock, what comes by way of the interposer is the recorder's own. */
     if (!local->in_control &&
         !UH_LIKELY(id && !to_heap && uh_thread_try_words(local, id, type, words, count)))

@@ -222,6 +222,10 @@ static void allocate(uh_bookkeeper *keeper, const uh_heap_deed *deed, int64_t ti
     uint32_t place = keeper->first_free;
     if (place) {
         keeper->first_free = keeper->lives[place - 1].next_free;
+        if (keeper->first_free) {
+            UH_PREFETCH(&keeper->lives[keeper->first_free - 1]);
+            UH_PREFETCH(&keeper->lives[keeper->first_free - 1].next_free);
+        }
     } else if (keeper->live_count < UINT32_MAX &&
                uh_grow(&keeper->lives, &keeper->live_capacity, keeper->live_count + 1,
                        sizeof *keeper->lives)) {
