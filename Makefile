@@ -106,7 +106,8 @@ lint:
 	$(install_viewer_tools)
 	@$(call viewer,check)
 	@$(call viewer,lint)
-	$(call tidy,$(filter-out %_windows.c,$(filter %.c %.cpp,$(c_files))))
+	$(call tidy,$(filter-out %_windows.c,$(filter %.c,$(c_files))))
+	$(call tidy,$(filter %.cpp,$(c_files)),--extra-arg=-std=c++23)
 	$(call tidy,$(filter %_windows.c,$(c_files)),--extra-arg=--target=x86_64-w64-mingw32)
 
 bench:

@@ -65,3 +65,11 @@ def test_what_does_not_add_up_is_counted_and_the_rest_goes_on(unhitch, script, t
     assert [sum(t["amount"] for t in read.definitions["tally"] if t["kind"] == kind)
             for kind in (STRAY_FREE, MISSING_FREE)] == [2, 1]
     assert unhitch.json("info", trace)["anomalies"] == 3
+
+
+def test_each_process_has_a_counter_of_its_own(unhitch, script, trace):
+    both = 'for size in 10 20; do printf "allocate\\theap\\t1\\t$size\\n" | "$0"; done'
+    unhitch("record", "-o", trace, "--", "sh", "-c", both, script.executable)
+    second = unhitch.json("info", trace)["processes"][1]["pid"]
+    assert {row["name"]: row["last"] for row in unhitch.json("counters", trace)["counters"]} == {
+        "live bytes: heap": 10, f"live bytes: heap in {second}": 20}

@@ -1,6 +1,7 @@
 #include "drain/heaps.h"
 
 #include <errno.h>
+#include <inttypes.h>
 #include <stdio.h>
 
 enum {
@@ -36,9 +37,13 @@ static void add_heap(uh_heaps *heaps, uint32_t site, uh_span name)
     uh_ledger *ledger = heaps->sites->ledger;
     if (ledger->stacks.writer && heaps->count == 0)
         open_books(heaps);
-    char counter[UH_RING_TEXT_MAX + sizeof UH_LIVE_BYTES];
-    snprintf(counter, sizeof counter, UH_LIVE_BYTES "%.*s", (int)name.size,
-             (const char *)name.data);
+    /* Counters of one name are one, whichever processes they are from. */
+    char whose[32] = "";
+    if (heaps->process > 1)
+        snprintf(whose, sizeof whose, " in %" PRId64, heaps->pid);
+    char counter[sizeof UH_LIVE_BYTES + UH_RING_TEXT_MAX + sizeof whose];
+    snprintf(counter, sizeof counter, UH_LIVE_BYTES "%.*s%s", (int)name.size,
+             (const char *)name.data, whose);
     uh_heap *heap = &heaps->heaps[heaps->count++];
     *heap = (uh_heap){uh_ledger_next_id(ledger, &ledger->heaps),
                       uh_ledger_own_site(ledger, UH_SITE_COUNTER, counter),

@@ -18,10 +18,11 @@ typedef struct uh_heap {
     uh_heap_sampling sampling;
 } uh_heap;
 
-/* With the first four fields set and the rest zeroed, it is ready. */
+/* With the first five fields set and the rest zeroed, it is ready. */
 typedef struct uh_heaps {
     uh_sites *sites;
     uint32_t process;
+    int64_t pid;
     uint32_t unit_ns;
     bool blind; /* allocations may be live that were not seen */
 

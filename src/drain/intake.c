@@ -82,6 +82,7 @@ uh_intake *uh_intake_new(uh_process_context context, const uh_ring_origin *origi
     intake->process = context;
     intake->process.heaps = (uh_heaps){.sites = &intake->process.sites,
                                        .process = context.id,
+                                       .pid = context.pid,
                                        .unit_ns = (uint32_t)uh_process_unit_ns(&context),
                                        .blind = seat.late};
     intake->crossings.process = &intake->process;

@@ -5,8 +5,10 @@ uh_place uh_place_of(uh_report *report, const uh_source_site *site)
     if (!*site->file)
         return (uh_place){.line = UH_ABSENT};
     g_autofree char *file = g_path_get_basename(site->file);
-    return (uh_place){uh_report_text(report, "%s:%" G_GINT64_FORMAT, file, site->line), site->file,
-                      site->line};
+    const char *text = site->line > 0
+                           ? uh_report_text(report, "%s:%" G_GINT64_FORMAT, file, site->line)
+                           : uh_report_text(report, "%s", file);
+    return (uh_place){text, site->file, site->line};
 }
 
 const char *uh_wall_time_text(uh_report *report, const uh_trace *trace, int64_t time_ns)

@@ -31,7 +31,7 @@ typedef struct uh_stack_table {
 uh_stack_table uh_stack_table_load(uh_trace *trace);
 void uh_stack_table_free(uh_stack_table *table);
 
-static inline const uh_source_site *uh_frame_at(const uh_stack_table *table, size_t number)
+static inline const uh_source_site *uh_stack_frame_at(const uh_stack_table *table, size_t number)
 {
     return &g_array_index(table->frames, uh_source_site, number);
 }

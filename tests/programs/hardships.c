@@ -394,7 +394,8 @@ static void emulate_counter(int signal, siginfo_t *info, void *context)
     greg_t *registers = ((ucontext_t *)context)->uc_mcontext.gregs;
     const char *code = (const char *)registers[REG_RIP];
     prctl(PR_SET_TSC, PR_TSC_ENABLE);
-    uint64_t ticks = __builtin_ia32_rdtsc() + (code >= program_start && code < etext ? skew : 0);
+    uint64_t ticks =
+        __builtin_ia32_rdtsc() + (code >= program_start && code < etext ? (uint64_t)skew : 0);
     prctl(PR_SET_TSC, PR_TSC_SIGSEGV);
     registers[REG_RAX] = (uint32_t)ticks;
     registers[REG_RDX] = (greg_t)(ticks >> 32);

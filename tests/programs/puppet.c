@@ -23,6 +23,7 @@ static pthread_t threads[THREADS];
 static bool alive[THREADS] = {true};
 static _Atomic int64_t waited_ns;
 
+/* NOLINTNEXTLINE(readability-inconsistent-declaration-parameter-name): libc's are reserved. */
 int clock_gettime(clockid_t clock, struct timespec *now)
 {
     int result = (int)syscall(SYS_clock_gettime, clock, now);

@@ -132,7 +132,8 @@ static uh_meter_row *add_row(uh_meter *meter, uint32_t site)
     bool has_room = uh_grow(&meter->rows, &meter->row_capacity, count, sizeof *meter->rows) &&
                     uh_grow(&meter->fresh, &meter->fresh_capacity, count, sizeof *meter->fresh);
     uint64_t *place = has_room ? uh_table_place(&meter->places, site) : NULL;
-    if (!check(meter, place != NULL))
+    check(meter, place != NULL);
+    if (!place)
         return NULL;
     *place = meter->row_count = count;
     meter->rows[count - 1].site = site;

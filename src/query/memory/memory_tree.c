@@ -94,7 +94,7 @@ static const uh_field fields[] = {
 static node_row row_of(const memory_tree *t, uint32_t frame, uh_weight total, uh_weight own)
 {
     return (node_row){
-        .name = uh_name_frame(t->report, uh_frame_at(&t->tree->survey->table, frame),
+        .name = uh_name_frame(t->report, uh_stack_frame_at(&t->tree->survey->table, frame),
                               t->tree->grouping),
         .bytes = uh_whole(total.bytes),
         .self_bytes = uh_whole(own.bytes),
@@ -154,7 +154,8 @@ static GArray *list_functions(const memory_tree *t, const uh_outline *outline)
 
     GArray *rows = g_array_new(FALSE, FALSE, sizeof(node_row));
     for (uint32_t group = 0; group < paths->timers->count; group++) {
-        ptrdiff_t frame = paths->timers->sites[group] - uh_frame_at(&t->tree->survey->table, 0);
+        ptrdiff_t frame =
+            paths->timers->sites[group] - uh_stack_frame_at(&t->tree->survey->table, 0);
         node_row row = row_of(t, (uint32_t)frame, totals[group], own[group]);
         if (totals[group].count > 0)
             g_array_append_val(rows, row);

@@ -58,7 +58,7 @@ static void hide(const uh_sieve *sieve, const uh_stack_table *table, const uh_cl
 {
     for (guint frame = 0; frame < table->frames->len; frame++)
         sieve->hidden[frame] |=
-            is_listed(clause, uh_frame_at(table, frame)->name) != clause->negated;
+            is_listed(clause, uh_stack_frame_at(table, frame)->name) != clause->negated;
 }
 
 /* For each frame, a bit for each element that it fits. The caller frees them. */
@@ -68,7 +68,7 @@ static uint64_t *fit_frames(const uh_stack_table *table, const uh_clause *clause
     for (guint i = 0; i < clause->elements->len; i++) {
         const uh_element *element = element_at(clause, i);
         for (guint frame = 0; !element->is_run && frame < table->frames->len; frame++)
-            fits[frame] |= (uint64_t)uh_frame_fits(element, uh_frame_at(table, frame)) << i;
+            fits[frame] |= (uint64_t)uh_frame_fits(element, uh_stack_frame_at(table, frame)) << i;
     }
     return fits;
 }

@@ -146,7 +146,7 @@ static GPtrArray *find_names(const uh_stack_tree *tree, const char *const *run, 
     const uh_stack_table *table = &tree->survey->table;
     g_autoptr(GPtrArray) known = g_ptr_array_new();
     for (guint frame = 0; frame < table->frames->len; frame++)
-        g_ptr_array_add(known, (gpointer)uh_frame_label(tree, uh_frame_at(table, frame)));
+        g_ptr_array_add(known, (gpointer)uh_frame_label(tree, uh_stack_frame_at(table, frame)));
     g_autoptr(GPtrArray) names = g_ptr_array_new();
     for (guint index; *run; run++) {
         if (!g_ptr_array_find_with_equal_func(known, *run, g_str_equal, &index)) {
