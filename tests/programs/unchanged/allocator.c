@@ -42,7 +42,8 @@ APART void family(void)
     free(keep(memalign(256, 7)));
     free(keep(valloc(8)));
     CHECK(posix_memalign(&aligned, 512, 9) == 0 && (uintptr_t)aligned % 512 == 0);
-    void (*free_sized_)(void *, size_t) = dlsym(RTLD_DEFAULT, "free_sized");
+    void (*free_sized_)(void *, size_t) =
+        (void (*)(void *, size_t))dlsym(RTLD_DEFAULT, "free_sized");
     free_sized_(aligned, 9);
 
     keep(realloc(keep(nullptr), 100));
@@ -60,7 +61,7 @@ APART void family(void)
 
 APART void stray(void)
 {
-    void *(*unseen)(size_t) = dlsym(RTLD_DEFAULT, "__libc_malloc");
+    void *(*unseen)(size_t) = (void *(*)(size_t))dlsym(RTLD_DEFAULT, "__libc_malloc");
     free(keep(unseen(10)));
     keep(malloc(20));
 }
@@ -259,7 +260,7 @@ APART void plugins(void)
         char *home = getcwd(nullptr, 0);
         void *plugin = dlopen(*path, RTLD_NOW);
         CHECK(home && plugin && chdir("/") == 0);
-        void (*enter)(void) = dlsym(plugin, "enter");
+        void (*enter)(void) = (void (*)(void))dlsym(plugin, "enter");
         enter();
         printf("%p\n", (void *)enter);
         CHECK(dlclose(plugin) == 0 && chdir(home) == 0);
