@@ -25,12 +25,6 @@ static void join(uint64_t *gate)
     uh_process_add_gate(gate);
 }
 
-static void record_edge(uh_site *site, uh_edge_kind kind)
-{
-    if (!uh_thread_try_edge(site, kind))
-        uh_record_edge(site, kind);
-}
-
 static void change_site(uh_site *site, uh_span name, uh_span file, uint32_t line)
 {
     /* A forked child gets its ring here. */
@@ -91,7 +85,7 @@ static size_t zones(const char *thread, uh_past_zone *out, size_t capacity, int6
 static const uh_engine engine = {
     .join = join,
     .part = uh_process_remove_gate,
-    .record_edge = record_edge,
+    .record_edge = uh_record_edge,
     .record_long = uh_record_long,
     .record_memory = uh_record_memory,
     .record_switch = uh_record_switch,

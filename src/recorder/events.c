@@ -126,14 +126,25 @@ static inline void tell_untold(const visit *v)
     v->self->untold_count = 0;
 }
 
-static void begin_hidden(const visit *v, uint32_t id)
+static inline void add_untold(uh_thread *self, uint32_t id)
 {
-    uh_thread *self = v->self;
-    if (count_untold(self) == UH_UNTOLD_ZONES)
-        tell_untold(v);
     if (self->untold_count == 0)
         self->untold_generation = uh_process.generation;
     self->untold[self->untold_count++] = id;
+}
+
+static inline bool ends_untold(uh_thread *self, uint32_t id, uh_edge_kind kind)
+{
+    uint32_t count = count_untold(self);
+    return count > 0 &&
+           (kind == UH_EDGE_END || (kind == UH_EDGE_CLOSE && self->untold[count - 1] == id));
+}
+
+static void begin_hidden(const visit *v, uint32_t id)
+{
+    if (count_untold(v->self) == UH_UNTOLD_ZONES)
+        tell_untold(v);
+    add_untold(v->self, id);
 }
 
 static bool is_paused(void)
@@ -141,10 +152,30 @@ static bool is_paused(void)
     return uh_process.paused_ns != 0;
 }
 
-static bool is_hidden(const visit *v, const uh_site *site)
+static inline bool is_hidden(const uh_ring *ring, const uh_site *site)
 {
     uint32_t slot = uh_site_setting(site);
-    return is_paused() || (slot && uh_setting_value(&v->ring->settings, slot) != UH_UNSET);
+    return is_paused() || (slot && uh_setting_value(&ring->settings, slot) != UH_UNSET);
+}
+
+/* The usual edge of a hidden zone, which should cost far less than one that is recorded. Returns
+ * false, having done nothing, for any other. */
+static inline bool try_untold(const uh_site *site, uh_edge_kind kind)
+{
+    visit v = {uh_own_local(), uh_own_local()->thread, uh_process.ring};
+    uint32_t id = uh_site_id(site);
+    if (!v.self || !v.ring || !id || !is_free(v.local))
+        return false;
+    uh_cursor_suspend();
+    bool begins =
+        kind == UH_EDGE_BEGIN && count_untold(v.self) < UH_UNTOLD_ZONES && is_hidden(v.ring, site);
+    bool ends = ends_untold(v.self, id, kind);
+    if (begins)
+        add_untold(v.self, id);
+    if (ends)
+        v.self->untold_count--;
+    leave(&v);
+    return begins || ends;
 }
 
 /* ---- Events ---- */
@@ -155,27 +186,34 @@ static inline uint32_t id_of(const visit *v, uh_site *site, uint32_t kind)
     return UH_LIKELY(id) ? id : uh_register(v->ring, site, kind);
 }
 
-void uh_record_edge(uh_site *site, uh_edge_kind kind)
+static void record_any_edge(uh_site *site, uh_edge_kind kind)
 {
     visit v;
     if (!enter_for(&v, site))
         return;
     uint32_t id = id_of(&v, site, kind == UH_EDGE_END ? UH_SITE_END : UH_SITE_ZONE);
-    uint32_t untold = count_untold(v.self);
-    bool hidden = (kind == UH_EDGE_BEGIN || kind == UH_EDGE_NEXT) && is_hidden(&v, site);
-    bool ends_untold = untold > 0 && (kind == UH_EDGE_END ||
-                                      (kind == UH_EDGE_CLOSE && v.self->untold[untold - 1] == id));
-    if (ends_untold) {
+    bool hidden = (kind == UH_EDGE_BEGIN || kind == UH_EDGE_NEXT) && is_hidden(v.ring, site);
+    if (ends_untold(v.self, id, kind)) {
         v.self->untold_count--;
     } else if (!hidden) {
         tell_untold(&v);
         write_edge(&v, id, kind);
     } else if (kind == UH_EDGE_BEGIN) {
         begin_hidden(&v, id);
-    } else if (untold == 0) {
+    } else if (count_untold(v.self) == 0) {
         write_edge(&v, id, UH_EVENT_HIDDEN_NEXT);
     }
     leave(&v);
+}
+
+void uh_record_edge(uh_site *site, uh_edge_kind kind)
+{
+#if !defined(UH_INLINES_EVENTS)
+    if (uh_thread_try_edge(site, kind))
+        return;
+#endif
+    if (!try_untold(site, kind))
+        record_any_edge(site, kind);
 }
 
 static uint32_t site_kind_for(uh_payload_type type)

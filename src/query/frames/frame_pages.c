@@ -8,6 +8,8 @@ enum {
     PAGE_FRAMES = 1024
 };
 
+constexpr size_t most_kept_frames = 1 << 19;
+
 typedef struct page {
     uh_window starts;
     int64_t last_end_ns;
@@ -189,6 +191,30 @@ static bool holds(const GArray *frames, size_t number)
     return frames && number - (size_t)g_array_index(frames, uh_frame, 0).number < frames->len;
 }
 
+void uh_frame_reader_keep(uh_frame_reader *reader)
+{
+    if (reader->series->shown <= most_kept_frames)
+        reader->kept = g_new0(GArray *, reader->series->pages->pages->len);
+}
+
+/* Takes over the reference to `spare`, which may be NULL, and returns one. */
+static GArray *read_page(uh_frame_reader *reader, size_t number, GArray *spare)
+{
+    const GArray *pages = reader->series->pages->pages;
+    const page *p = find_page(pages, is_before_number, (int64_t)number);
+    GArray **kept = reader->kept ? &reader->kept[p - &g_array_index(pages, page, 0)] : nullptr;
+    if (kept && spare)
+        g_array_unref(g_steal_pointer(&spare));
+    if (kept && *kept)
+        return g_array_ref(*kept);
+    GArray *frames =
+        spare ? spare : g_array_sized_new(FALSE, FALSE, sizeof(uh_frame), (guint)p->count);
+    load_page(reader, p, frames);
+    if (kept)
+        *kept = g_array_ref(frames);
+    return frames;
+}
+
 /* Puts the page that holds a frame first among the reader's, in place of the least recently used.
  */
 static void turn_to(uh_frame_reader *reader, size_t number)
@@ -197,11 +223,8 @@ static void turn_to(uh_frame_reader *reader, size_t number)
     while (slot + 1 < UH_COUNT(reader->recent) && !holds(reader->recent[slot], number))
         slot++;
     GArray *frames = reader->recent[slot];
-    if (!holds(frames, number)) {
-        const GArray *pages = reader->series->pages->pages;
-        frames = frames ? frames : g_array_new(FALSE, FALSE, sizeof(uh_frame));
-        load_page(reader, find_page(pages, is_before_number, (int64_t)number), frames);
-    }
+    if (!holds(frames, number))
+        frames = read_page(reader, number, frames);
     for (; slot > 0; slot--)
         reader->recent[slot] = reader->recent[slot - 1];
     reader->recent[0] = frames;
@@ -313,6 +336,9 @@ void uh_frame_reader_free(uh_frame_reader *reader)
 {
     for (size_t slot = 0; slot < UH_COUNT(reader->recent); slot++)
         g_clear_pointer(&reader->recent[slot], g_array_unref);
+    for (guint i = 0; reader->kept && i < reader->series->pages->pages->len; i++)
+        g_clear_pointer(&reader->kept[i], g_array_unref);
+    g_clear_pointer(&reader->kept, g_free);
     g_clear_pointer(&reader->stretches, g_array_unref);
     uh_scanner_free(&reader->scanner);
     reader->series = nullptr;

@@ -178,6 +178,7 @@ static const void *answer(const uh_question *question, GError **error)
     uh_report *report = question->report;
     listing *l = uh_report_keep(report, g_new(listing, 1), free_listing);
     *l = (listing){.series = series, .reader.series = &l->series};
+    uh_frame_reader_keep(&l->reader);
 
     frames *result = uh_report_alloc(report, sizeof *result);
     result->series = series.name;

@@ -59,9 +59,14 @@ typedef struct uh_series {
 typedef struct uh_frame_reader {
     const uh_series *series;
     GArray *recent[3]; /* pages of uh_frame, the latest first */
+    GArray **kept;     /* all that have been read, by page, if the reader keeps them */
     GArray *stretches; /* uh_stretch: those of the latest page that was asked for any */
     uh_scanner scanner;
 } uh_frame_reader;
+
+/* For a reader that will go through the frames several times, before its first use: has it keep
+ * what it reads, unless that could be much. */
+void uh_frame_reader_keep(uh_frame_reader *reader);
 
 /* Frames are numbered by their starts. Quickest for numbers near the last one. */
 uh_frame uh_frame_at(uh_frame_reader *reader, size_t number);
