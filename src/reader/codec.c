@@ -1,6 +1,7 @@
 #include "reader/codec.h"
 
 #include <unistd.h>
+#define ZSTD_STATIC_LINKING_ONLY /* for the name of one parameter */
 #include <zstd.h>
 
 static size_t compress(void *context, uh_column_id column, uh_span bytes, uint8_t *out,
@@ -13,6 +14,11 @@ static size_t compress(void *context, uh_column_id column, uh_span bytes, uint8_
     ZSTD_CCtx_setParameter(context, ZSTD_c_compressionLevel, 1);
     ZSTD_CCtx_setParameter(context, ZSTD_c_minMatch, noise ? 7 : 0);
     ZSTD_CCtx_setParameter(context, ZSTD_c_hashLog, noise ? 6 : 0);
+    /* Long strides between tries for a match would by default turn the Huffman codes off too. */
+    bool strides = !ZSTD_isError(ZSTD_CCtx_setParameter(context, ZSTD_c_literalCompressionMode,
+                                                        ZSTD_ps_enable)) &&
+                   (column == UH_COLUMN_BEGINS || column == UH_COLUMN_ENDS);
+    ZSTD_CCtx_setParameter(context, ZSTD_c_targetLength, strides ? 4096 : 0);
     size_t size = ZSTD_compress2(context, out, capacity, bytes.data, bytes.size);
     if (!ZSTD_isError(size))
         return size;
