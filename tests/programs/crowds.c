@@ -50,16 +50,19 @@ static long naps;
 static void *work_once(void *unused)
 {
     pthread_mutex_lock(&tally_lock);
+    int64_t lost = uh_get_status().lost_events;
     long before = sleeps_so_far();
     UH_COUNTER("once", 1);
-    naps += sleeps_so_far() > before;
+    bool slept = sleeps_so_far() > before;
+    naps += slept && uh_get_status().lost_events > lost;
     pthread_mutex_unlock(&tally_lock);
     pthread_barrier_wait(&together);
     pause();
     return unused;
 }
 
-/* Prints how many of the threads slept in their one event. */
+/* Prints how many of the threads that found no block slept in their one event. The others may sleep
+ * on a page fault. */
 static void idle_threads(long count)
 {
     work(1000);
